@@ -5,7 +5,6 @@ import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import cached_property
-from importlib import import_module
 from typing import Any
 
 from lark import Lark, Token, Transformer, UnexpectedCharacters, UnexpectedInput, UnexpectedToken
@@ -41,6 +40,13 @@ def mend_at(text: str, at: int, mends: Mapping[str, str], cut_name: str) -> str:
     return ""
 
 
+def _grammar_folder() -> str:
+    """A wheel has the grammars inside the package, and a clone has them beside it."""
+    package = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+    installed = os.path.join(package, "grammar")
+    return installed if os.path.isdir(installed) else os.path.join(os.path.dirname(package), "grammar")
+
+
 class Language:
     """The grammar grammar/`name`.lark, with the `builder` that turns its rules into values.
 
@@ -62,9 +68,7 @@ class Language:
 
     @cached_property
     def _lark(self) -> Lark:
-        with open(
-            os.path.join(import_module("doalg.grammar").__path__[0], f"{self.name}.lark"), encoding="utf-8"
-        ) as file:
+        with open(os.path.join(_grammar_folder(), f"{self.name}.lark"), encoding="utf-8") as file:
             rules = file.read()
         return Lark(rules, parser="lalr", start=list(self.starts), transformer=self.builder, cache=self._cache())
 
