@@ -1,6 +1,7 @@
-"""Reading and writing whole text files, with errors in the user's words."""
+"""Reading and writing whole files, with errors in the user's words."""
 
 import os
+import stat
 import sys
 from contextlib import suppress
 from os import PathLike
@@ -9,19 +10,40 @@ from doalg import limits
 from doalg.errors import FileError, propose
 
 
-def read_text(path: str | PathLike[str]) -> str:
-    """The text of a UTF-8 file, or of stdin for `-`."""
+def read_bytes(path: str | PathLike[str], most: int = -1) -> bytes:
+    """The bytes of a file, or of stdin for `-`: all of them, or the first `most`."""
     try:
-        with open(sys.stdin.fileno() if path == "-" else path, encoding="utf-8-sig", closefd=path != "-") as file:
-            text = file.read(limits.JSON_CHARACTERS + 1)
+        with open(sys.stdin.fileno() if path == "-" else path, "rb", closefd=path != "-") as file:
+            return file.read(most)
     except FileNotFoundError:
         raise missing_file(path) from None
-    except UnicodeDecodeError:
-        raise FileError(f"{path} is not UTF-8 text. Save it again with the encoding UTF-8.") from None
     except OSError as error:
         raise FileError(f"Cannot read {path}: {error.strerror}.") from None
-    limits.require(len(text), limits.JSON_CHARACTERS, f"characters in {path}")
+
+
+def decoded(data: bytes, path: str | PathLike[str]) -> str:
+    """The text that a file's bytes spell in UTF-8, UTF-16 or Windows-1252."""
+    from charset_normalizer import from_bytes
+
+    # Judging one character leaves the choice to what decodes. Judged by its looks, "×" in UTF-8 passes for "Ã—".
+    match = from_bytes(
+        data,
+        steps=1,
+        chunk_size=1,
+        threshold=100,
+        cp_isolation=["utf_8", "utf_16", "cp1252"],
+        preemptive_behaviour=False,
+    ).best()
+    if match is None or "\0" in (text := str(match)):
+        raise FileError(f"{path} is not text that doalg reads. Save it again as text with the encoding UTF-8.")
     return text
+
+
+def read_text(path: str | PathLike[str]) -> str:
+    """The text of a file, or of stdin for `-`, with "\\n" at the end of each line."""
+    data = read_bytes(path, limits.JSON_CHARACTERS + 1)
+    limits.require(len(data), limits.JSON_CHARACTERS, f"bytes in {path}")
+    return decoded(data, path).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def missing_file(path: str | PathLike[str]) -> FileError:
@@ -31,18 +53,44 @@ def missing_file(path: str | PathLike[str]) -> FileError:
 
 
 def write_text(path: str | PathLike[str], text: str) -> None:
-    """Write the whole file or, on failure, leave it as it was."""
-    target = os.path.realpath(path)
-    # A device or a pipe, such as /dev/stdout, must be written to and not replaced.
-    draft = path if os.path.exists(path) and not os.path.isfile(path) else f"{target}.{os.getpid()}.part"
+    """Write the whole file or, on failure, leave it as it was. A file that exists keeps its permissions."""
+    data = text.encode(errors="backslashreplace")
     try:
-        with open(draft, "w", encoding="utf-8", errors="backslashreplace", newline="") as file:
-            file.write(text)
-        if draft != path:
-            os.replace(draft, target)
+        if os.path.exists(path) and not os.path.isfile(path):
+            # A device or a pipe, such as /dev/stdout, must be written to and not replaced.
+            with open(path, "wb") as file:
+                file.write(data)
+        else:
+            _replace(os.path.realpath(path), data)
     except OSError as error:
         raise FileError(f"Cannot write {path}: {error.strerror}.") from None
+
+
+def _replace(target: str, data: bytes) -> None:
+    old = os.stat(target) if os.path.exists(target) else None
+    draft = os.path.join(os.path.dirname(target), f".doalg-{os.urandom(6).hex()}.part")
+    # Until it has the old file's group, the draft is for its owner alone.
+    mode = 0o666 if old is None else old.st_mode & 0o600
+    try:
+        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            file.write(data)
+        if old is not None:
+            _copy_permissions(old, draft)
+        os.replace(draft, target)
     finally:
-        if draft != path:
+        with suppress(OSError):
+            os.remove(draft)
+
+
+def _copy_permissions(old: os.stat_result, draft: str) -> None:
+    if sys.platform != "win32":
+        # Only root may give a file away, but any member of its group may keep that.
+        for owner, group in ((-1, old.st_gid), (old.st_uid, -1)):
             with suppress(OSError):
-                os.remove(draft)
+                os.chown(draft, owner, group)
+    mode = old.st_mode & 0o777
+    if os.stat(draft).st_gid != old.st_gid:
+        mode &= ~stat.S_IRWXG
+    # A file system without modes, such as FAT, may refuse.
+    with suppress(PermissionError):
+        os.chmod(draft, mode)

@@ -1,0 +1,1 @@
+"""Tables: from files and frames to columns and counts."""
