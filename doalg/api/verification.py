@@ -14,7 +14,7 @@ from doalg.api.problems import DataSource, pose
 from doalg.api.proofs import Proof
 from doalg.calculus import kernel
 from doalg.errors import ParseError, QueryError, listed
-from doalg.evidence.trials import Rule, Trials
+from doalg.evidence.trials import Agreement, Rule, Trials
 from doalg.expr import wire
 from doalg.expr.tree import Expr, Formula, Term
 from doalg.expr.walk import bodies, free_symbols, map_terms, terms
@@ -25,6 +25,7 @@ from doalg.render.latex_names import GREEK, math_name
 from doalg.render.text import literal_text, name_text, quoted, text
 from doalg.scm.generic import events_in
 from doalg.scm.values import keyed, literal_of
+from doalg.scm.writing import model_lines
 from doalg.syntax.drafts import PLAIN_WORD, is_own_symbol, parse_draft
 from doalg.syntax.queries import parse_claim
 
@@ -38,46 +39,55 @@ class Equality(Proof):
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Verdict:
-    """What became of the claim that `query` equals `formula`. It is false only when refuted.
+    """What became of the claim that `query` equals `formula`. It is true if it is proved or agrees.
 
     - "proved": `proof` is checked by the kernel.
-    - "agrees": the sides are exactly equal in `trials` random models. That is no proof.
+    - "agrees": the sides are exactly equal in `trials` random models, some with every edge live. That is no proof.
     - "refuted": the sides have `values` in `model`, at `at` and under `policies`.
+    - "undecided": none of these, for the `reason` given.
 
     `unavailable` lists the formula's terms that the data do not give.
     """
 
-    status: Literal["proved", "agrees", "refuted"]
+    status: Literal["proved", "agrees", "refuted", "undecided"]
     graph: Graph
     query: Expr
     formula: Estimand
     unavailable: tuple[Term, ...]
     proof: Proof | None = None
     trials: int = 0
+    reason: str = ""
     model: SCM | None = None
     at: Mapping[str, Any] = field(default_factory=dict)
     policies: Mapping[str, Rule] = field(default_factory=dict)
     values: tuple[Fraction, Fraction | None] | None = None
     notes: tuple[str, ...] = ()
+    _constant: frozenset[str] = frozenset()
 
     def __bool__(self) -> bool:
-        return self.status != "refuted"
+        return self.status in ("proved", "agrees")
 
     @property
     def summary(self) -> str:
         if self.proof:
             count = len(self.proof.steps)
             return f"Proved, in {count} step{'s' * (count != 1)} that the kernel checked."
+        if self.reason:
+            return f"Undecided. {self.reason}"
         if not self.values:
             return f"Agrees exactly on {self.trials} random model{'s' * (self.trials != 1)}. That is not a proof."
-        place = ", ".join(f"{name}={literal_text(value)}" for name, value in self.at.items())
+        place = ", ".join(
+            f"{name}={literal_text(value)}" for name, value in self.at.items() if name not in self._constant
+        )
         query, formula = map(_number, self.values)
         return f"Refuted. In this model{place and f', at {place},'} the query is {query} but the formula is {formula}."
 
     def __str__(self) -> str:
         shown = replace(self.formula, any_value=()) if self.model else self.formula
         lines = [display_formula(shown, self.query), self.summary]
-        lines += [f"  {line}" for line in str(self.model).splitlines()] if self.model else []
+        if self.model:
+            equations = model_lines(self.model._model).items()
+            lines += [f"  {line}" for name, line in equations if name not in self._constant]
         lines += [
             f"  # {name}({', '.join(map(str, row))}) = {_choice(entry)}"
             for name, rule in self.policies.items()
@@ -101,7 +111,7 @@ class Verdict:
         if self.proof:
             return node | {"proof": self.proof.to_json()} if certificate else node
         if not (self.model and self.values):
-            return node | {"trials": self.trials}
+            return node | {"trials": self.trials} | ({"reason": self.reason} if self.reason else {})
         values = [None if value is None else str(value) for value in self.values]
         rules = {
             name: [{"reads": [*map(literal_of, row)], "sets": _choice(entry)} for row, entry in rule.items()]
@@ -185,15 +195,21 @@ def verify(
         proof = Equality(whole, query, sources, estimand, chains)
         return Verdict(status="proved", proof=proof, notes=tuple(notes), **claimed)
     trials = Trials(whole, Formula(query), estimand, int(seed))
-    if isinstance(found := trials.run(), int):
-        notes += ["The graph is dense, so each model used only some of its edges."] * trials.dense
-        return Verdict(status="agrees", trials=found, notes=tuple(notes), **claimed)
-    notes = ["The model leaves out the nodes that the claim does not mention."] * (trials.graph is not whole)
-    notes += ["The two sides did agree in a model whose variables were all binary."] * found.holds_if_binary
+    if isinstance(found := trials.run(), Agreement):
+        if found.doubt:
+            return Verdict(status="undecided", trials=found.trials, reason=found.doubt, notes=tuple(notes), **claimed)
+        if found.gaussian:
+            notes.append("The claim is large, so one model was Gaussian, with every edge live. The others were finite.")
+        return Verdict(status="agrees", trials=found.trials, notes=tuple(notes), **claimed)
+    notes = []
+    if len(trials.graph.nodes) < len(whole.nodes):
+        notes.append("The model leaves out the nodes that the claim does not mention.")
+    if found.constant:
+        notes.append("Each of the claim's other variables is a constant in this model.")
+    if found.holds_if_binary:
+        notes.append("The two sides did agree in a model whose variables were all binary.")
     if loose := [f"{name_text(event.var)}={event.symbol}" for event in estimand.any_value]:
         notes.append(f"The formula leaves {listed(loose)} free, and so has to hold at every value. Is a sum missing?")
     at = {name: literal_of(value) for name, value in keyed(found.at).items()}
-    model, policies, values = SCM(found.model), found.policies, found.values
-    return Verdict(
-        status="refuted", model=model, at=at, policies=policies, values=values, notes=tuple(notes), **claimed
-    )
+    claimed |= {"policies": found.policies, "values": found.values, "_constant": found.constant}
+    return Verdict(status="refuted", model=SCM(found.model), at=at, notes=tuple(notes), **claimed)

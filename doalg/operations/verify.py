@@ -5,7 +5,7 @@ from doalg.api.verification import verify
 from doalg.operations import GRAPH, Operation, Outcome, Parameter, Status
 from doalg.operations.identify import DATA_PARAMETERS
 
-STATUSES = {"proved": Status.RESULT, "refuted": Status.NO, "agrees": Status.UNKNOWN}
+STATUSES = {"proved": Status.RESULT, "refuted": Status.NO, "agrees": Status.UNKNOWN, "undecided": Status.UNKNOWN}
 
 
 def _run(

@@ -1,6 +1,6 @@
 """Random positive models that obey a diagram and, almost surely, nothing more."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from fractions import Fraction
 from itertools import count, islice, pairwise, product
 from math import prod
@@ -88,16 +88,18 @@ def random_network(
     sizes: Sequence[int] = (2, 2, 3),
     cross_world: bool = False,
     grain: int = FINE,
+    idle: Collection[str] = (),
 ) -> Network:
     """Each node takes its `literals` and others, as many in all as a choice from `sizes`.
 
     A bidirected edge becomes a hidden parent. With `cross_world` each node is a random function of its
     parents and of a noise with many states, so that the worlds are tied together in no special way.
-    The smaller the `grain`, the simpler the chances.
+    The smaller the `grain`, the simpler the chances. An `idle` node takes only its literals, or one value.
     """
     random = Random(seed)
     domains: dict[str, Sequence[State]] = {
-        node: domain_with((literals or {}).get(node, ()), random.choice(sizes)) for node in graph.nodes
+        node: domain_with((literals or {}).get(node, ()), 1 if node in idle else random.choice(sizes))
+        for node in graph.nodes
     }
     inputs = {node: list(graph.parents(node)) for node in graph.nodes}
     for number, (a, b) in enumerate(graph.bidirected, 1):
