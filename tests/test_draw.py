@@ -1,8 +1,11 @@
+import os
 import pickle
+import random
 import re
 import shutil
 import subprocess
-from itertools import combinations
+import sys
+from itertools import combinations, pairwise
 from types import SimpleNamespace
 from xml.etree import ElementTree
 
@@ -14,6 +17,7 @@ from strategies import graphs
 from doalg import Graph
 from doalg.api.gallery import gallery
 from doalg.draw import style
+from doalg.draw.curves import Piece
 from doalg.draw.highlight import PLAIN
 from doalg.draw.scene import scene
 from doalg.errors import FileError, GraphError, LimitError
@@ -52,20 +56,115 @@ def assert_legible(graph):
     assert len(arrows) == len(graph.directed) + len(graph.bidirected)
     for (tail, _, head), curve, *_ in arrows:
         assert abs(boxes[tail].distance(curve.start)) < 2.5 and abs(boxes[head].distance(curve.end)) < 2.5
-        for point in curve.points():
-            assert frame.distance(point) < 0
-            assert all(box.distance(point) > 0 for name, box in boxes.items() if name not in (tail, head))
+        others = [box for name, box in boxes.items() if name not in (tail, head)]
+        for piece in curve.pieces():
+            steps = 2 + int(piece.speed() / 8)
+            for point in (piece.at(step / steps) for step in range(steps)):
+                assert frame.distance(point) < 0
+                assert all(box.distance(point) > 0 for box in others if abs(point - box.centre) < box.width + 40)
+
+
+def centres(graph):
+    return {node.name: node.box.centre for node in scene(graph, PLAIN, {}).nodes}
+
+
+def crossings(graph):
+    def turn(a, b, c):
+        return ((b - a).conjugate() * (c - a)).imag
+
+    lines = [list(pairwise(arrow.curve.points(11))) for arrow in scene(graph, PLAIN, {}).arrows]
+    return sum(
+        any(turn(a, b, c) * turn(a, b, d) < 0 and turn(c, d, a) * turn(c, d, b) < 0 for a, b in one for c, d in other)
+        for one, other in combinations(lines, 2)
+    )
+
+
+def unplaced(name):
+    return Graph(gallery(name).parts._replace(positions={}))
+
+
+def study(seed, nodes, directed, bidirected):
+    rng = random.Random(seed)
+    names = [rng.choice(["V", "Age ", "Systolic blood pressure at visit "]) + str(i) for i in range(nodes)]
+    pairs = list(combinations(names, 2))
+    edges = {"directed": rng.sample(pairs, directed), "bidirected": rng.sample(pairs, bidirected)}
+    return Graph(Graph().parts._replace(nodes=names, **edges))
 
 
 @settings(max_examples=40)
-@given(graphs(least=1, most=7))
-def test_no_nodes_overlap_and_no_edge_runs_through_a_node(graph):
+@given(graphs(least=1, most=9), st.data())
+def test_no_nodes_overlap_and_no_edge_runs_through_a_node(graph, data):
+    exposure, outcome = data.draw(st.sampled_from(graph.nodes)), graph.nodes[-1]
     assert_legible(graph)
+    assert_legible(graph.swig(exposure))
+    if exposure != outcome:
+        assert_legible(Graph(graph.parts._replace(marks={"exposure": [exposure], "outcome": [outcome]})))
+
+
+@pytest.mark.parametrize("size", [(20, 50, 5), (12, 66, 12), (40, 130, 20), (25, 0, 40), (30, 6, 0)])
+def test_studies_with_long_names_are_legible(size):
+    assert_legible(study(0, *size))
+
+
+@given(graphs(least=2, most=9))
+def test_causes_come_first_along_one_axis(graph):
+    places = centres(graph)
+    offsets = [places[b] - places[a] for a, b in graph.directed]
+    assert all(offset.real > 0 for offset in offsets) or all((offset.imag, offset.real) > (0, 0) for offset in offsets)
+
+
+@pytest.mark.parametrize("name", ["front-door", "napkin", "instrument", "m-bias", "butterfly", "back-door"])
+def test_textbook_graphs_look_as_in_textbooks_without_their_positions(name):
+    found, book = centres(unplaced(name)), centres(gallery(name))
+    assert crossings(unplaced(name)) == 0
+    for a, b in combinations(book, 2):
+        if book[a].imag == book[b].imag:
+            assert found[a].imag == found[b].imag and (found[a].real < found[b].real) == (book[a].real < book[b].real)
+        else:
+            assert (found[a].imag < found[b].imag) == (book[a].imag < book[b].imag)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_tree_has_no_crossings_in_whatever_order_it_is_written(seed):
+    rng = random.Random(seed)
+    edges = [(f"V{rng.randrange(child)}", f"V{child}") for child in range(1, 20)]
+    assert crossings(Graph(rng.sample(edges, len(edges)))) == 0
+
+
+def test_edges_between_the_same_nodes_are_apart():
+    one, other = scene(Graph("X -> M -> Y; X -> Y; X <-> Y"), PLAIN, {}).arrows[1::2]
+    assert one.edge[::2] == other.edge[::2]
+    assert abs(next(one.curve.pieces()).at(0.5) - next(other.curve.pieces()).at(0.5)) > 8
+
+
+def test_a_split_node_may_close_a_cycle():
+    assert_legible(Graph('"do(X=x)" -> A -> B -> X'))
+
+
+def test_a_picture_is_the_same_in_every_process():
+    graph = study(1, 20, 40, 6)
+    for seed in "12":
+        command = [sys.executable, "-m", "doalg", "graph", str(graph), "--to", "svg"]
+        done = subprocess.run(command, env=os.environ | {"PYTHONHASHSEED": seed}, capture_output=True, text=True)
+        assert done.stdout.strip() == graph.svg()
+
+
+def test_the_work_of_routing_grows_about_as_a_longitudinal_study_does(monkeypatch):
+    def work(periods):
+        visits = [f"{name}{t}" for t in range(periods) for name in "LA"]
+        graph = Graph([*pairwise(visits), *zip(visits, visits[2:], strict=False), *((name, "Y") for name in visits)])
+        points.clear()
+        graph.svg()
+        return len(points)
+
+    points, at = [], Piece.at
+    monkeypatch.setattr(Piece, "at", lambda piece, t: points.append(t) or at(piece, t))
+    assert 0 < work(100) < 3 * work(50)
 
 
 @pytest.mark.parametrize("name", gallery())
 def test_the_gallery_and_its_counterfactual_graphs_are_legible(name):
-    for graph in (gallery(name), gallery(name).swig(), gallery(name).twin()):
+    for graph in (gallery(name), unplaced(name), gallery(name).swig(), gallery(name).twin()):
         assert_legible(graph)
 
 
@@ -79,12 +178,9 @@ def test_any_positions_give_a_picture_of_sane_size(graph, data):
 
 
 def test_stored_positions_are_kept_and_layers_put_causes_first():
-    def centres(text):
-        return [node.box.centre for node in scene(Graph(text), PLAIN, {}).nodes]
-
-    a, b, c = centres('A -> B -> C; A [pos="3,0"]; B [pos="1,0"]; C [pos="1,1"]')
+    a, b, c = centres(Graph('A -> B -> C; A [pos="3,0"]; B [pos="1,0"]; C [pos="1,1"]')).values()
     assert a.imag == b.imag < c.imag and a.real > b.real == c.real
-    a, b, c = centres("A -> B -> C")
+    a, b, c = centres(Graph("A -> B -> C")).values()
     assert a.real < b.real < c.real
 
 

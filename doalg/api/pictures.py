@@ -45,6 +45,12 @@ class Picture:
         return f"<Picture of {self.graph!r}>"
 
 
+def _arrow(graph: Diagram, a: str, b: str) -> str:
+    if b in graph.children(a):
+        return "->"
+    return "<-" if a in graph.children(b) else "<->"
+
+
 def _path(graph: Diagram, path: Any) -> Path:
     """From a path that a graph found, its text, or its nodes alone."""
     if hasattr(path, "arrows"):
@@ -54,8 +60,7 @@ def _path(graph: Diagram, path: Any) -> Path:
         if not all(pieces):
             raise GraphError("A path has a node at each end of every arrow, as in X <- Z -> Y.")
         return Path(tuple(name if name in graph.index else name.strip('"') for name in pieces[::2]), (*pieces[1::2],))
-    arrows = ["->" if b in graph.children(a) else "<-" if a in graph.children(b) else "<->" for a, b in pairwise(path)]
-    return Path(tuple(path), tuple(arrows))
+    return Path(tuple(path), tuple(_arrow(graph, a, b) for a, b in pairwise(path)))
 
 
 def picture(

@@ -42,8 +42,13 @@ def of_path(graph: Diagram, path: Path) -> Highlight:
     highlight, present = of_nodes(graph, path.nodes), set(edges_of(graph))
     edges = set()
     for (a, b), arrow in zip(pairwise(path.nodes), path.arrows, strict=True):
-        edge = (b, arrow, a) if arrow == "<->" and graph.index[a] > graph.index[b] else (a, arrow, b)
-        if (edge := (b, "->", a) if arrow == "<-" else edge) not in present:
+        if arrow == "<-":
+            edge = (b, "->", a)
+        elif arrow == "<->" and graph.index[a] > graph.index[b]:
+            edge = (b, arrow, a)
+        else:
+            edge = (a, arrow, b)
+        if edge not in present:
             raise GraphError(f"The graph has no edge {a} {arrow} {b}, so the path cannot be drawn.")
         edges.add(edge)
     return highlight._replace(edges=frozenset(edges))

@@ -43,7 +43,9 @@ def _width(text: str) -> float:
     def ems(char: str) -> float:
         if unicodedata.combining(char):
             return 0
-        return 1.0 if unicodedata.east_asian_width(char) in "WF" else 0.76 if char.isupper() else 0.58
+        if unicodedata.east_asian_width(char) in "WF":
+            return 1.0
+        return 0.76 if char.isupper() else 0.58
 
     return sum(_WIDTHS.get(char) or ems(char) for char in text)
 

@@ -9,6 +9,7 @@ from doalg.draw.boxes import Box
 from doalg.draw.curves import Curve, Router
 from doalg.draw.highlight import Edge, Highlight, edges_of
 from doalg.draw.labels import Label
+from doalg.draw.layers import layered
 from doalg.draw.worlds import action_of, halves
 from doalg.errors import LimitError
 from doalg.graph.diagram import Diagram
@@ -19,6 +20,8 @@ _DIAMETER = 22.0
 _SPLIT_GAP = 2.5
 _SPLIT_CORNER = 9.5
 _MARGIN = 4.0
+
+_Detours = dict[Edge, list[list[complex]]]
 
 
 class Pen(NamedTuple):
@@ -72,7 +75,7 @@ def _box(label: Label, boxed: bool) -> Box:
     return Box(0, max(width + 9, _DIAMETER - 2), max(height + 6, _DIAMETER - 2))
 
 
-def _placed(graph: Diagram, sizes: dict[str, Box], split: dict[str, str]) -> tuple[dict[str, Box], layout.Layout]:
+def _placed(graph: Diagram, sizes: dict[str, Box], split: dict[str, str]) -> tuple[dict[str, Box], _Detours]:
     """The halves of a split node are laid out as one node, and then set side by side."""
     whole = {fixed: random for random, fixed in split.items()}
     units = {name: box for name, box in sizes.items() if name not in whole}
@@ -82,31 +85,41 @@ def _placed(graph: Diagram, sizes: dict[str, Box], split: dict[str, str]) -> tup
     edges = [(whole.get(a, a), arrow, whole.get(b, b)) for a, arrow, b in edges_of(graph)]
     edges = [edge for edge in dict.fromkeys(edges) if edge[0] != edge[2]]
     points = {name: complex(*position) for name, position in graph.positions.items() if name in units}
-    found = layout.stored(units, edges, points) or layout.layered(units, edges)
+    found = layout.stored(units, edges, points) or layered(units, edges, graph)
     boxes = {name: box._replace(centre=found.centres[name]) for name, box in units.items()}
     for random, fixed in split.items():
         unit = boxes[random]
         for name, side in ((random, -1), (fixed, 1)):
             width = sizes[name].width
             boxes[name] = Box(unit.centre + side * (unit.width - width) / 2, width, unit.height)
-    return boxes, found
+    return boxes, {
+        (a, arrow, b): found.detours((whole.get(a, a), arrow, whole.get(b, b))) for a, arrow, b in edges_of(graph)
+    }
 
 
 def _pen(lit: bool, faded: bool, dashed: bool) -> Pen:
-    return (
-        Pen(style.ACCENT, style.BOLD, dashed) if lit else Pen(style.FAINT if faded else style.INK, style.STROKE, dashed)
-    )
+    if lit:
+        return Pen(style.ACCENT, style.BOLD, dashed)
+    return Pen(style.FAINT if faded else style.INK, style.STROKE, dashed)
 
 
-def _arrows(graph: Diagram, boxes: dict[str, Box], placed: layout.Layout, highlight: Highlight) -> list[Arrow]:
-    router, arrows = Router(boxes.values()), []
+def _fill(graph: Diagram, name: str, highlight: Highlight) -> str:
+    if name in highlight.core:
+        return style.CORE
+    return next((fill for mark, fill in style.FILLS.items() if name in getattr(graph, mark)), style.PAPER)
+
+
+def _arrows(graph: Diagram, boxes: dict[str, Box], detours: _Detours, highlight: Highlight) -> list[Arrow]:
+    router, arrows = Router(boxes.values(), len(edges_of(graph))), []
     for edge in edges_of(graph):
         first, second, bidirected = boxes[edge[0]], boxes[edge[2]], edge[1] == "<->"
-        curve = router.route(first, second, bidirected, placed.detours.get(edge, ()))
+        curve = router.route(first, second, bidirected, detours[edge])
         cut = edge in highlight.cut
         pen = _pen(edge in highlight.edges, cut or bool(highlight.edges), bidirected)
-        points = curve.points() if cut else []
-        cross = (points[len(points) // 2] + points[(len(points) - 1) // 2]) / 2 if cut else None
+        cross = None
+        if cut:
+            points = curve.points()
+            cross = (points[len(points) // 2] + points[(len(points) - 1) // 2]) / 2
         arrows.append(Arrow(edge, curve, pen, cross))
     return sorted(arrows, key=lambda arrow: arrow.edge in highlight.edges)
 
@@ -123,7 +136,7 @@ def scene(graph: Diagram, highlight: Highlight, symbols: Mapping[str, str]) -> S
     # By custom a box stands round what is held fixed: by conditioning, by selection or by an action.
     square = graph.adjusted | graph.selected | graph.population | set(filter(action_of, graph.nodes))
     sizes = {name: _box(label, name in square or name in split) for name, label in texts.items()}
-    boxes, placed = _placed(graph, sizes, split)
+    boxes, detours = _placed(graph, sizes, split)
     radii = {name: (0.0, 0.0) if name in square else (style.CORNER, style.CORNER) for name in graph.nodes}
     radii |= dict.fromkeys(split, (_SPLIT_CORNER, 0)) | dict.fromkeys(split.values(), (0, _SPLIT_CORNER))
     nodes = [
@@ -133,15 +146,13 @@ def scene(graph: Diagram, highlight: Highlight, symbols: Mapping[str, str]) -> S
             radii[name],
             texts[name],
             _pen(name in highlight.nodes, bool(highlight.edges), name in graph.latent),
-            style.CORE
-            if name in highlight.core
-            else next((fill for mark, fill in style.FILLS.items() if name in getattr(graph, mark)), style.PAPER),
+            _fill(graph, name, highlight),
         )
         for name in graph.nodes
     ]
-    arrows = _arrows(graph, boxes, placed, highlight)
+    arrows = _arrows(graph, boxes, detours, highlight)
     points = [point for box in boxes.values() for point in box.corners]
-    points += [point for arrow in arrows if arrow.curve.controls for point in arrow.curve.points()]
+    points += [point for arrow in arrows for point in arrow.curve.extremes()]
     xs, ys = [point.real for point in points], [point.imag for point in points]
     centre = complex(min(xs) + max(xs), min(ys) + max(ys)) / 2
     return Scene(Box(centre, max(xs) - min(xs) + 2 * _MARGIN, max(ys) - min(ys) + 2 * _MARGIN), nodes, arrows)

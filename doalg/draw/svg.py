@@ -18,7 +18,8 @@ def _at(point: complex) -> str:
 
 
 def _stroke(pen: Pen) -> str:
-    return f'stroke="{pen.colour}" stroke-width="{pen.width}"' + ' stroke-dasharray="3 2"' * pen.dashed
+    stroke = f'stroke="{pen.colour}" stroke-width="{pen.width}"'
+    return f'{stroke} stroke-dasharray="3 2"' if pen.dashed else stroke
 
 
 def _head(tip: complex, behind: complex, pen: Pen) -> tuple[complex, str]:
@@ -60,9 +61,14 @@ def _outline(node: Node) -> str:
 def _line(runs: tuple[Run, ...], baseline: complex) -> str:
     spans, lowered = [], False
     for run in runs:
-        # dy is the one way to lower text that every renderer knows.
-        look = f' dy="{2.0 * (run.subscript - lowered)}"' * (run.subscript != lowered)
-        look += f' font-size="{style.SUBSCRIPT}"' * run.subscript + ' font-style="italic"' * run.italic
+        look = ""
+        if run.subscript != lowered:
+            # dy is the one way to lower text that every renderer knows.
+            look += ' dy="2.0"' if run.subscript else ' dy="-2.0"'
+        if run.subscript:
+            look += f' font-size="{style.SUBSCRIPT}"'
+        if run.italic:
+            look += ' font-style="italic"'
         spans.append(f"<tspan{look}>{escape(run.text)}</tspan>" if look else escape(run.text))
         lowered = run.subscript
     return f'<text x="{baseline.real:.1f}" y="{baseline.imag:.1f}">{"".join(spans)}</text>'

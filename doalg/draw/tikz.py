@@ -21,7 +21,8 @@ def _at(point: complex) -> str:
 
 
 def _pen(pen: Pen) -> list[str]:
-    return ["lit"] * (pen.colour == style.ACCENT) + ["faded"] * (pen.colour == style.FAINT) + ["hidden"] * pen.dashed
+    styles = {"lit": pen.colour == style.ACCENT, "faded": pen.colour == style.FAINT, "hidden": pen.dashed}
+    return [name for name, applies in styles.items() if applies]
 
 
 def _line(runs: tuple[Run, ...]) -> str:
@@ -62,7 +63,9 @@ def _half(node: Node, origin: complex) -> str:
 
 def _node(node: Node, key: str, origin: complex) -> str:
     box, (left, right) = node.box, node.radii
-    paint = ", ".join(["vertex", *_pen(node.pen)] + [f"fill=doalg-{_COLOURS[node.fill]}"] * (node.fill != style.PAPER))
+    paint = ", ".join(["vertex", *_pen(node.pen)])
+    if node.fill != style.PAPER:
+        paint += f", fill=doalg-{_COLOURS[node.fill]}"
     size = f"minimum width={box.width:.1f}pt, minimum height={box.height:.1f}pt"
     lines = [_line(runs) for runs in node.label]
     text = lines[0] if len(lines) == 1 else r"\\".join("{}" + line for line in lines)
