@@ -6,12 +6,17 @@ from doalg.api.expressions import Estimand
 from doalg.api.identify import identify
 from doalg.api.problems import pose
 from doalg.api.proofs import Proof
+from doalg.calculus.laws import is_defined, is_ordinary
 from doalg.calculus.proof import load_proof
-from doalg.errors import NoEstimandError, ParseError, ProofError
+from doalg.calculus.worlds import Worlds
+from doalg.errors import NoEstimandError, ParseError, ProofError, QueryError
 from doalg.evidence.checking import check_counterexample
 from doalg.expr import wire
-from doalg.expr.walk import shape
+from doalg.expr.tree import Expr, Ratio, Term
+from doalg.expr.walk import free_symbols, places, shape
+from doalg.graph.diagram import Diagram
 from doalg.identification.failures import Hedge
+from doalg.identification.solver import solve
 from doalg.syntax.queries import parse_formula
 from doalg.toolkit.criterion import Verdict
 
@@ -27,6 +32,8 @@ def load(source: str | wire.Json) -> Identified | NotIdentifiable | Unknown:
     fields: wire.Json = {"graph": graph, "query": query, "data": sources}
     if status == Identified.status:
         estimand = Estimand.of(wire.load_formula(wire.field(node, "estimand", dict)))
+        if set(estimand.free) != free_symbols(query).keys():
+            raise ProofError('The estimand\'s "free" symbols are not those of the query.')
         if "text" in node:
             written = parse_formula(wire.field(node, "text", str))
             if (shape(written.formula), written.where) != (shape(estimand.formula), estimand.where):
@@ -67,10 +74,30 @@ def check(source: str | wire.Json | Answer) -> Verdict:
             steps = len(answer.proof.steps)
         except (ProofError, NoEstimandError):
             return Verdict(False, "No proof is stored, and doalg derives another formula. Test it with doalg verify.")
-        return Verdict(True, f"The kernel accepts the proof, of {steps} step{'s' * (steps != 1)}.")
+        return _accepted(answer, steps)
     if "counterexample" in vars(answer):
         return Verdict(True, "The two models agree on a positive observed law, and differ on the query.")
     again = identify(answer.graph, answer.query, answer.data)
     if again.status == answer.status:
         return Verdict(True, f"No evidence is stored, but deriving the answer again also gives: {again.status}.")
     return Verdict(False, f"The answer says {answer.status}, but deriving it again gives: {again.status}.")
+
+
+def _accepted(answer: Identified, steps: int) -> Verdict:
+    """A proof says nothing where the query has no value, and so nothing at all about a query such as 0/0."""
+    accepted = f"The kernel accepts the proof, of {steps} {'step' if steps == 1 else 'steps'}."
+    if is_defined(answer.query):
+        return Verdict(True, accepted)
+    if any(_doubtful(answer.graph, part) for _, part in places(answer.query)):
+        try:
+            solve(answer.graph, answer.query, answer.data, budget=0)
+        except QueryError as error:
+            return Verdict(False, str(error))
+    return Verdict(True, f"{accepted} It holds wherever the query has a value.")
+
+
+def _doubtful(graph: Diagram, part: Expr) -> bool:
+    """Whether the part might divide by, or condition on, what is 0 in every model."""
+    if isinstance(part, Ratio):
+        return not (isinstance(part.denominator, Term) and is_ordinary(part.denominator))
+    return isinstance(part, Term) and bool(Worlds(graph, (), part.given).implied)

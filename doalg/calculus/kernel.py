@@ -2,23 +2,35 @@
 
 A step is never taken on trust. The kernel works out for itself what the step's rule gives at the step's place,
 and compares that with the line that the proof shows. The laws are in laws.py and worlds.py.
+
+The invariant, in any model that gives every possible event a chance: wherever a chain's first line has a value,
+every later line has the same one. A line has none if any part of it divides by 0 or conditions on the impossible.
+Each law keeps the invariant forwards, and a step backwards must lead to a line that always has a value. So no
+divisor is 0 where the query has a value.
+
+Trees are taken to be of the form that `expr.wire` loads.
 """
 
-from collections.abc import Mapping, Sequence
-from typing import Literal
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Literal, NamedTuple
 
-from doalg.calculus.laws import LAWS, is_defined, is_ordinary, require
+from doalg.calculus.laws import LAWS, Certainty, certainty, is_ordinary, require
 from doalg.calculus.proof import Chain, Independence, Step
-from doalg.calculus.worlds import WORLD_LAWS
+from doalg.calculus.worlds import WORLD_LAWS, acting
 from doalg.errors import GraphError, ProofError
-from doalg.expr.tree import Definition, Events, Expr, Formula, Ref, Term
-from doalg.expr.walk import Place, bodies, children, free_symbols, places, replaced, shape, substitute, terms
+from doalg.expr.tree import ZERO, Definition, Events, Expr, Formula, Ref, Sum, Term
+from doalg.expr.walk import Place, bodies, children, free_symbols, own_events, replaced, shape, substitute, terms
 from doalg.graph.diagram import Diagram, Path
 from doalg.graph.edges import closure
 
 # The distributions at hand. None is the joint law of the observed nodes.
 Data = tuple[Term, ...] | Literal["all experiments"] | None
 RULES = ("rule 1", "rule 2", "rule 3")
+
+
+class _Line(NamedTuple):
+    expr: Expr
+    shape: Hashable
 
 
 def check(graph: Diagram, query: Expr, data: Data, formula: Formula, chains: Sequence[Chain]) -> None:
@@ -31,29 +43,47 @@ def check(graph: Diagram, query: Expr, data: Data, formula: Formula, chains: Seq
 
 
 def check_equality(graph: Diagram, query: Expr, formula: Formula, chains: Sequence[Chain]) -> None:
-    """Raise ProofError unless `chains` prove that `query` equals `formula` in every positive model."""
+    """Raise ProofError unless `chains` prove `formula` equal to `query`, in every positive model where that exists."""
     require(chains, "The proof is empty.")
-    parts = _named_parts(formula)
-    for number, chain in enumerate(chains):
-        line = chain.start
-        for count, step in enumerate(chain.steps, 1):
-            try:
-                source, target = (step.result, line) if step.backwards else (line, step.result)
-                _well_formed(graph, source)
-                new = _rewritten(graph, _part_at(source, step.at), step, chains[:number], parts)
-                require(shape(replaced(source, step.at, new)) == shape(target), "it gives another line")
-                _well_formed(graph, target)
-                safe = not step.backwards or step.law == "definition" or is_defined(source)
-                require(safe, "backwards, it could bring in a division by 0")
-            except (ProofError, GraphError) as error:
-                place = f"Step {count}" + (f" of lemma {number + 1}" if number + 1 < len(chains) else "")
-                raise ProofError(f"{place} ({step.law or step.rule}) is not valid: {error}.") from None
-            line = step.result
+    place = "A named part"
+    try:
+        parts, named = _named_parts(graph, formula)
+        for number, chain in enumerate(chains):
+            of_lemma = f" of lemma {number + 1}" if number + 1 < len(chains) else ""
+            place = f"The first line{of_lemma}"
+            _well_formed(graph, chain.start, parts)
+            line = _Line(chain.start, shape(chain.start))
+            for count, step in enumerate(chain.steps, 1):
+                place = f"Step {count}{of_lemma} ({step.law or step.rule})"
+                line = _replayed(graph, line, step, chains[:number], parts, named)
+    except (ProofError, GraphError) as error:
+        raise ProofError(f"{place} is not valid: {str(error).removesuffix('.')}.") from None
     require(shape(chains[-1].start) == shape(query), "The proof does not start at the query.")
-    require(shape(chains[-1].end) == shape(formula.formula), "The proof does not end at the formula.")
+    require(line.shape == shape(formula.formula), "The proof does not end at the formula.")
     declared = {*free_symbols(query), *formula.any_value}
     require(declared >= {*free_symbols(formula.formula), *formula.free}, "The formula has an undeclared symbol.")
     require(free_symbols(query).keys().isdisjoint(formula.any_value), "A symbol of the query cannot take any value.")
+
+
+def _replayed(
+    graph: Diagram,
+    line: _Line,
+    step: Step,
+    lemmas: Sequence[Chain],
+    parts: Mapping[str, Definition],
+    named: Mapping[str, Certainty],
+) -> _Line:
+    """The line after a valid step."""
+    _well_formed(graph, step.result, parts)
+    result = _Line(step.result, shape(step.result))
+    source, target = (result, line) if step.backwards else (line, result)
+    new = _rewritten(graph, _part_at(source.expr, step.at), step, lemmas, parts)
+    require(shape(replaced(source.expr, step.at, new)) == target.shape, "it gives another line")
+    # Naming a part changes nothing, unless it is a 0: that swallows the factors beside it.
+    only_names = (step.rule, step.law) == ("probability", "definition") and new != ZERO
+    if step.backwards and not only_names:
+        require(certainty(step.result, named) >= Certainty.DEFINED, "backwards, it could bring in a division by 0")
+    return result
 
 
 def _rewritten(graph: Diagram, old: Expr, step: Step, lemmas: Sequence[Chain], parts: Mapping[str, Definition]) -> Expr:
@@ -73,7 +103,8 @@ def _rewritten(graph: Diagram, old: Expr, step: Step, lemmas: Sequence[Chain], p
         for events in step.args:
             _known(graph, events)
         return WORLD_LAWS[step.law](graph, old, step.args)
-    if step.rule == "lemma" and step.lemma is not None and 0 <= step.lemma < len(lemmas):
+    if step.rule == "lemma" and step.lemma is not None:
+        require(0 <= step.lemma < len(lemmas), "it cites no earlier lemma")
         lemma, values = lemmas[step.lemma], {event.var: event for event in step.args[0] if not event.world}
         renaming = {s: values.get(s.var, s) for s in free_symbols(lemma.start) | free_symbols(lemma.end)}
         require(shape(substitute(lemma.start, renaming)) == shape(old), "its place holds another term")
@@ -151,12 +182,21 @@ def _part_at(line: Expr, place: Place) -> Expr:
     return line
 
 
-def _well_formed(graph: Diagram, line: Expr) -> None:
-    for term in terms(line):
-        _known(graph, term.events + tuple(event for policy in term.policies for event in (policy.of, *policy.reads)))
-        require(term.of and not term.star, "a term has no outcome, or an unresolved P*")
-        set_nodes = [event.var for event in (*term.do, *(policy.of for policy in term.policies))]
-        require(len(set(set_nodes)) == len(set_nodes), "a term sets a variable twice")
+def _well_formed(graph: Diagram, expr: Expr, parts: Mapping[str, Definition]) -> None:
+    if not isinstance(expr, Term):
+        if isinstance(expr, Ref):
+            _definition(expr, parts)
+        _known(graph, expr.over if isinstance(expr, Sum) else own_events(expr))
+        for child in children(expr):
+            _well_formed(graph, child, parts)
+        return
+    _known(graph, expr.events + tuple(event for policy in expr.policies for event in (policy.of, *policy.reads)))
+    require(not expr.star, "a term has an unresolved P*")
+    set_nodes = [event.var for event in (*expr.do, *(policy.of for policy in expr.policies))]
+    require(len(set(set_nodes)) == len(set_nodes), "a term sets a variable twice")
+    if expr.policies:
+        # Policies that make a cycle define no distribution, and this raises.
+        acting(graph, expr)
 
 
 def _known(graph: Diagram, events: Events) -> None:
@@ -168,25 +208,23 @@ def _known(graph: Diagram, events: Events) -> None:
             _known(graph, world)
 
 
-def _named_parts(formula: Formula) -> dict[str, Definition]:
+def _named_parts(graph: Diagram, formula: Formula) -> tuple[dict[str, Definition], dict[str, Certainty]]:
     """Each part refers only to those before it, and mentions only its own parameters."""
     parts: dict[str, Definition] = {}
-    for part in (*formula.where, None):
-        for _, node in places(part.body if part else formula.formula):
-            if isinstance(node, Ref):
-                _definition(node, parts)
-        if part:
-            require(part.name not in parts, f"{part.name} is defined twice.")
-            require(free_symbols(part.body).keys() <= set(part.params), f"{part.name} lacks a parameter.")
-            parts[part.name] = part
-    return parts
+    named: dict[str, Certainty] = {}
+    for part in formula.where:
+        _well_formed(graph, part.body, parts)
+        require(part.name not in parts, f"{part.name} is defined twice")
+        require(free_symbols(part.body).keys() <= set(part.params), f"{part.name} lacks a parameter")
+        parts[part.name], named[part.name] = part, certainty(part.body, named)
+    return parts, named
 
 
 def _definition(ref: Ref, parts: Mapping[str, Definition]) -> Definition:
     require(ref.name in parts, f"{ref.name} is not defined before it is used")
     part = parts[ref.name]
-    matching = [event.var for event in ref.args if not event.world] == [event.var for event in part.params]
-    require(matching and len(ref.args) == len(part.params), f"the arguments of {ref.name} are not its parameters")
+    matching = [event.var for event in ref.args] == [event.var for event in part.params]
+    require(matching, f"the arguments of {ref.name} are not its parameters")
     return part
 
 

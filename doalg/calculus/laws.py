@@ -5,7 +5,8 @@ the old part has a value, the new one has the same. The converse can fail: 0/0 h
 """
 
 from collections import Counter
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
+from enum import IntEnum
 from fractions import Fraction
 
 from doalg.errors import ProofError
@@ -19,6 +20,7 @@ from doalg.expr.tree import (
     Number,
     Product,
     Ratio,
+    Ref,
     Sum,
     Term,
     Value,
@@ -58,21 +60,40 @@ def is_ordinary(term: Term) -> bool:
     return not (term.counterfactual or term.policies or term.star) and len(names) == len(term.events)
 
 
+class Certainty(IntEnum):
+    """What holds of an expression in every positive model, at all values of its symbols. Each implies those before."""
+
+    NOTHING = 0
+    DEFINED = 1
+    POSITIVE = 2
+
+
+def certainty(expr: Expr, named: Mapping[str, Certainty]) -> Certainty:
+    """What the form alone shows, given what is certain of the `named` parts."""
+    match expr:
+        case Term() if is_ordinary(expr):
+            return Certainty.DEFINED if expr.mean else Certainty.POSITIVE
+        case Term():
+            possible = not expr.given or is_ordinary(expr._replace(of=()))
+            return Certainty.DEFINED if possible else Certainty.NOTHING
+        case Number(value) if value > 0:
+            return Certainty.POSITIVE
+        case Ref(name):
+            return named.get(name, Certainty.NOTHING)
+        case Ratio(numerator, denominator):
+            divides_safely = certainty(denominator, named) is Certainty.POSITIVE
+            return certainty(numerator, named) if divides_safely else Certainty.NOTHING
+    return min((certainty(child, named) for child in children(expr)), default=Certainty.DEFINED)
+
+
 def is_positive(expr: Expr) -> bool:
     """Whether the expression is above 0 in every positive model, by its form alone."""
-    if isinstance(expr, Term):
-        return is_ordinary(expr) and not expr.mean
-    return (
-        expr.value > 0 if isinstance(expr, Number) else bool(parts := children(expr)) and all(map(is_positive, parts))
-    )
+    return certainty(expr, {}) is Certainty.POSITIVE
 
 
 def is_defined(expr: Expr) -> bool:
     """Whether the expression has a value in every positive model: it never divides by, or conditions on, a 0."""
-    if isinstance(expr, Term):
-        return is_ordinary(expr) or not expr.given
-    divides_safely = not isinstance(expr, Ratio) or is_positive(expr.denominator)
-    return divides_safely and all(map(is_defined, children(expr)))
+    return certainty(expr, {}) >= Certainty.DEFINED
 
 
 def total_probability(expr: Expr, blocks: tuple[Events, ...]) -> Expr:
@@ -143,10 +164,10 @@ def sum_out(expr: Expr, args: tuple[Events, ...]) -> Expr:
     for event in args[0]:
         holders = [i for i, factor in enumerate(factors) if event in free_symbols(factor)]
         term = factors[holders[0]] if len(holders) == 1 else None
-        if not isinstance(term, Term) or term.mean or event not in term.of:
-            raise ProofError(f"{event.var} must be an outcome of one factor, and be in no other")
+        if not isinstance(term, Term) or term.mean:
+            raise ProofError(f"{event.var} must stand in one probability, and in no other factor")
         rest = term._replace(of=without(term.of, (event,)))
-        require(event not in free_symbols(rest), f"{event.var} stands twice in its factor")
+        require(event not in free_symbols(rest), f"{event.var} must stand in its factor only as an outcome")
         factors[holders[0]] = rest if rest.of else ONE
     return summed(without(expr.over, args[0]), product(factors))
 

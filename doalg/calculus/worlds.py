@@ -4,13 +4,14 @@ Follows the ancestral multi-world network of Correa and Bareinboim (2025). Two c
 parents take the same values are one variable.
 """
 
+from collections import Counter
 from collections.abc import Callable, Iterable
 from itertools import combinations
 
 from doalg.calculus.laws import as_term, is_ordinary, only, require, without
 from doalg.errors import ProofError
-from doalg.expr.tree import ONE, ZERO, Event, Events, Expr, Policy, Same, Term, product, summed
-from doalg.expr.walk import free_symbols, substitute
+from doalg.expr.tree import ONE, ZERO, Event, Events, Expr, Policy, Same, Term, bare, product, summed
+from doalg.expr.walk import flattened, substitute
 from doalg.graph.diagram import Diagram
 from doalg.graph.edges import closure
 
@@ -142,11 +143,32 @@ def implication(graph: Diagram, expr: Expr, args: tuple[Events, ...]) -> Expr:
     if not isinstance(fixed, Event):
         raise ProofError(f"the other events do not fix {event.var}")
     test = ONE if fixed == value else Same(value, fixed) if value.symbol or fixed.symbol else ZERO
-    others: Expr = Term(rest, term.given) if rest else ONE
+    if not rest:
+        return test
+    others = Term(rest, term.given)
     if isinstance(test, Same):
         # The rest counts only where the two are equal, so it may use one of them throughout.
-        others = substitute(others, {value: fixed} if value.symbol else {fixed: value})
+        others = as_term(substitute(others, {value: fixed} if value.symbol else {fixed: value}))
+        if others.given != term.given and not always_possible(graph, others.given):
+            others = others._replace(given=term.given)
     return product([test, others])
+
+
+def always_possible(graph: Diagram, events: Events) -> bool:
+    """Whether the events can hold together at all values of their symbols.
+
+    Equal values only ever make more copies one, so the worst case has one value for each variable with a symbol.
+    """
+    events = tuple(dict.fromkeys(events))
+    repeats = tuple(event for event, value in Worlds(graph, (), events).implied if event.within(()) == value)
+    events = without(events, repeats)
+    loose = {event.var for event in flattened(events) if event.symbol}
+
+    def worst(events: Events) -> Events:
+        return tuple((bare(e.var) if e.var in loose and not e.nested else e).within(worst(e.world)) for e in events)
+
+    values = Counter(event.var for event in {event.within(()) for event in flattened(events) if not event.nested})
+    return all(values[event.var] == 1 for event, _ in Worlds(graph, (), worst(events)).implied)
 
 
 def linked(graph: Diagram, first: set[int], second: set[int]) -> bool:
@@ -189,12 +211,12 @@ def policy(graph: Diagram, expr: Expr, args: tuple[Events, ...]) -> Expr:
     It takes a symbol for each variable that the acting policies set or read, and the term lacks.
     """
     term = as_term(expr)
-    require(term.policies and not (term.mean or term.given or term.counterfactual), "it applies to P(y | a policy)")
-    require(is_ordinary(term._replace(policies=())), "a variable stands twice in the term")
+    require(term.policies and not (term.mean or term.given), "it applies to P(y | a policy)")
+    require(is_ordinary(term._replace(policies=())), "it applies to one world, with each variable once")
     policies, over = acting(graph, term), args[0] if len(args) == 1 else ()
     touched = {event.var for p in policies for event in (p.of, *p.reads)} - {event.var for event in term.events}
     require(sorted(event.var for event in over) == sorted(touched), "it takes a symbol for each new variable")
-    require(all(e.symbol and not e.world and e not in free_symbols(term) for e in over), "it sums over new symbols")
+    require(all(event.symbol and not event.world for event in over), "it sums over symbols")
     at = {event.var: event for event in term.events + over}
     settings = tuple(at[p.of.var] for p in policies)
     factors = [Policy(p.name, at[p.of.var], tuple(at[e.var] for e in p.reads), p.random) for p in policies]
