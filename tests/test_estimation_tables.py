@@ -9,9 +9,10 @@ import pytest
 import doalg
 from doalg import extras
 from doalg.api.estimation import evaluate
+from doalg.data import delimited
+from doalg.data.counts import tally
+from doalg.data.tables import Reading, Table
 from doalg.errors import DataError, DoalgError, MissingExtraError
-from doalg.estimation.counts import tally
-from doalg.estimation.tables import Reading, Table
 from doalg.syntax.queries import parse_formula
 
 BACK_DOOR = parse_formula('sum_{Z} E[Y | X="b", Z] P(Z)')
@@ -33,6 +34,11 @@ def frame():
     z = random.integers(3, size=600)
     x = np.where(random.random(600) < 0.2 + 0.3 * z, "b", "a")
     return pd.DataFrame({"Z": z, "X": x, "Y": 1e9 + z + random.normal(size=600), "w": random.uniform(0.5, 2, 600)})
+
+
+@pytest.fixture(params=["small", "large"])
+def either_parser(request, monkeypatch):
+    monkeypatch.setattr(delimited, "LARGE", 0 if request.param == "large" else 10**9)
 
 
 def saved(frame, path):
@@ -142,7 +148,7 @@ def test_a_count_column_stands_for_its_rows(method):
         CLEAN.replace("\n0,a", "\n0.0,a").replace("1000.25", "1.00025e3").rstrip(),
     ],
 )
-def test_files_as_people_save_them(text, tmp_path):
+def test_files_as_people_save_them(text, tmp_path, either_parser):
     (path := tmp_path / "data.csv").write_bytes(text.encode())
     assert evaluate(BACK_DOOR, path).value == pytest.approx(TRUTH)
 
@@ -162,12 +168,15 @@ def test_files_as_people_save_them(text, tmp_path):
         (CLEAN.replace("Z,X,Y", "W,X,Y"), r"Z \[latent\]"),
         ("Z,X,Y\n", "no observations"),
         ("", "empty"),
-        (CLEAN.encode("utf-16"), "UTF-8"),
-        ((CLEAN + CLEAN[6:] * 20).encode() + b"1,\xe9,2\n", "UTF-8"),
+        (CLEAN.encode() + b"1,\x81,2\n", "UTF-8"),
+        (CLEAN + CLEAN, "Line 7 .* repeats the header"),
+        (CLEAN.replace("0,a", '0,"a'), "Line 2 .* Close each quote"),
+        ("Z,X,Y\n0,b,1,5\n1,b,2,5\n", "more fields"),
+        ("Z X Y\n0 b 1\n1  2\n", "Line 3 .* fewer fields"),
         (b"PAR1 and no more", "Cannot read"),
     ],
 )
-def test_doubtful_files_are_refused(content, words, tmp_path):
+def test_doubtful_files_are_refused(content, words, tmp_path, either_parser):
     (path := tmp_path / "data.csv").write_bytes(content.encode() if isinstance(content, str) else content)
     with pytest.raises(DoalgError, match=words):
         evaluate(BACK_DOOR, path)
@@ -178,8 +187,9 @@ def test_doubtful_files_are_refused(content, words, tmp_path):
     [
         ({"Z": [0, 1], "X": ["b"]}, "X has 1 values"),
         ({"Z": [0, "a"]}, "only numbers or only text"),
-        ({"Z": [[0]], "X": ["b"], "Y": [1]}, "type List"),
-        ({"Z": [10**30], "X": ["b"], "Y": [1]}, "64-bit|only numbers"),
+        ({"Z": [[0]], "X": ["b"], "Y": [1]}, "one a cell"),
+        ({"Z": [10**400], "X": ["b"], "Y": [1]}, "enormous"),
+        ({"Z": {0, 1}}, "a list of values"),
         ({"Z": [0], "X": ["b"], "Y": [1e300]}, "enormous"),
         ({"Z": 1}, "a list of values"),
         (np.zeros((2, 2)), "not a table"),

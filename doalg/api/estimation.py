@@ -11,6 +11,7 @@ from doalg.api.answers import Identified, NotIdentifiable, Unknown
 from doalg.api.graph import as_graph
 from doalg.api.identify import identify
 from doalg.api.problems import DataSource, missing_entries, pose
+from doalg.data.tables import Reading, Table
 from doalg.errors import DataError, NoEstimandError, QueryError
 from doalg.estimation.designs import instrument_hint
 from doalg.estimation.independence import Falsification, check_independences
@@ -19,7 +20,6 @@ from doalg.estimation.plot import plot
 from doalg.estimation.plugin import plug_in
 from doalg.estimation.results import Result, Uncertainty, require_share
 from doalg.estimation.sources import Data, sources_of
-from doalg.estimation.tables import Reading, Table
 from doalg.expr.tree import Expr, Formula, Literal, Term
 from doalg.expr.walk import bodies, own_events, places
 from doalg.graph.diagram import Diagram, Names

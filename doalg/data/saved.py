@@ -86,8 +86,9 @@ def _workbook(path: str) -> Iterator[Sheet]:
     with open(path, "rb") as file, CalamineWorkbook.from_filelike(file) as book:
         for sheet in book.sheets_metadata:
             if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible:
+                found = book.get_sheet_by_name(sheet.name, load_merged_cells=False)
                 # An error such as #DIV/0! would otherwise pass for an empty cell.
-                rows = book.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False, preserve_errors=True)
+                rows = found.to_python(skip_empty_area=False, preserve_errors=True)
                 if rows:
                     yield Sheet(sheet.name, [[c.value if isinstance(c, CellError) else c for c in row] for row in rows])
 

@@ -2,4 +2,4 @@
 
 from doalg.extras import require
 
-require("Working with data", "numpy", "narwhals", "polars", "scipy")
+require("Working with data", "numpy", "narwhals", "pyarrow", "scipy")

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from doalg.estimation.keys import Floats, Ints
+from doalg.data.keys import Floats, Ints
 from doalg.estimation.learners import classifier, folds, regressor
 from doalg.estimation.linear import side_by_side, solver
 

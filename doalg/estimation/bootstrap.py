@@ -5,7 +5,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from doalg.estimation.keys import Floats
+from doalg.data.keys import Floats
 
 T = TypeVar("T")
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
+from doalg.data.tables import Table
 from doalg.errors import QueryError, listed
 from doalg.estimation.contrasts import Contrast, as_contrast
 from doalg.estimation.fitting import ADJUSTING, Design
-from doalg.estimation.tables import Table
 from doalg.expr.tree import Expr
 from doalg.graph.diagram import Diagram
 from doalg.toolkit.adjustment import Adjustment

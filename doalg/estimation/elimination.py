@@ -12,11 +12,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from doalg.data.columns import MISSING
+from doalg.data.counts import WHOLES, require_numbers
+from doalg.data.keys import Ints
 from doalg.errors import DataError, LimitError, PositivityError, QueryError, listed, propose
 from doalg.estimation.columns import find_level, level_of, setting
-from doalg.estimation.counts import MISSING, WHOLES, require_numbers
 from doalg.estimation.factors import ONE_ROW, Factor, Rows, multiplied, ones, summed_out
-from doalg.estimation.keys import Ints
 from doalg.estimation.plan import Plan
 from doalg.estimation.policies import choices
 from doalg.estimation.sources import Data

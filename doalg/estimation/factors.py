@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from doalg.estimation.keys import Ints, Matches, grouped
+from doalg.data.keys import Ints, Matches, grouped
 from doalg.estimation.plan import Plan, require_rows
 from doalg.expr.tree import Event
 

@@ -6,18 +6,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from doalg.data.counts import require_numbers
+from doalg.data.keys import Floats, Ints, grouped
 from doalg.errors import DataError, PositivityError, QueryError, listed
 from doalg.estimation import adjustment, linear
 from doalg.estimation.adjustment import Means, Study
 from doalg.estimation.bootstrap import percentiles, progress
 from doalg.estimation.columns import level_of, setting
 from doalg.estimation.contrasts import Contrast, linearised
-from doalg.estimation.counts import require_numbers
-from doalg.estimation.keys import Floats, Ints, grouped
 from doalg.estimation.learners import FOLDS, folds, regressor
 from doalg.estimation.plugin import require_symbols
 from doalg.estimation.results import Result, Row, Uncertainty
-from doalg.estimation.samples import Column, Sample
+from doalg.estimation.samples import Sample, Variate
 from doalg.expr.tree import Event, Literal
 
 ADJUSTING = ("regression", "weighting", "doubly-robust")
@@ -102,7 +102,7 @@ def _resampled(size: int, strata: Ints | None, random: np.random.Generator) -> I
     return strata.argsort(kind="stable")[places]
 
 
-def _has(column: Column, value: Literal | None) -> Floats:
+def _has(column: Variate, value: Literal | None) -> Floats:
     if column.codes is None:
         raise QueryError(f"{column.name} is continuous, so {setting(column.name, value)} picks out next to no rows.")
     return np.equal(column.codes, level_of(column.name, column.levels, value)).astype(float)
@@ -210,12 +210,13 @@ def _overlap(study: Study, arms: Mapping[int, str], design: Design, sample: Samp
     return notes
 
 
-def doses(treatment: Column, values: Sequence[Literal]) -> tuple[Floats, Floats]:
+def doses(treatment: Variate, values: Sequence[Literal]) -> tuple[Floats, Floats]:
     """The treatment as numbers, and some of its values on the same scale."""
-    if treatment.numbers is None and len(treatment.levels) == 2:
+    worded = treatment.numbers is None or any(isinstance(value, str) for value in values)
+    if worded and len(treatment.levels) == 2:
         places = [level_of(treatment.name, treatment.levels, value) for value in values]
         return _has(treatment, treatment.levels[1]), np.array(places, float)
-    if treatment.numbers is None or any(isinstance(value, str) for value in values):
+    if worded or treatment.numbers is None:
         raise QueryError(f"This method is linear in {treatment.name}, which must be a number or have two categories.")
     return treatment.numbers, np.array(values, float)
 

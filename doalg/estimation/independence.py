@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from doalg.data.counts import ContinuousError, Counts, tally
+from doalg.data.keys import Floats, Ints, grouped
+from doalg.data.tables import Table
 from doalg.estimation.bootstrap import progress
-from doalg.estimation.counts import ContinuousError, Counts, tally
-from doalg.estimation.keys import Floats, Ints, grouped
 from doalg.estimation.linear import EXHAUSTED, residuals, standardised
 from doalg.estimation.results import aligned
 from doalg.estimation.samples import Sample, load
-from doalg.estimation.tables import Table
 from doalg.expr.wire import Json
 from doalg.render.text import name_text
 

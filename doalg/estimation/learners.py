@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from doalg.data.keys import Floats, Ints
 from doalg.errors import DataError, QueryError
-from doalg.estimation.keys import Floats, Ints
 from doalg.estimation.linear import side_by_side, solver
 from doalg.extras import require
 

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from doalg.data.keys import Floats
 from doalg.errors import PositivityError
-from doalg.estimation.keys import Floats
 
 # Less variance than this, as a share of what there was, is none.
 EXHAUSTED = 1e-9

@@ -5,9 +5,10 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from doalg.data.counts import ContinuousError
+from doalg.data.tables import Table
 from doalg.errors import DataError, QueryError, propose
 from doalg.estimation.contrasts import Contrast, adjusted, as_contrast, association
-from doalg.estimation.counts import ContinuousError
 from doalg.estimation.designs import choose
 from doalg.estimation.fitting import ADJUSTING, Design, fit
 from doalg.estimation.plugin import plug_in
@@ -15,7 +16,6 @@ from doalg.estimation.results import Result, Uncertainty
 from doalg.estimation.samples import Sample, load
 from doalg.estimation.sensitivity import sensitivity
 from doalg.estimation.sources import Data, Source
-from doalg.estimation.tables import Table
 from doalg.expr.tree import Expr, Formula
 from doalg.expr.walk import bodies
 from doalg.graph.diagram import Diagram

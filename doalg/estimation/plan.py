@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from doalg.data.keys import Floats, Ints
 from doalg.errors import LimitError
-from doalg.estimation.keys import Floats, Ints
 
 ROWS = 20_000_000
 STEPS = 1_000_000

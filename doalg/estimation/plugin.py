@@ -11,13 +11,13 @@ from itertools import islice, product
 
 import numpy as np
 
+from doalg.data.columns import MISSING, Code
+from doalg.data.keys import Floats
 from doalg.errors import DataError, PositivityError, QueryError, propose
 from doalg.estimation.bootstrap import percentiles, progress
 from doalg.estimation.columns import setting
-from doalg.estimation.counts import MISSING
 from doalg.estimation.elimination import Planner
 from doalg.estimation.factors import Factor, Rows
-from doalg.estimation.keys import Floats
 from doalg.estimation.plan import require_rows
 from doalg.estimation.results import Result, Row, Uncertainty
 from doalg.estimation.sources import Data
@@ -67,10 +67,11 @@ def require_symbols(symbols: Events, levels: Mapping[str, Sequence[Literal]]) ->
     """Refuse Sex=male where Sex="male" was surely meant. The symbol that a bare variable gets was not typed."""
     for var, symbol, _, _ in symbols:
         for level in levels.get(var, ()) if symbol.rstrip("'") != default_symbol(var) else ():
-            if isinstance(level, str) and level.casefold() == symbol.casefold():
+            word = level.label if isinstance(level, Code) else level
+            if isinstance(word, str) and word.casefold() == symbol.casefold():
                 raise QueryError(
                     f"In {var}={symbol}, {symbol} is a symbol for any value, but it is also a category of {var}. "
-                    f"Write {setting(var, level)} for the category, or use another symbol."
+                    f"Write {setting(var, word)} for the category, or use another symbol."
                 )
 
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from doalg import limits
 from doalg.errors import QueryError, listed
-from doalg.estimation.columns import find_level, setting
+from doalg.estimation.columns import find_level, level_text, setting
 from doalg.expr.tree import Literal
 from doalg.expr.wire import Json
 
@@ -127,7 +127,12 @@ class Result:
         pairs = self.beside_naive()
         header = [*self.variables, "estimate", f"{100 * self.confidence:g}% interval", "naive"]
         cells = (
-            [*map(str, row.at), number_text(row.value), _interval(row), number_text(naive.value) if naive else ""]
+            [
+                *(level_text(level, str) for level in row.at),
+                number_text(row.value),
+                _interval(row),
+                number_text(naive.value) if naive else "",
+            ]
             for row, naive in pairs
         )
         lines = [self.formula or self.query] * bool(self.formula or self.query) + aligned(header, cells, len(pairs))

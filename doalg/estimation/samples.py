@@ -1,36 +1,33 @@
 """A table's rows as arrays, for the estimators and tests that fit models."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import narwhals as nw
 import numpy as np
 
 from doalg import limits
-from doalg.errors import DataError
-from doalg.estimation.counts import (
-    LARGEST,
-    MISSING,
+from doalg.data.columns import MISSING, Column
+from doalg.data.counts import (
     WHOLES,
-    bad_multipliers,
     dropped_rows,
-    encoded,
-    floats,
+    finite_numbers,
     is_continuous,
     missing_cells,
+    multipliers,
     require_numbers,
     require_one_spelling,
 )
-from doalg.estimation.keys import Floats, Ints
+from doalg.data.keys import Floats, Ints
+from doalg.data.tables import Reading, Table
+from doalg.errors import DataError
 from doalg.estimation.linear import side_by_side
-from doalg.estimation.tables import Reading, Table, collected
 from doalg.expr.tree import Literal
 
 CELLS = 200_000_000
 _GLANCE = 1000
 
 
-class Column(NamedTuple):
+class Variate(NamedTuple):
     """A discrete column has `levels`, and `codes` into them. A numeric one has `numbers`. Many have both."""
 
     name: str
@@ -38,7 +35,7 @@ class Column(NamedTuple):
     levels: Sequence[Literal] = ()
     codes: Ints | None = None
 
-    def take(self, rows: Ints) -> "Column":
+    def take(self, rows: Ints) -> "Variate":
         numbers, codes = self.numbers, self.codes
         return self._replace(
             numbers=None if numbers is None else numbers[rows], codes=None if codes is None else codes[rows]
@@ -55,7 +52,7 @@ class Column(NamedTuple):
 
 
 class Sample(NamedTuple):
-    columns: dict[str, Column]
+    columns: dict[str, Variate]
     size: int
     weights: Floats | None
     notes: list[str]
@@ -71,19 +68,13 @@ class Sample(NamedTuple):
 def load(table: Table, names: Sequence[str]) -> Sample:
     """Every observation of some columns, in memory."""
     reading = table.reading
-    frame = collected(table.select(names))
-    multipliers = {}
-    for name in reading.multipliers:
-        if not frame.schema[name].is_numeric():
-            raise bad_multipliers(reading)
-        values = multipliers[name] = floats(frame.get_column(name))
-        if not ((values >= 0) & (values <= LARGEST)).all() or (name == reading.counts and (values % 1).any()):
-            raise bad_multipliers(reading)
-    sizes = np.ones(len(frame)) if reading.counts is None else multipliers[reading.counts]
-    weights = None if reading.weights is None else multipliers[reading.weights]
+    loaded = table.columns(names)
+    size = len(loaded[names[0]].values)
+    counts, weights = multipliers(loaded, reading)
+    sizes = np.ones(size) if counts is None else counts
     sizes = sizes if weights is None else sizes * (weights > 0)
     limits.require(int(sizes.sum()) * len(names), CELLS, "cells to fit a model to")
-    columns = {name: _column(frame.get_column(name), sizes.sum(), reading) for name in names}
+    columns = {name: _variate(name, loaded[name], sizes.sum(), reading) for name in names}
     before = sizes.sum()
     for name, (_, numbers, _, codes) in columns.items():
         absent = np.asarray(codes == MISSING) if numbers is None else np.isnan(numbers)
@@ -93,25 +84,21 @@ def load(table: Table, names: Sequence[str]) -> Sample:
             sizes = sizes * ~absent
     if not sizes.any():
         raise DataError(f"There are no {'complete ' * bool(before)}observations in {table.label}.")
-    sample = Sample(columns, len(frame), weights, table.notes() + dropped_rows(int(before - sizes.sum())))
-    return sample if (sizes == 1).all() else sample.take(np.arange(len(frame)).repeat(sizes.astype(np.intp)))
+    sample = Sample(columns, size, weights, table.notes() + dropped_rows(int(before - sizes.sum())))
+    return sample if (sizes == 1).all() else sample.take(np.arange(size).repeat(sizes.astype(np.intp)))
 
 
-def _column(series: "nw.Series[Any]", rows: float, reading: Reading) -> Column:
-    name = series.name
-    numbers = floats(series) if series.dtype.is_numeric() else None
+def _variate(name: str, column: Column, rows: float, reading: Reading) -> Variate:
+    numbers = finite_numbers(name, column)
     if numbers is not None:
-        if max(np.fmax.reduce(numbers, initial=0), -np.fmin.reduce(numbers, initial=0)) > LARGEST:
-            require_numbers(name, [np.inf])
         glance = np.unique(numbers[:_GLANCE])
-        if (glance[~np.isnan(glance)] % 1).any() and is_continuous(name, glance.tolist(), rows, reading):
-            return Column(name, numbers)
-    levels, codes = encoded(series)
+        fractions = (glance[~np.isnan(glance)] % 1).any()
+        if fractions and is_continuous(name, glance.tolist(), rows, reading, column.categorical):
+            return Variate(name, numbers)
+    levels, codes = column.encoded()
     require_one_spelling(name, levels, reading)
     if name in reading.continuous:
         require_numbers(name, levels)
-    if numbers is None and not any(isinstance(level, str) for level in levels):
-        numbers = np.array([*levels, np.nan], float)[codes]
     # A model is smooth in whole numbers that have many values, such as age, even where each value is common.
-    smooth = numbers is not None and is_continuous(name, levels, min(rows, WHOLES**2), reading)
-    return Column(name, numbers) if smooth else Column(name, numbers, levels, codes)
+    smooth = numbers is not None and is_continuous(name, levels, min(rows, WHOLES**2), reading, column.categorical)
+    return Variate(name, numbers) if smooth else Variate(name, numbers, levels, codes)

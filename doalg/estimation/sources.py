@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from doalg.data.columns import MISSING, Code
+from doalg.data.counts import Counts, tally
+from doalg.data.tables import Reading, Table
 from doalg.errors import DataError, QueryError, listed
 from doalg.estimation.columns import setting
-from doalg.estimation.counts import MISSING, Counts, tally
-from doalg.estimation.tables import Reading, Table
 from doalg.expr.tree import Event, Expr, Literal, Sum, Term, Value
 from doalg.expr.walk import own_events, places, terms
 from doalg.render.display import display
@@ -173,6 +174,13 @@ def _pooled(tables: Iterable[Counts]) -> dict[str, Sequence[Literal]]:
                 raise DataError(
                     f"{name} is coded as {known[0]!r} in one table and as {levels[0]!r} in another. Code it one way."
                 )
+            labels = {level: level.label for level in known if isinstance(level, Code)}
+            for level in levels if labels else ():
+                if isinstance(level, Code) and labels.get(level, level.label).casefold() != level.label.casefold():
+                    raise DataError(
+                        f"{setting(name, level)} is labelled {labels[level]!r} in one table and {level.label!r} in "
+                        "another. Code it one way."
+                    )
             pooled[name] = sorted({*known, *levels}) if known else levels
     return pooled
 

@@ -2,9 +2,10 @@
 
 from typing import Any
 
+from doalg import extras
 from doalg.operations import Parameter
 
-TABLE = Parameter("table", "tables", "a CSV or Parquet file", positional=True, required=True)
+TABLE = Parameter("table", "tables", "a CSV, Parquet, Excel, Stata, SPSS or R file", positional=True, required=True)
 READING = (
     Parameter("counts", "text", "the column that says how many observations each row stands for"),
     Parameter("categorical", "texts", "treat this column's values as categories, whatever they look like", default=[]),
@@ -16,9 +17,10 @@ READING = (
 def tables_in(given: list[Any]) -> list[Any]:
     """A request's list is of tables, unless its objects hold single values: then it is the rows of one.
 
-    They become frames here, so that no text in a request can pass for the name of a file.
+    They become tables here, so that no text in a request can pass for the name of a file.
     """
-    from doalg.estimation.tables import written_out
+    extras.require("Working with data", "numpy")
+    from doalg.data.frames import written_out
 
     if all(isinstance(item, dict) and not any(isinstance(v, list) for v in item.values()) for item in given):
         return [written_out(given)]

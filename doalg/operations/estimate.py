@@ -50,7 +50,7 @@ OPERATION = Operation(
     (
         GRAPH,
         Parameter("query", "text", "such as E[Y | do(X=1)] - E[Y | do(X=0)]", positional=True, required=True),
-        TABLE._replace(help="a CSV or Parquet file, or one for each --data"),
+        TABLE._replace(help="a CSV, Parquet, Excel, Stata, SPSS or R file, or one for each --data"),
         *DATA_PARAMETERS,
         Parameter(
             "method",

@@ -17,6 +17,8 @@ from doalg.syntax.parser import Language, Misplaced, mend_at, name_of
 # The variable of the 1 in Y(1), until a graph says which node is its exposure.
 EXPOSURE = ""
 _DIGITS = 1000
+# As Python, R and JSON spell them.
+_TRUTHS = {"True": 1, "TRUE": 1, "true": 1, "False": 0, "FALSE": 0, "false": 0}
 _CUT_NAME = r"[\w.]+(?:(?:[ \t]+|[-%&])[\w.]+)+"
 _BRACKETS = "Write P(...) for a probability, and E[...] for an expectation."
 # What stands where the text stopped making sense, and the mend.
@@ -61,6 +63,9 @@ def _product(factors: list[Expr]) -> Expr:
 def _valued(var: str, token: Token) -> Event:
     if token.type == "QUOTED":
         return Event(var, value=name_of(token))
+    # `true` is also the symbol of a variable called True.
+    if token in _TRUTHS and token != tree.default_symbol(var):
+        return Event(var, value=_TRUTHS[token])
     if token[0] not in "-0123456789":
         return Event(var, token.replace("′", "'"))
     exact = _fraction(token)

@@ -1,0 +1,293 @@
+"""A table's counts: one cell for each combination of values that occurs."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from doalg.data.columns import MISSING, Column, joined
+from doalg.data.keys import Floats, Ints, grouped
+from doalg.data.lazy import collected
+from doalg.data.names import folded
+from doalg.data.tables import Reading, Table
+from doalg.errors import DataError, listed
+from doalg.expr.tree import Literal
+from doalg.render.text import literal_text
+
+# A column is continuous with more values than FRACTIONS if some are not whole. Whole numbers are continuous
+# with more values than WHOLES, unless each comes WHOLES times on average.
+FRACTIONS = 10
+WHOLES = 20
+PEEK = 1000
+# No square or product of numbers up to this size overflows.
+LARGEST = 1e50
+
+
+class ContinuousError(DataError):
+    """A formula would treat a continuous column as categories."""
+
+
+class Measure(NamedTuple):
+    """A column that is kept only as each cell's mean, with the variance of that mean."""
+
+    name: str
+    means: Floats
+    variances: Floats
+
+
+@dataclass(frozen=True)
+class Counts:
+    """`codes` give each cell's place in the sorted `levels`, or MISSING; a measure's code only tells which.
+
+    `sizes` are numbers of observations, `totals` their summed weights, and `squares` their summed squared weights.
+    """
+
+    levels: Mapping[str, Sequence[Literal]]
+    codes: Mapping[str, Ints]
+    sizes: Floats
+    totals: Floats
+    squares: Floats
+    measure: Measure | None = None
+    notes: list[str] = field(default_factory=list)
+
+    def require_complete(self, names: Iterable[str], among: Ints | slice = slice(None)) -> None:
+        for name in names:
+            if (absent := self.codes[name][among] == MISSING).any():
+                raise missing_cells(name, int(self.sizes[among][absent].sum()))
+
+
+def missing_cells(name: str, rows: int) -> DataError:
+    return DataError(
+        f"{name} is missing (empty, NA or NaN) in {rows:,} row{'s' * (rows != 1)}, and leaving rows out can bias "
+        "the result. Fill the cells, say in the graph why they are missing (`missing`), or, if they are missing "
+        "completely at random, set `drop_missing`."
+    )
+
+
+def dropped_rows(rows: int) -> list[str]:
+    words = f"Left out {rows:,} row{'s' * (rows != 1)} with missing cells, as if missing completely at random."
+    return [words] if rows else []
+
+
+def tally(
+    table: Table, categories: Sequence[str], numbers: Sequence[str] = (), averaged: Collection[str] = ()
+) -> Counts:
+    """Count over discrete `categories` and any `numbers`. Of those only `averaged`, one may become the measure."""
+    reading = table.reading
+    count = _in_batches if table.engine([*categories, *numbers]) is None else _by_engine
+    columns, sums, measured, centre = count(table, categories, numbers, averaged)
+    for key, default in (("size", "rows"), ("total", "size"), ("square", "total"), ("cross", "first")):
+        if default in sums:
+            sums.setdefault(key, sums[default])
+    levels, codes = {}, {}
+    for name, column in columns.items():
+        if name == measured:
+            codes[name] = np.where(column.values, MISSING, 0)
+        else:
+            levels[name], codes[name] = column.encoded()
+    keep = sums["total"] > 0
+    dropped = 0
+    if reading.drop_missing:
+        complete = np.all([column != MISSING for column in codes.values()], axis=0)
+        dropped = int(sums["size"][keep & ~complete].sum())
+        keep &= complete
+    if not keep.any():
+        raise DataError(f"There are no {'complete ' * bool(dropped)}observations in {table.label}.")
+    # Engines list their groups in any order, and a seed must give the same interval each time.
+    order = grouped([column + 1 for column in codes.values()], len(keep))[0].argsort(kind="stable")
+    kept = order[keep[order]]
+    sums = {key: column[kept] for key, column in sums.items()}
+    for name in categories:
+        _require_categories(name, levels[name], sums["size"].sum(), reading, columns[name].categorical)
+    for name in numbers:
+        require_numbers(name, levels.get(name, ()))
+    measure = None if measured is None else _measure(measured, centre, sums)
+    codes = {name: column[kept] for name, column in codes.items()}
+    notes = table.notes() + dropped_rows(dropped)
+    return Counts(levels, codes, sums["size"], sums["total"], sums["square"], measure, notes)
+
+
+class _Cells(NamedTuple):
+    """Cells as they were grouped.
+
+    The `measured` column only tells whether it is missing. Its sums are taken about `centre`, for precision.
+    """
+
+    columns: dict[str, Column]
+    sums: dict[str, Floats]
+    measured: str | None = None
+    centre: float = 0
+
+
+def _peek(
+    head: Mapping[str, Column], reading: Reading, categories: Sequence[str], averaged: Collection[str]
+) -> tuple[str | None, float]:
+    """From the first rows, refuse a continuous column before it is grouped, and choose the measure and its centre."""
+    measured, centre = None, 0.0
+    for name, column in head.items():
+        if column.levels is not None or (name in categories and column.values.dtype.kind != "f"):
+            continue
+        values = np.unique(np.asarray(column.values[:PEEK], float))
+        values = values[abs(values) <= LARGEST]
+        if name in categories and len(values) > FRACTIONS and (values % 1).any():
+            _require_categories(name, values.tolist(), PEEK, reading, column.categorical)
+        if measured is None and name in averaged and len(values) > WHOLES:
+            measured, centre = name, float(values.mean())
+    return measured, centre
+
+
+def _summands(size: Any, weight: Any, value: Any) -> dict[str, Any]:
+    """What a row adds to its cell, from arrays or from an engine's expressions. Any of the three may be None."""
+    summands = {} if size is None else {"size": size}
+    if weight is not None:
+        total = weight if size is None else weight * size
+        summands |= {"total": total, "square": total * weight}
+    if value is not None:
+        first = value * summands.get("total", summands.get("size", 1))
+        summands |= {"first": first, "second": first * value}
+        if weight is not None:
+            summands |= {"second": first * value * weight, "cross": first * weight}
+    return summands
+
+
+def _in_batches(table: Table, categories: Sequence[str], numbers: Sequence[str], averaged: Collection[str]) -> _Cells:
+    names, cells = [*categories, *numbers], None
+    for batch in table.batches(names):
+        columns = {name: batch[name] for name in names}
+        if cells is None:
+            measured, centre = _peek(columns, table.reading, categories, set(numbers).intersection(averaged))
+        value = None
+        if measured is not None:
+            value = finite_numbers(measured, columns[measured])
+            assert value is not None
+            columns[measured], value = Column(np.isnan(value).astype(np.int8)), value - centre
+        rows = len(next(iter(batch.values())).values)
+        part = _summed(columns, _summands(*multipliers(batch, table.reading), value), rows)
+        if cells is not None:
+            columns = {name: joined(name, [cells.columns[name], part.columns[name]]) for name in names}
+            sums = {key: np.concatenate([cells.sums[key], part.sums[key]]) for key in part.sums}
+            part = _summed(columns, sums, len(sums["rows"]))
+        cells = part
+    assert cells is not None
+    return cells._replace(measured=measured, centre=centre)
+
+
+def _summed(columns: Mapping[str, Column], summands: Mapping[str, Floats], rows: int) -> _Cells:
+    groups, members = grouped((column.keys() for column in columns.values()), rows)
+    addends: dict[str, Floats | None] = {"rows": None, **summands}
+    sums = {key: np.bincount(groups, addend).astype(float) for key, addend in addends.items()}
+    return _Cells({name: column.take(members) for name, column in columns.items()}, sums)
+
+
+def _by_engine(table: Table, categories: Sequence[str], numbers: Sequence[str], averaged: Collection[str]) -> _Cells:
+    import narwhals as nw
+
+    reading = table.reading
+    frame = table.engine(names := [*categories, *numbers])
+    schema = frame.collect_schema()
+    if not all(schema[name].is_numeric() for name in reading.multipliers):
+        raise bad_multipliers(reading)
+    many = [name for name in categories if schema[name].is_float()] + [n for n in numbers if schema[n].is_numeric()]
+    head = collected(frame.select(many).head(PEEK)) if many else {}
+    measured, centre = _peek(head, reading, categories, set(numbers).intersection(averaged))
+    size, weight, value = (
+        None if name is None else nw.col(name).cast(nw.Float64) for name in (reading.counts, reading.weights, measured)
+    )
+    summands = _summands(size, weight, None if value is None else value - centre)
+    faults = [m.is_null() | ~m.is_finite() | (m < 0) | (m > LARGEST) for m in (size, weight) if m is not None]
+    if size is not None:
+        faults.append(size != size.round())
+    if faults:
+        summands["bad"] = nw.any_horizontal(*faults, ignore_nulls=True).cast(nw.Int64)
+    flags = {} if measured is None or value is None else {measured: value.is_null() | value.is_nan()}
+    prefix = "_" * max(map(len, frame.columns))
+    if summands:
+        frame = frame.with_columns(**{prefix + key: summand for key, summand in summands.items()}, **flags)
+    totals = [nw.col(prefix + key).sum() for key in summands] + [nw.len().alias(prefix + "rows")]
+    cells = collected(frame.group_by(names).agg(*totals))
+    sums = {key: np.asarray(cells.pop(prefix + key).numbers()) for key in (*summands, "rows")}
+    if "bad" in sums and sums["bad"].any():
+        raise bad_multipliers(reading)
+    return _Cells({name: cells[name] for name in names}, sums, measured, centre)
+
+
+def multipliers(columns: Mapping[str, Column], reading: Reading) -> tuple[Floats | None, Floats | None]:
+    """Each row's count and weight, where the table has them."""
+    found: dict[str | None, Floats] = {}
+    for name in reading.multipliers:
+        values = columns[name].numbers()
+        if values is None or not ((values >= 0) & (values <= LARGEST)).all():
+            raise bad_multipliers(reading)
+        if name == reading.counts and (values % 1).any():
+            raise bad_multipliers(reading)
+        found[name] = values
+    return found.get(reading.counts), found.get(reading.weights)
+
+
+def finite_numbers(name: str, column: Column) -> Floats | None:
+    numbers = column.numbers()
+    if numbers is not None and max(np.fmax.reduce(numbers, initial=0), -np.fmin.reduce(numbers, initial=0)) > LARGEST:
+        require_numbers(name, [np.inf])
+    return numbers
+
+
+def bad_multipliers(reading: Reading) -> DataError:
+    return DataError(
+        f"{listed(reading.multipliers)} must be filled in every row with a number, finite and not negative."
+        + (" Counts are whole numbers; for fractions, use `weights`." if reading.counts else "")
+    )
+
+
+def _measure(name: str, centre: float, sums: Mapping[str, Floats]) -> Measure:
+    if (abs(sums["first"]) > LARGEST * sums["total"]).any() or np.isinf(sums["second"]).any():
+        require_numbers(name, [np.inf])
+    means = np.nan_to_num(sums["first"]) / sums["total"]
+    scatter = np.nan_to_num(sums["second"] - 2 * means * sums["cross"]) + means**2 * sums["square"]
+    return Measure(name, means + centre, scatter.clip(0) / sums["total"] ** 2)
+
+
+def is_continuous(name: str, levels: Sequence[Literal], rows: float, reading: Reading, categorical: bool) -> bool:
+    """The user's word comes first, then the table's own (`categorical`), and then the look of the values."""
+    if name in reading.continuous or name in reading.categorical or categorical:
+        return name in reading.continuous
+    if any(isinstance(level, float) for level in levels):
+        return len(levels) > FRACTIONS or 2 * len(levels) > rows
+    return len(levels) > max(WHOLES, rows / WHOLES) and not isinstance(levels[0], str)
+
+
+def _require_categories(name: str, levels: Sequence[Literal], rows: float, reading: Reading, categorical: bool) -> None:
+    if is_continuous(name, levels, rows, reading, categorical):
+        raise ContinuousError(
+            f"{name} is continuous, and this formula needs its categories. Cut it into bands or, if its values are "
+            "categories, name it in `categorical`. Or let `estimate` use a model."
+        )
+    if name not in reading.categorical and any(isinstance(level, float) for level in levels):
+        require_numbers(name, sorted(levels))
+    require_one_spelling(name, levels, reading)
+
+
+def require_one_spelling(name: str, levels: Sequence[Literal], reading: Reading) -> None:
+    """Refuse categories such as "male" and "Male ", which may be one, though "Aa" and "aa" may be two."""
+    seen: dict[str, str] = {}
+    for level in () if name in reading.categorical else levels:
+        if isinstance(level, str):
+            key = folded(level) if level.strip(" .")[-1:].isalpha() else level.strip()
+            if (other := seen.setdefault(key, level)) != level:
+                raise DataError(
+                    f"The column {name} has both {other!r} and {level!r}. Spell them alike or, if they are two "
+                    f"categories, name {name} in `categorical`."
+                )
+
+
+def require_numbers(name: str, levels: Sequence[Literal]) -> None:
+    for level in (*levels[:1], *levels[-1:]):
+        if isinstance(level, str):
+            raise DataError(
+                f"{name} holds text, such as {level!r:.40}, and so it has no mean. "
+                f"Ask for a probability, as in P({name}={literal_text(level)} | …)."
+            )
+        if abs(level) > LARGEST:
+            raise DataError(
+                f"The column {name} holds an infinite or enormous value. Correct it, or leave the cell empty."
+            )

@@ -1,0 +1,180 @@
+"""CSV files as people and R's write.table save them."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from doalg.data.columns import Column
+from doalg.data.frames import arrow_column, arrow_numbered
+from doalg.data.grids import HEADER_LINES, TOTAL, columns_in
+from doalg.data.names import matches
+from doalg.data.texts import BLANKS, DECIMAL_COMMA, typed
+from doalg.disk import decoded, read_bytes
+from doalg.errors import DataError, FileError
+
+SEPARATORS = ",;\t| "
+# From this size on, Arrow's parser repays the time that it takes to import.
+LARGE = 500_000
+
+
+class Delimited:
+    """A CSV file, whose header is the first line that names the most of `wanted`."""
+
+    def __init__(self, path: Path, wanted: set[str]) -> None:
+        self._path = path
+        self._data = decoded(read_bytes(path), path).encode()
+        lines = list(islice(_lines(self._data), HEADER_LINES))
+        try:
+            headers = [header for separator in SEPARATORS for header in _headers(lines, separator)]
+        except csv.Error as error:
+            raise FileError(f"{path} is not a CSV file: {error}.") from None
+        if not headers:
+            raise DataError(f"{path} is empty. It needs a header line, and a line for each observation.")
+
+        def rank(header: tuple[int, str, list[str]]) -> tuple[int, bool, int, int]:
+            line, separator, cells = header
+            return matches(cells, wanted), separator != " " and len(cells) > 1, sum(map(bool, cells)), -line
+
+        self._start, self._separator, self.header = max(headers, key=rank)
+        self._data = self._data[len("".join(lines[: self._start]).encode()) :]
+
+    def read(self, columns: Sequence[str], declared: Mapping[str, bool]) -> Iterator[list[Column]]:
+        fields = {column: self.header.index(column) for column in columns}
+        found = self._by_arrow(fields, declared) if len(self._data) > LARGE else None
+        yield found or columns_in(self.header, self._rows(), fields, declared, self._separator != ",", self._place)
+
+    def _place(self, line: int) -> str:
+        return f"Line {line} of {self._path}"
+
+    def _row_place(self, row: int) -> str:
+        return self._place(self._start + 1 + row)
+
+    def _parsed(self) -> Iterator[tuple[int, list[str]]]:
+        """The rows that hold anything, each with the line that it starts on."""
+        data = _requoted(self._data, self._separator)
+        reader = csv.reader(_lines(data), delimiter=self._separator, skipinitialspace=True, strict=True)
+        line = self._start + 1
+        try:
+            for cells in reader:
+                if "".join(cells).strip():
+                    yield line, cells
+                line = self._start + reader.line_num + 1
+        except csv.Error as error:
+            raise FileError(
+                f"{self._place(line)} cannot be read: {error}. Close each quote, and double a quote inside quotes."
+            ) from None
+
+    def _rows(self) -> Iterator[tuple[int, list[str]]]:
+        width, named = len(self.header), self._has_row_names()
+        for line, cells in self._parsed():
+            if cells[0].startswith("```"):
+                raise DataError(f"{self._place(line)} is a Markdown fence. Keep only the lines inside it.")
+            if named:
+                del cells[0]
+            if len(cells) > width and "".join(cells[width:]).strip():
+                raise DataError(
+                    f"{self._place(line)} has more fields than the header. "
+                    f"Put quotes around a value that holds {self._separator!r}."
+                )
+            if len(cells) < width and self._separator == " ":
+                raise DataError(f"{self._place(line)} has fewer fields than the header. Write NA for a missing cell.")
+            yield line, cells
+
+    def _has_row_names(self) -> bool:
+        """Whether each row starts with a name of its own that has no heading, as R's write.table saves it."""
+        # Without quotes, a comma too many in every row may as well be a decimal comma.
+        if self._separator == "," and not self._data.startswith(b'"'):
+            return False
+        names, filled = set(), False
+        for _, cells in self._parsed():
+            if len(cells) != len(self.header) + 1 or cells[0] in names:
+                return False
+            names.add(cells[0])
+            filled = filled or bool(cells[-1].strip())
+        return filled
+
+    def _by_arrow(self, fields: Mapping[str, int], declared: Mapping[str, bool]) -> list[Column] | None:
+        """The columns, if each line is one full row. Other files go to the reader that can name a fault."""
+        import pyarrow as pa
+        from pyarrow import compute
+        from pyarrow import csv as arrow_csv
+
+        data, separator = self._data.rstrip(b"\r\n"), self._separator.encode()
+        last = data[data.rfind(b"\n") + 1 :].lstrip(b'" ' + separator).partition(separator)[0].decode().strip('" ')
+        blank = rb'[ \t"%b]+(?:[\r\n]|\Z)' % re.escape(separator)
+        header = (b'["%b ]+' % re.escape(separator)).join(re.escape(name.encode()) for name in self.header[:2])
+        if separator == b" " or TOTAL.fullmatch(last) or re.search(rb'\n(?:%b|"?%b)' % (blank, header), b"\n" + data):
+            return None
+        chosen = list(map(str, fields.values()))
+        try:
+            table = arrow_csv.read_csv(
+                pa.BufferReader(data),
+                arrow_csv.ReadOptions(column_names=list(map(str, range(len(self.header))))),
+                arrow_csv.ParseOptions(delimiter=self._separator),
+                arrow_csv.ConvertOptions(
+                    column_types=dict.fromkeys(chosen, pa.string()),
+                    include_columns=chosen,
+                    null_values=[*BLANKS, *map(str.upper, BLANKS)],
+                    strings_can_be_null=True,
+                ),
+            )
+        except pa.ArrowInvalid:
+            return None
+        if len(table) != data.count(b"\n") + 1:
+            return None
+        commas = separator != b"," and b"," in data
+        commas = commas and any(compute.any(compute.match_substring_regex(c, DECIMAL_COMMA)).as_py() for c in table)
+        columns = []
+        for name, text in zip(fields, table.columns, strict=True):
+            categorical = declared.get(name, False)
+            if not categorical and (numbers := _plain_numbers(text, commas)) is not None:
+                columns.append(arrow_column(name, numbers))
+            else:
+                texts, codes = arrow_numbered(text)
+                columns.append(typed(name, texts, codes, commas, categorical, self._row_place))
+        return columns
+
+
+def _lines(data: bytes) -> Iterator[str]:
+    return io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")
+
+
+def _requoted(data: bytes, separator: str) -> bytes:
+    """Drop the spaces after a closing quote, and double a quote that R has written as \\"."""
+    data = re.sub(rb'" +(?=[,;\t|\r\n])', b'"', data)
+    return re.sub(rb'\\"(?![\t\r\n]|\Z)', b'""', data) if separator in " \t" else data
+
+
+def _headers(lines: Sequence[str], separator: str) -> Iterator[tuple[int, str, list[str]]]:
+    """The lines that could be the header, by their number from 1."""
+    rows = [
+        (number, [cell.strip() for cell in cells])
+        for number, line in enumerate(_lines(_requoted("".join(lines).encode(), separator)), 1)
+        for cells in csv.reader([line.rstrip(" \r\n")], delimiter=separator, skipinitialspace=True)
+        if "".join(cells).strip()
+    ]
+    for (number, cells), (_, below) in zip(rows, rows[1:] + rows[-1:], strict=True):
+        # A title has spaces too.
+        if separator != " " or len(below) - len(cells) in (0, 1):
+            yield number, separator, cells
+
+
+def _plain_numbers(text: Any, commas: bool) -> Any:
+    """An Arrow column of text as numbers, if all of them are written in the plainest way."""
+    import pyarrow as pa
+    from pyarrow import compute
+
+    text = compute.ascii_trim_whitespace(text)
+    if commas:
+        text = compute.replace_substring(compute.replace_substring(text, ".", "?"), ",", ".")
+    for kind in (pa.int64(), pa.float64()):
+        with suppress(pa.ArrowInvalid):
+            # A cast is slow to fail on many cells.
+            text[:1000].cast(kind)
+            return text.cast(kind)
+    return None

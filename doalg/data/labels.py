@@ -1,0 +1,45 @@
+"""What the value labels of Stata and SPSS, and the factors of R, make of a column."""
+
+from doalg.data.columns import Code, Column, coded, listed_values, numbered
+from doalg.data.saved import Variable, cell_text
+from doalg.data.texts import number_in
+from doalg.errors import DataError
+
+
+def labelled_column(variable: Variable, categorical: bool | None) -> Column:
+    """Labelled codes are categories. `categorical` is what the user has said of the column, if anything."""
+    name, values, labels, factor = variable
+    if not labels:
+        return listed_values(name, values)
+    distinct, codes = numbered(values)
+    present = [value for value in distinct if cell_text(value)]
+    named = [value for value in present if value in labels]
+    if not named or (len(named) < len(present) and categorical is False):
+        return listed_values(name, values)
+    if len(named) < len(present) and not categorical:
+        example = f"{cell_text(named[0])} = {labels[named[0]]!r:.40}"
+        raise DataError(
+            f"The column {name} labels only some of its values, as in {example}. "
+            f"If such a code stands for no answer, declare it missing in the file. If not, name {name} in "
+            "`continuous` or `categorical`."
+        )
+    words = {value: labels.get(value) or cell_text(value) for value in present}
+    numbers = {value: number_in(word) for value, word in words.items()}
+    # With code 1 labelled "0", X=1 could mean either, so the labels alone count.
+    misleading = any(number is not None and number != value for value, number in numbers.items())
+    levels: dict[object, object]
+    if not (factor or misleading) and all(isinstance(v, int | float) and v % 1 == 0 for v in present):
+        levels = {value: _code(value, word) for value, word in words.items()}
+    elif None not in numbers.values() and len(set(numbers.values())) == len(present):
+        levels = {**numbers}
+    elif factor or misleading:
+        levels = {**words}
+    else:
+        levels = {value: value for value in present}
+    return coded(name, [levels.get(value) for value in distinct], codes, categorical=True)
+
+
+def _code(value: float, label: str) -> Code:
+    code = Code(value)
+    code.label = label
+    return code

@@ -1,0 +1,141 @@
+"""One view of every kind of table: frames, lazy frames, files, and columns written out in Python or JSON."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from doalg.data.columns import Column, joined
+from doalg.data.files import Reader, opened_file
+from doalg.data.frames import Eager, Written, written_out
+from doalg.data.lazy import Lazy
+from doalg.data.names import column_for, folded
+from doalg.errors import DataError, listed, propose
+from doalg.graph.diagram import Diagram
+from doalg.render.text import name_text
+
+_COUNT_NAMES = {"n", "count", "counts", "freq", "frequency", "weight", "weights", "wt"}
+
+
+class Reading(NamedTuple):
+    """How to read a table. A row stands for `counts` observations, each with the sampling weight `weights`."""
+
+    weights: str | None = None
+    counts: str | None = None
+    categorical: tuple[str, ...] = ()
+    continuous: tuple[str, ...] = ()
+    drop_missing: bool = False
+
+    @property
+    def multipliers(self) -> list[str]:
+        return [name for name in (self.weights, self.counts) if name is not None]
+
+
+class Table:
+    """A table whose columns are found by the names of variables. `names` are all that may be asked for."""
+
+    def __init__(self, source: object, names: Iterable[str], reading: Reading) -> None:
+        if not all(isinstance(name, str) for name in reading.multipliers):
+            raise DataError("`weights` and `counts` take the name of a column. Add the numbers to the table as one.")
+        self.reading = reading
+        self.label = str(source) if isinstance(source, str | PathLike) else "the table"
+        self._names = [*names, *reading.multipliers]
+        self._reader, self._notes = _opened(source, self._names)
+        self._loaded: dict[str, Column] = {}
+        self._columns = [column for column in self._reader.header if isinstance(column, str) and column]
+        for name in (*reading.categorical, *reading.continuous):
+            if name not in self._names and not self.has(name):
+                raise DataError(f"{name} is not a variable. {propose(name, self._names)}")
+        for name in reading.multipliers:
+            if not self.has(name):
+                raise DataError(f"There is no column {name} in {self.label}. {propose(name, self._columns)}")
+
+    def has(self, name: str) -> bool:
+        return column_for(name, self._columns, self._names) is not None
+
+    def lacking_notes(self, graph: Diagram) -> tuple[str, ...]:
+        """A note on the measured nodes that have no column, for a result that did without them."""
+        known = set(map(folded, self._columns))
+        absent = [name for name in graph.observed if folded(name) not in known and name not in graph.selected]
+        words = f"There is no column for {listed(absent)}, and the result does without. Mark what was not measured"
+        return (f"{words} in the graph: {name_text(absent[0])} [latent].",) if absent else ()
+
+    def batches(self, names: Collection[str]) -> Iterator[dict[str, Column]]:
+        """The columns of these variables and of the multipliers, in one run of rows or more."""
+        columns = self._matched([*names, *self.reading.multipliers])
+        if columns.keys() <= self._loaded.keys():
+            yield {name: self._loaded[name] for name in columns}
+            return
+        declared = {columns[name]: True for name in self.reading.categorical if name in columns}
+        declared |= {columns[name]: False for name in self.reading.continuous if name in columns}
+        runs = 0
+        for found in self._reader.read(list(columns.values()), declared):
+            batch = dict(zip(columns, found, strict=True))
+            runs += 1
+            yield batch
+        if runs == 1:
+            self._loaded |= batch
+
+    def columns(self, names: Collection[str]) -> dict[str, Column]:
+        """Every row of these variables and of the multipliers, in memory."""
+        batches = list(self.batches(names))
+        return {name: joined(name, [batch[name] for batch in batches]) for name in batches[0]}
+
+    def engine(self, names: Collection[str]) -> Any:
+        """Those columns as a lazy frame of Narwhals, if the table has an engine of its own to count them."""
+        if not isinstance(self._reader, Lazy):
+            return None
+        columns = self._matched([*names, *self.reading.multipliers])
+        frame = self._reader.select(list(columns.values()))
+        renamed = {column: name for name, column in columns.items() if name != column}
+        return frame.rename(renamed) if renamed else frame
+
+    def notes(self) -> list[str]:
+        """Which sheet was read, and a warning about a column that looks like counts and was not mentioned."""
+        known = set(map(folded, self._names))
+        unused = [column for column in self._columns if folded(column) in _COUNT_NAMES - known]
+        return self._notes + [
+            f"Each row was counted once. If the column {column} holds counts or weights, name it in `counts` or "
+            "`weights`."
+            for column in ([] if self.reading.multipliers else unused[:1])
+        ]
+
+    def absence(self, name: str) -> str:
+        hint = propose(name, [column for column in self._columns if column not in self._names])
+        return (
+            f"There is no column {name} in {self.label}, which has {listed(self._columns) or 'none'}. "
+            f"{hint + ' ' if hint.endswith('?') else ''}"
+            f"If {name} was not measured, mark it in the graph: {name_text(name)} [latent]."
+        )
+
+    def _matched(self, names: Iterable[str]) -> dict[str, str]:
+        columns = {}
+        for name in names:
+            if (column := column_for(name, self._columns, self._names)) is None:
+                raise DataError(self.absence(name))
+            columns[name] = column
+        if len(set(columns.values())) < len(columns):
+            raise DataError(f"Two of {listed(columns)} match one column. Name the columns exactly as the variables.")
+        return columns
+
+
+def _opened(source: object, names: Sequence[str]) -> tuple[Reader, list[str]]:
+    if isinstance(source, str | PathLike):
+        return opened_file(Path(source), names)
+    if isinstance(source, Mapping | list):
+        source = written_out(source)
+    if isinstance(source, Written):
+        return source, []
+    import narwhals as nw
+
+    try:
+        frame = nw.from_native(source, pass_through=True)
+    except nw.exceptions.DuplicateError as error:
+        raise DataError(f"Two columns have one name. {error}") from None
+    if isinstance(frame, nw.DataFrame):
+        return Eager(frame), []
+    if isinstance(frame, nw.LazyFrame):
+        return Lazy(frame), []
+    raise DataError(
+        f"This {type(source).__name__} is not a table. Give a data frame, the name of a file, or a dict of columns."
+    )
