@@ -81,13 +81,13 @@ class Identified(Answer):
         """Such as "adjustment for Z", "front-door through M", "g-formula" or "general"."""
         from doalg.identification.methods import method_of
 
-        return method_of(self._solution)
+        return method_of(self.graph, self._solution)
 
     @cached_property
     def assumptions(self) -> "tuple[Assumption, ...]":
         from doalg.identification.assumptions import assumptions
 
-        return assumptions(self.graph, self.query, self.estimand, self.proof.chains)
+        return assumptions(self.graph, self.query, self.data, self.estimand, self.proof.chains)
 
     @property
     def alternatives(self) -> "Iterator[Alternative]":

@@ -10,7 +10,7 @@ from doalg.errors import GraphError, QueryError, listed, propose
 from doalg.expr.tree import Event, Events, Expr, Policy, Ref, Sum, Term, bare, default_symbol
 from doalg.expr.walk import children, flattened, map_terms, own_events, places, terms
 from doalg.graph.diagram import Diagram
-from doalg.render.text import name_text, text
+from doalg.render.text import literal_text, name_text, text
 
 MISSING_VARIABLES = 10
 
@@ -71,10 +71,24 @@ def _spelled(graph: Diagram, events: Events, subscript: bool = False) -> Events:
                 event = event._replace(var=owners[0])
             elif not event.var:
                 raise QueryError("Y(1) needs just one node marked [exposure]. Mark one, or name it: Y(X=1).")
+        for setting in event.world:
+            if not setting.var and setting.value is not None and graph.exposure == {event.var}:
+                raise QueryError(_exposure_slip(graph, event.var, literal_text(setting.value)))
         spelled.append(event.within(_spelled(graph, event.world, True)))
     if subscript and len({event.var for event in spelled}) < len(spelled):
         raise QueryError(f"A subscript sets one variable twice, among {listed(e.var for e in spelled)}. Keep one.")
     return tuple(spelled)
+
+
+def _exposure_slip(graph: Diagram, exposure: str, value: str) -> str:
+    """X(1) on the exposure X is the constant 1. Its writer meant an outcome, an event, or an instrument's effect."""
+    name = name_text(exposure)
+    mends = [f"{name}={value} for that value of it"]
+    effects = [node for node in graph.descendants(exposure) if node != exposure and node not in graph.latent]
+    mends += [f"{name_text(node)}({value}) for an outcome" for node in (sorted(graph.outcome) or effects)[-1:]]
+    causes = [cause for cause in graph.parents(exposure) if cause not in graph.latent]
+    mends += [f"{name}({name_text(cause)}={value}) to set a cause of it" for cause in causes[:1]]
+    return f"{name}({value}) sets the exposure {name} itself, so it is always {value}. Write {', or '.join(mends)}."
 
 
 def _in_population(graph: Diagram, term: Term) -> Term:

@@ -31,13 +31,23 @@ class Hedge(NamedTuple):
     outcomes: tuple[str, ...]
     conditions: tuple[str, ...]
 
-    def __str__(self) -> str:
-        culprits = listed(name for name in self.outer if name in self.actions)
+    @property
+    def account(self) -> str:
+        """What confounds what. An action reaches some of `inner`, and that some of the outcomes, but maybe not all."""
+        culprits = [name for name in self.outer if name in self.actions]
+        if len(self.inner) == 1:
+            effect = f"{listed(culprits)} can affect {self.inner[0]}"
+        else:
+            sources = f"each of {listed(culprits)}" if len(culprits) > 1 else listed(culprits)
+            effect = f"a causal path leads from {sources} into {_braced(self.inner)}"
         asked = self.outcomes + self.conditions
-        onward = "" if set(self.inner) <= set(asked) else f", on the way to {listed(asked)}"
+        if not set(self.inner) <= set(asked):
+            effect += ", on the way to " + (asked[0] if len(asked) == 1 else f"at least one of {listed(asked)}")
+        return f"hidden common causes link {listed(self.outer)}, and within that set {effect}"
+
+    def __str__(self) -> str:
         return (
-            f"hidden common causes link {listed(self.outer)}, and within that set {culprits} can affect "
-            f"{listed(self.inner)}{onward}. No observation tells that effect from the confounding "
+            f"{self.account}. No observation tells that effect from the confounding "
             f"({_braced(self.outer)} is a hedge for {_braced(self.inner)})."
         )
 

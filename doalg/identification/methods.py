@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import partial
+from functools import partial, reduce
 from itertools import chain, islice
+from operator import or_
 
 from doalg.calculus.kernel import Data
 from doalg.errors import DoalgError, listed
-from doalg.expr.tree import Expr, Term
+from doalg.expr.tree import Expr, Number, Term
 from doalg.expr.walk import shape, terms
 from doalg.graph.diagram import Diagram
 from doalg.graph.masks import around, mask_of
+from doalg.identification.cfactors import CFactors
 from doalg.identification.failures import Failure
 from doalg.identification.frames import ancestral
 from doalg.identification.planner import Planner
@@ -21,32 +23,53 @@ from doalg.identification.terms import Planned, from_observation
 GENERAL = "general"
 
 
-def method_of(solution: Solution) -> str:
+def method_of(graph: Diagram, solution: Solution) -> str:
     asked = list(terms(solution.reduction.start))
     if any(term.policies for term in asked) or any(step.law == "factorising" for step in solution.reduction.steps):
         return GENERAL
-    line = solution.reduction.end
-    names = {_method(term, piece.planned) for term, piece in zip(terms(line), solution.pieces, strict=True) if term.do}
-    return names.pop() if len(names) == 1 else GENERAL
+    pieces = zip(terms(solution.reduction.end), solution.pieces, strict=True)
+    names = {_method(graph, term, piece.planned) for term, piece in pieces if term.do}
+    name = names.pop() if len(names) == 1 else GENERAL
+    # Where the terms cancel, the formula uses no method.
+    return GENERAL if isinstance(solution.formula.formula, Number) and name != "no effect" else name
 
 
-def _method(term: Term, planned: Planned) -> str:
+def _method(graph: Diagram, term: Term, planned: Planned) -> str:
     frame, plan = planned
     of, do = frame.mask(term.of), frame.mask(term.do)
+    _, acting = CFactors(frame.masks).core(of, frame.mask(term.given), do)
+    # A condition may screen off an action that does have an effect.
+    idle = not acting & do
+    if idle and {event.var for event in term.do}.isdisjoint(graph.ancestors(event.var for event in term.of)):
+        return "no effect"
     if not plan.parts:
-        return "no effect" if not plan.free & do else "experiment" if plan.do else "no adjustment needed"
-    if plan.law is Law.RATIO or any(part.do for part in plan.parts if not part.parts):
+        return "experiment" if plan.do else "no adjustment needed"
+    if idle or plan.law is Law.RATIO or any(part.do for part in plan.parts if not part.parts):
         return GENERAL
-    summed = listed(frame.masks.named(plan.over))
+    # A variable at an arbitrary value may block a path, so the set that is summed over does not tell the whole story.
+    if plan.free & ~frame.mask(term.events):
+        return GENERAL
     if not any(part.parts for part in plan.parts):
-        adjusts = all(part.of == of or not part.free & (do | of) for part in plan.parts)
-        return f"adjustment for {summed}" if adjusts and plan.over else "g-formula" if plan.free & do else GENERAL
-    if len(plan.parts) == 2:
+        # An action that makes no difference may serve as a covariate.
+        treated = [part for part in plan.parts if _mentioned(part) & (do & ~plan.over | of)]
+        if len(treated) == 1 and treated[0].of == of and (covariates := treated[0].given & plan.over):
+            return f"adjustment for {listed(frame.masks.named(covariates))}"
+        return "g-formula"
+    affected = graph.descendants(event.var for event in term.do)
+    if len(plan.parts) == 2 and not any(event.var in affected for event in term.given):
         mediation, response = sorted(plan.parts, key=lambda part: bool(part.parts))
         simple = not mediation.parts and not any(part.parts or part.do for part in response.parts)
-        if simple and mediation.of == plan.over and response.over and not response.over & ~do:
-            return f"front-door through {summed}"
+        averaged = response.over and not response.over & ~do and not _mentioned(response) & do
+        if simple and averaged and mediation.of == plan.over:
+            return f"front-door through {listed(frame.masks.named(plan.over))}"
     return GENERAL
+
+
+def _mentioned(plan: Plan) -> int:
+    """The nodes of a plan's formula that it does not sum over, those at literals too."""
+    if not plan.parts:
+        return plan.of | plan.given | plan.do
+    return reduce(or_, map(_mentioned, plan.parts)) & ~plan.over
 
 
 def alternatives(graph: Diagram, query: Expr, data: Data, shortest: Solution, budget: int | None) -> Iterator[Solution]:

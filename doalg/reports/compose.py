@@ -8,8 +8,9 @@ from doalg.draw.highlight import PLAIN, Highlight, of_hedge
 from doalg.errors import LimitError
 from doalg.expr.tree import Expr, Formula
 from doalg.expr.walk import places, shape, terms
-from doalg.identification.assumptions import exchangeability, positivity
 from doalg.identification.failures import Hedge
+from doalg.identification.positivity import positivity
+from doalg.identification.premises import KINDS, Premises
 from doalg.render.latex import Latex
 from doalg.render.lines import Row
 from doalg.render.mathml import MathML
@@ -140,10 +141,11 @@ class _Writer:
     def assumptions(self, result: Derived) -> None:
         show = self.show
         self.page.section("Assumptions")
+        premises = Premises(self.graph, self.query, self.data, result.chains) if _is_readable(result) else None
         for name, statement in result.assumptions:
             text: Text
-            if name == "exchangeability" and _is_readable(result):
-                claims = [show.exchangeable(*claim) for claim in exchangeability(self.graph, result.chains)]
+            if premises and name in KINDS:
+                claims = [show.exchangeable(*claim) for claim in premises.independences(name)]
                 text = ["The graph implies ", *_listed(claims, "; "), "."]
             elif name == "positivity":
                 positive, nonzero = positivity(result.formula)
@@ -177,16 +179,11 @@ class _Writer:
                 page.display(lines)
 
     def hedge(self, hedge: Hedge) -> None:
-        culprits = self.names(set(hedge.outer) & set(hedge.actions))
-        asked = hedge.outcomes + hedge.conditions
-        onward: Text = [] if set(hedge.inner) <= set(asked) else [", on the way to ", *self.names(asked)]
         self.page.section("The hedge")
-        linked: Text = ["Hidden common causes link ", *self.names(hedge.outer)]
-        effect: Text = [", and within that set ", *culprits, " can affect ", *self.names(hedge.inner), *onward]
         moral = (
             "No observation tells that effect from the confounding: the sets form a hedge (Shpitser and Pearl 2006)."
         )
-        self.page.paragraph(*linked, *effect, f". {moral}")
+        self.page.paragraph(*self.prose(f"{hedge.account[0].upper()}{hedge.account[1:]}."), f" {moral}")
 
     def models(self, counterexample: str) -> None:
         self.page.section("Two models")

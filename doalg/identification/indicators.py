@@ -1,0 +1,48 @@
+"""The nodes that say how the data were gathered: from which population, by what selection, with what missing."""
+
+from typing import NamedTuple
+
+from doalg.calculus.kernel import Data
+from doalg.expr.tree import Events, Expr
+from doalg.expr.walk import flattened, terms
+from doalg.graph.diagram import Diagram
+
+
+class Indicators(NamedTuple):
+    population: frozenset[str]
+    selection: frozenset[str]
+    missingness: frozenset[str]
+
+    @property
+    def nodes(self) -> frozenset[str]:
+        return self.population | self.selection | self.missingness
+
+
+def indicators_of(graph: Diagram, query: Expr, data: Data) -> Indicators:
+    """The marked nodes, and those that the data use in the same way, as T and S in P(Y | do(X), T=1, S=1)."""
+    sources, asked = data if isinstance(data, tuple) else (), list(terms(query))
+    conditions = {name for source in sources for name in _pinned(source.given)}
+    shared = conditions.intersection(*(_pinned(term.given) for term in asked)) - treatments_of(query)
+    population = graph.population | {name for name in shared if is_exogenous(graph, name)}
+    studied = treatments_of(query).union(event.var for term in asked for event in term.events)
+    missingness = frozenset(name for source in sources for name in _pinned(source.of)) - studied
+    selection = graph.selected | (conditions - studied)
+    return Indicators(population, selection - population - missingness, missingness - population)
+
+
+def _pinned(events: Events) -> set[str]:
+    return {event.var for event in events if not (event.symbol or event.world)}
+
+
+def treatments_of(query: Expr) -> set[str]:
+    """The variables that the query sets, in any world."""
+    names = {policy.of.var for term in terms(query) for policy in term.policies}
+    for term in terms(query):
+        names.update(event.var for event in flattened(sum((e.world for e in term.events), term.do)))
+    return names
+
+
+def is_exogenous(graph: Diagram, name: str) -> bool:
+    """Whether the node is an unconfounded root, so that setting it is the same as seeing it."""
+    node = graph.index[name]
+    return not (graph.edges.parents[node] or graph.edges.siblings[node])
