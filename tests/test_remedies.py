@@ -198,7 +198,7 @@ def test_the_search_finds_every_minimal_set_in_order_of_cost(seed):
         ("X -> Y; U -> X; U -> Y; U [latent]", "E[Y_{X=1} | X=0]", None, "Measure U."),
         ("C -> X -> Y; C -> Y", EFFECT, ["P(X, Y)"], "Measure C."),
         ("X -> Y -> S; S [selected]", EFFECT, None, "Observe all the variables in one unbiased sample."),
-        ("X -> Y; X <-> Y; T -> X; T [population]", "P*(Y | do(X))", None, "Randomise X."),
+        ("X -> Y; X <-> Y; T -> X; T [population]", "P*(Y | do(X))", None, "Randomise X in the target population."),
         ("Z -> X -> Y; X <-> Y", "P(Y | do(X ~ pi(Z)))", None, "Randomise X."),
     ],
 )

@@ -10,10 +10,10 @@ from numbers import Real
 from doalg.api.expressions import Estimand
 from doalg.calculus.kernel import Data
 from doalg.errors import QueryError, listed
-from doalg.expr.tree import Expr, Formula
+from doalg.expr.tree import Expr, Formula, Term
 from doalg.expr.wire import Json, dump_formula
 from doalg.graph.diagram import Diagram, Names
-from doalg.remedies.advice import advice, quick_advice, removes_effect, wald_advice, wald_assumptions
+from doalg.remedies.advice import NEEDLESS, advice, quick_advice, removes_effect, wald_advice, wald_assumptions
 from doalg.remedies.instruments import has_instrument_form, tries_covariates, wald_estimands
 from doalg.remedies.options import STEPS, Options
 from doalg.remedies.problem import Change, Edge, Problem, edges_json
@@ -117,7 +117,7 @@ class Remedies:
         confirmed = []
         for change in found.options[: self.most]:
             changed = self.problem.changed(change)
-            if formula := changed.formula():
+            if isinstance(formula := changed.attempt(), Formula):
                 prices = [self.costs.get(name, 1) for nodes in change.experiments for name in nodes]
                 cost = math.fsum(prices) if change.experiments else None
                 words = advice(self.problem, change)
@@ -125,7 +125,7 @@ class Remedies:
                 confirmed.append(
                     Remedy(kind, words, Estimand.of(formula), *changed, nodes, causes, runs, edges, cost=cost)
                 )
-        return Found(confirmed, found.proven, found.more)
+        return Found(confirmed, found.proven and len(confirmed) == len(found.options[: self.most]), found.more)
 
     @property
     def measure(self) -> tuple[Remedy, ...]:
@@ -166,15 +166,19 @@ class Remedies:
     @property
     def notes(self) -> tuple[str, ...]:
         """What was not searched, not found or not proved."""
+        if self._options.needless:
+            return (NEEDLESS,)
         notes = []
+        # The search is exact for each term. Terms without a formula may still offset each other.
+        enough = "would do" if isinstance(self.problem.query, Term) else "would make every term identifiable"
         exact = self._options.exact
         things = {"measure": "measurement", "randomise": "set of experiments", "assume": "removal of edges"}
         for kind, found in self._searches.items():
             if kind == "randomise" and isinstance(self.problem.data, str):
                 notes.append("Every experiment is at hand already, so none was searched for.")
             elif not found.options:
-                allowed = " on the nodes that can be set" * (kind == "randomise" and bool(self.unsettable))
-                verdict = "would do" if self.proven[kind] else "was found"
+                allowed = " on the nodes that can be set" if kind == "randomise" and self.unsettable else ""
+                verdict = enough if self.proven[kind] else "was found"
                 notes.append(f"No {things[kind]}{allowed} {verdict}.")
             elif exact and not found.proven:
                 best = "cheapest" if kind == "randomise" else "smallest"
@@ -187,7 +191,10 @@ class Remedies:
         if full := [kind for kind, found in self._searches.items() if found.more and len(found.options) >= self.most]:
             notes.append(f"There may be more ways to {listed(full)}. Raise `most` to see them.")
         if not has_instrument_form(self.problem):
-            notes.append("Instruments were not searched for: they need one treatment, one outcome and no conditions.")
+            notes.append(
+                "Instruments were not searched for: they need one treatment, one outcome, and no conditions, policies "
+                "or other populations."
+            )
         elif not tries_covariates(self.problem.graph, self.budget):
             notes.append("Instruments that need covariates were not searched for. A larger budget would do that.")
         return tuple(notes)

@@ -1,7 +1,11 @@
 """Remedies in words, and the few that a failed identification prints."""
 
 from doalg.errors import listed
+from doalg.expr.tree import Events
+from doalg.expr.walk import terms
+from doalg.graph.diagram import Diagram
 from doalg.graph.edges import closure
+from doalg.identification.failures import value_text
 from doalg.remedies.instruments import Wald, wald_estimands
 from doalg.remedies.options import Options
 from doalg.remedies.problem import Change, Problem
@@ -12,6 +16,7 @@ _QUICK_STEPS = 60_000
 _QUICK_STEPS_A_NODE = 25
 _QUICK_TRIAL_STEPS = 1_500_000
 _QUICK_COVARIATES = 5
+NEEDLESS = "No remedy is needed: with its default budget, the search finds a formula."
 
 
 def names(nodes: tuple[str, ...] | list[str]) -> str:
@@ -19,21 +24,70 @@ def names(nodes: tuple[str, ...] | list[str]) -> str:
 
 
 def advice(problem: Problem, change: Change) -> str:
-    """One sentence that says what to do."""
+    """What to do, with all that `Problem.changed` takes for granted about it."""
     if change.absent:
         edges = listed(map(str, change.absent), len(change.absent))
         sentence = f"Assume that {edges} {'are' if change.absent[1:] else 'is'} absent"
         return sentence + (", which assumes the effect away." if removes_effect(problem, change) else ".")
-    if change.experiments:
-        runs = [f"randomise {names(nodes)}{' together' * (len(nodes) > 1)}" for nodes in change.experiments if nodes]
-        runs += ["observe all the variables in one unbiased sample"] * (() in change.experiments)
-        sentence = "; and, in a separate study, ".join(runs)
-        return f"{sentence[0].upper()}{sentence[1:]}."
+    return _studies(problem, change.experiments) if change.experiments else _measurements(problem, change)
+
+
+def _studies(problem: Problem, experiments: tuple[tuple[str, ...], ...]) -> str:
+    indicators = problem.indicators
+    places = [_population(problem.graph, given) for given in problem.populations if given]
+    sampled = f" of {' and one of '.join(places)}" if places else ""
+    if indicators.selection:
+        where = f" in an unbiased sample{sampled}"
+    else:
+        where = f" in {' and in '.join(places)}" if places else ""
+    runs = [f"randomise {names(nodes)}{' together' if nodes[1:] else ''}{where}" for nodes in experiments if nodes]
+    if () in experiments:
+        runs.append(f"observe all the variables in one unbiased sample{sampled}")
+    sentence = "; and, in a separate study, ".join(runs)
+    if any(experiments) and _needs_more_recorded(problem, experiments):
+        sentence += ". Record all the variables"
+    if indicators.missingness:
+        sentence += ", with no value missing"
+    return f"{sentence[0].upper()}{sentence[1:]}."
+
+
+def _population(graph: Diagram, given: Events) -> str:
+    if {(event.var, event.value) for event in given} == {(name, 0) for name in graph.population}:
+        return "the target population"
+    pinned = [value_text(event) for event in given if not event.symbol]
+    which = "the population" if len(pinned) == len(given) else "each population"
+    return f"{which} with {listed(pinned)}" if pinned else which
+
+
+def _needs_more_recorded(problem: Problem, experiments: tuple[tuple[str, ...], ...]) -> bool:
+    """Whether a new experiment may have to record more than the query names, and than each data set does."""
+    graph, query, data = problem
+    runs = [set(nodes) for nodes in experiments]
+    if all({event.var for event in t.do} in runs and not (t.policies or t.counterfactual) for t in terms(query)):
+        return False
+    wanted = set(graph.observed) - problem.indicators.nodes
+    return isinstance(data, tuple) and any(wanted - {event.var for event in source.events} for source in data)
+
+
+def _measurements(problem: Problem, change: Change) -> str:
     causes = zip(problem.cause_names(change), change.causes, strict=True)
     things = [*map(name_text, change.nodes), *(f"the hidden cause {name} of {edge}" for name, edge in causes)]
-    proviso = f", assuming that {'each' if change.causes[1:] else 'it'} is that edge's only one" * bool(change.causes)
-    everywhere = " in every data set" * (isinstance(problem.data, tuple) and len(problem.data) > 1)
-    return f"Measure {listed(things, len(things))}{everywhere}{proviso}."
+    sentence = f"Measure {listed(things, len(things))}"
+    if isinstance(problem.data, str):
+        sentence += f", and extend the experiments to {'them' if things[1:] else 'it'}"
+    elif problem.data and problem.indicators.missingness:
+        # The patterns of missing values are parts of one data set.
+        several = len({(source.given, source.do) for source in problem.data}) > 1
+        sentence += " in every data set, with no value missing" if several else " with no value missing"
+    elif problem.data and len(problem.data) > 1:
+        sentence += " in every data set"
+    if change.causes[1:]:
+        sentence += ", assuming that each hidden cause is its edge's only one"
+    elif change.causes:
+        sentence += (
+            f", assuming that {problem.cause_names(change)[0] if change.nodes else 'it'} is that edge's only one"
+        )
+    return f"{sentence}."
 
 
 def removes_effect(problem: Problem, change: Change) -> bool:
@@ -49,8 +103,8 @@ def removes_effect(problem: Problem, change: Change) -> bool:
 
 def wald_advice(wald: Wald) -> str:
     node, given = wald.instrument
-    instrument = name_text(node) + f", given {names(given)}," * bool(given)
-    return f"Use {instrument} as an instrument, assuming linearity{' or monotonicity' * wald.compliers}."
+    instrument = f"{name_text(node)}, given {names(given)}," if given else name_text(node)
+    return f"Use {instrument} as an instrument, assuming linearity{' or monotonicity' if wald.compliers else ''}."
 
 
 def wald_assumptions(wald: Wald) -> tuple[str, ...]:
@@ -68,10 +122,13 @@ def quick_advice(problem: Problem) -> list[str]:
     """Up to three remedies of different kinds, without their estimands."""
     steps = _QUICK_STEPS + _QUICK_STEPS_A_NODE * len(problem.graph.nodes)
     options = Options(problem, 1, steps, _QUICK_TRIAL_STEPS)
+    if options.needless:
+        return [NEEDLESS]
     lines = [
         advice(problem, change) for change in options.measure().options[:1] + options.randomise({}, ()).options[:1]
     ]
     lines += [wald_advice(w) for w in wald_estimands(problem, 1, steps) if len(w.instrument.given) <= _QUICK_COVARIATES]
-    if len(lines) < 3:
-        lines += [advice(problem, c) for c in options.assume().options[:1] if not removes_effect(problem, c)]
-    return lines or ["A quick search found no remedy. `doalg remedy` searches further."]
+    removals = options.assume().options[:1] if len(lines) < 3 else []
+    lines += [advice(problem, change) for change in removals if not removes_effect(problem, change)]
+    short = ", short of assuming the effect away" if removals else ""
+    return lines or [f"A quick search found no remedy{short}. `doalg remedy` searches further."]

@@ -1,15 +1,17 @@
 """The searches for what to measure, what to randomise, and what to assume away."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping
+from functools import cache, cached_property
 from itertools import combinations
 from math import fsum
 from typing import TypeVar
 
+from doalg.expr.tree import Formula, Term
 from doalg.expr.walk import terms
 from doalg.graph.edges import closure
 from doalg.remedies.effects import as_effects
 from doalg.remedies.experiments import cheapest_designs
-from doalg.remedies.problem import TRIAL_BUDGET, Change, Edge, Problem
+from doalg.remedies.problem import TRIAL_BUDGET, Change, Edge, Inapplicable, Problem
 from doalg.remedies.search import Budget, Found, minimal_sets
 
 T = TypeVar("T")
@@ -42,6 +44,12 @@ class Options:
         """Whether the identifier is complete for the problem, so that finding no option proves that there is none."""
         return self._effects is not None
 
+    @cached_property
+    def needless(self) -> bool:
+        """Whether the query has a formula as it is, which a search with a very small budget missed."""
+        searched = not self._effects and isinstance(self._problem.data, tuple)
+        return searched and self._problem.formula(TRIAL_BUDGET) is not None
+
     def _edges(self, arrow: str) -> list[Edge]:
         graph, rank = self._problem.graph, self._rank
         pairs: dict[tuple[int, int], None] = {}
@@ -54,27 +62,50 @@ class Options:
         return [Edge(graph.nodes[a], arrow, graph.nodes[b]) for a, b in pairs if a in rank and b in rank]
 
     def _minimal(self, costs: Mapping[T, float], change: Callable[[Collection[T]], Change]) -> Found[Change]:
-        budget, graph = Budget(self._steps), self._problem.graph
+        """The cheapest minimal changes that give a formula.
+
+        The search needs every superset of a passing set to pass. So a change that leaves the query without a value
+        passes too, and another is then sought in its place.
+        """
+        if self.needless:
+            return Found([], False, False)
+        budget, problem = Budget(self._steps), self._problem
+
+        def made(chosen: frozenset[T]) -> Change:
+            return change([candidate for candidate in costs if candidate in chosen])
+
+        @cache
+        def trial(chosen: frozenset[T]) -> Formula | Inapplicable | None:
+            return problem.changed(made(chosen)).attempt(TRIAL_BUDGET)
 
         def passes(chosen: frozenset[T]) -> bool:
             if self._effects:
                 budget.spend(30 + len(self._nodes) + 2 * len(chosen))
                 return next(self._effects.blocked(change(chosen)), None) is None
-            budget.spend(_STEPS_A_TRIAL + 150 * len(graph.nodes))
-            return self._problem.changed(change(ordered(chosen))).formula(TRIAL_BUDGET) is not None
+            budget.spend(_STEPS_A_TRIAL + 150 * len(problem.graph.nodes))
+            return trial(chosen) is not None
 
-        def ordered(chosen: frozenset[T]) -> list[T]:
-            return [candidate for candidate in costs if candidate in chosen]
+        def works(chosen: frozenset[T]) -> bool:
+            # Among effects, only the loss of an edge can make a divisor 0.
+            if self._effects and (isinstance(problem.query, Term) or not made(chosen).absent):
+                return True
+            return isinstance(trial(chosen), Formula)
 
-        sets, proven, more = minimal_sets(costs, passes, self._most, budget)
-        return Found([change(ordered(chosen)) for chosen in sets], proven, more)
+        verdicts: dict[frozenset[T], bool] = {}
+        while True:
+            wanted = self._most + sum(not verdict for verdict in verdicts.values())
+            sets, proven, more = minimal_sets(costs, passes, wanted, budget)
+            verdicts |= {chosen: works(chosen) for chosen in sets if chosen not in verdicts}
+            usable = [chosen for chosen in dict.fromkeys([*sets, *verdicts]) if verdicts[chosen]]
+            if len(usable) >= self._most or len(sets) < wanted or not (proven and more):
+                return Found([made(chosen) for chosen in usable], proven, more)
 
     def measure(self) -> Found[Change]:
         """Latent nodes, nodes that some data set lacks, and the hidden causes behind bidirected edges."""
         graph, _, data = self._problem
-        held = set(graph.observed)
+        held, flags = set(graph.observed), self._problem.indicators.nodes
         for term in data if isinstance(data, tuple) else ():
-            held &= graph.population.union(graph.selected, [event.var for event in term.events])
+            held &= flags.union(event.var for event in term.events)
         costs: dict[str | Edge, float] = {name: 1 for name in self._nodes if name not in held}
         costs |= dict.fromkeys(self._edges("<->"), 1 + _TIE)
 
@@ -95,7 +126,7 @@ class Options:
 
     def randomise(self, costs: Mapping[str, float], unsettable: Collection[str]) -> Found[Change]:
         graph, query, data = self._problem
-        barred = graph.latent.union(graph.selected, graph.population, unsettable)
+        barred = graph.latent.union(self._problem.indicators.nodes, unsettable)
         prices = {name: costs.get(name, 1.0) for name in self._nodes if name not in barred}
 
         def change(design: Iterable[Iterable[str]]) -> Change:

@@ -5,10 +5,12 @@ from itertools import count, islice
 from typing import NamedTuple
 
 from doalg.calculus.kernel import Data
-from doalg.expr.tree import Event, Expr, Formula, Term, bare
-from doalg.expr.walk import flattened, free_symbols, terms
+from doalg.errors import LimitError, QueryError
+from doalg.expr.tree import Event, Events, Expr, Formula, Term, bare
+from doalg.expr.walk import free_symbols, terms
 from doalg.graph.diagram import Diagram
 from doalg.identification.failures import Failure
+from doalg.identification.indicators import Indicators, indicators_of, treatments_of
 from doalg.identification.solver import solve
 from doalg.render.text import name_text
 
@@ -38,6 +40,10 @@ class Change(NamedTuple):
     absent: tuple[Edge, ...] = ()
 
 
+class Inapplicable:
+    """The change leaves the query without a value: a condition is impossible, or a divisor is 0."""
+
+
 class Problem(NamedTuple):
     """The query is bound to the graph. `data` is a tuple of terms, "all experiments", or None for the observed law."""
 
@@ -50,6 +56,15 @@ class Problem(NamedTuple):
         found = solve(self.graph, self.query, self.data, budget)
         return None if isinstance(found, Failure) else found.formula
 
+    def attempt(self, budget: int | None = None) -> Formula | Inapplicable | None:
+        """As `formula`, for a problem that a remedy made, where an error is no fault of the user's."""
+        try:
+            return self.formula(budget)
+        except QueryError:
+            return Inapplicable()
+        except LimitError:
+            return None
+
     def written(self, expr: Expr) -> Formula | None:
         """Another expression in terms of the data. One that is so already keeps its form."""
         plain = not any(term.do or term.policies or term.counterfactual for term in terms(expr))
@@ -60,10 +75,18 @@ class Problem(NamedTuple):
     @property
     def treatments(self) -> tuple[str, ...]:
         """The variables that the query sets, in any world."""
-        names = {policy.of.var for term in terms(self.query) for policy in term.policies}
-        for term in terms(self.query):
-            names.update(event.var for event in flattened(sum((e.world for e in term.events), term.do)))
-        return self.graph.named(self.graph.numbers(names))
+        return self.graph.named(self.graph.numbers(treatments_of(self.query)))
+
+    @property
+    def indicators(self) -> Indicators:
+        return indicators_of(*self)
+
+    @property
+    def populations(self) -> tuple[Events, ...]:
+        """The populations that the query asks about, each as its conditions. A lone population needs none."""
+        names = self.graph.named(self.graph.numbers(self.indicators.population))
+        held = ({event.var: event for event in term.given} for term in terms(self.query))
+        return tuple(dict.fromkeys(tuple(own.get(name, Event(name, value=0)) for name in names) for own in held))
 
     @property
     def outcomes(self) -> tuple[str, ...]:
@@ -105,16 +128,18 @@ class Problem(NamedTuple):
         if isinstance(data, tuple):
             data = tuple(_widened(term, [*change.nodes, *causes]) for term in data)
         if change.experiments and not isinstance(data, str):
-            data = tuple(dict.fromkeys([*(data or [self.experiment(())]), *map(self.experiment, change.experiments)]))
+            new = [term for settings in change.experiments for term in self._experiments(settings)]
+            data = tuple(dict.fromkeys([*(data or self._experiments(())), *new]))
         return Problem(graph, query, data)
 
-    def experiment(self, settings: tuple[str, ...]) -> Term:
-        """The law of the observed nodes under `settings`, in the query's population and with no selection."""
-        graph = self.graph
-        home = {e.var: e for term in terms(self.query) for e in term.given if e.var in graph.population}
-        given = tuple(home.get(name, Event(name, value=0)) for name in sorted(graph.population))
-        skipped = graph.population.union(settings)
-        return Term(tuple(bare(name) for name in graph.observed if name not in skipped), given, (*map(bare, settings),))
+    def _experiments(self, settings: tuple[str, ...]) -> list[Term]:
+        """The law of the observed nodes under `settings`, in the query's populations and with no selection."""
+        graph, indicators = self.graph, self.indicators
+        # A complete, unbiased sample does not show who would have been left out of another.
+        flags = {name for name in indicators.nodes.difference(self.variables) if not graph.children(name)}
+        skipped = indicators.population.union(flags, settings)
+        recorded = tuple(bare(name) for name in graph.observed if name not in skipped)
+        return [Term(recorded, given, tuple(map(bare, settings))) for given in self.populations]
 
 
 def _widened(term: Term, names: list[str]) -> Term:
