@@ -4,7 +4,8 @@ import argparse
 import os
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from io import BufferedIOBase
 from pathlib import Path
 from typing import Any, cast
@@ -58,9 +59,9 @@ def _argument(parameter: Parameter, value: Any) -> Any:
         return value
     if parameter.kind != "graph":
         return value if parameter.kind == "source" and _is_text(value) else read_text(value)
-    from doalg.api.graph import Graph, read_graph
-
-    return Graph(read_text(value)) if value == "-" else Graph(value) if _is_text(value) else read_graph(value)
+    if value == "-":
+        return read_text(value)
+    return value if _is_text(value) else Path(value)
 
 
 def _format(chosen: Operation, wanted: str | None, output: str | None) -> str:
@@ -70,6 +71,23 @@ def _format(chosen: Operation, wanted: str | None, output: str | None) -> str:
     if suffix in _BINARY_SUFFIXES or not (wanted or implied or suffix in ("", ".txt")):
         raise FileError(f"This command cannot write a {suffix} file. With --to it writes {listed(chosen.formats)}.")
     return wanted or (*implied, *chosen.formats)[0]
+
+
+@contextmanager
+def _writing_stdout() -> Iterator[None]:
+    """On a failure the rest of the output is dropped, or Python would complain again on flushing at exit."""
+    try:
+        yield
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(error, BrokenPipeError):  # There the reader, such as `head`, has all that it wants.
+            raise FileError(f"Cannot write the output: {error.strerror}.") from None
+        raise
+
+
+def _print(text: str) -> None:
+    with _writing_stdout():
+        print(text, flush=True)
 
 
 def _run(name: str, words: Sequence[str]) -> Status:
@@ -91,7 +109,7 @@ def _run(name: str, words: Sequence[str]) -> Status:
     if given["output"]:
         write_text(given["output"], text + "\n")
     else:
-        print(text, flush=True)
+        _print(text)
     return outcome.status
 
 
@@ -109,19 +127,20 @@ def _batch(words: Sequence[str]) -> Status:
 
         from doalg.schema import schema
 
-        print(json.dumps(schema(), indent=1), flush=True)
+        _print(json.dumps(schema(), indent=1))
     else:
-        serve(cast(BufferedIOBase, sys.stdin.buffer), sys.stdout, given.jobs)
+        with _writing_stdout():
+            serve(cast(BufferedIOBase, sys.stdin.buffer), sys.stdout, given.jobs)
     return Status.RESULT
 
 
 def _dispatch(name: str = "--help", *words: str) -> Status:
     if name in ("-h", "--help", "help"):
-        print(_usage())
+        _print(_usage())
     elif name == "--version":
         from importlib.metadata import version
 
-        print("doalg", version("doalg"))
+        _print(f"doalg {version('doalg')}")
     elif name == "batch":
         return _batch(words)
     elif name in SUMMARIES:
@@ -144,8 +163,6 @@ def main(words: Sequence[str] | None = None) -> int:
         print("doalg: interrupted", file=sys.stderr)
         return Status.INTERRUPTED
     except BrokenPipeError:
-        # The reader, such as `head`, has all it wants. Python would complain again on flushing at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return Status.RESULT
     except Exception as fault:
         print(f"doalg: a fault in doalg itself, not in your input: {fault!r}", file=sys.stderr)

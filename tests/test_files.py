@@ -18,6 +18,7 @@ from doalg.batch import answer
 from doalg.cli import main
 from doalg.errors import FileError, GraphError, LimitError, ParseError
 from doalg.files import dagitty
+from doalg.files.meaning import understand
 from doalg.graph.diagram import MARKS, Diagram, Parts
 from doalg.syntax.graphs import scan_graph
 
@@ -33,6 +34,7 @@ SAMPLES = [
     ("Blood%20pressure -> Gr%C3%B6%C3%9Fe", '"Blood pressure" -> Größe'),
     ('"5%25" -> "a" + "b" -> "say \\"c\\"" -> "d\\\ne"', r'"5%25" -> ab -> "say \"c\"" -> de'),
     ("graph -> node -> dag -> 1.5 -> 2e", '"graph" -> "node" -> "dag" -> "1.5" -> "2e"'),
+    ("X -> Y [type=bidirected]", "X <-> Y"),
     ("pdag { A -> B }", "A -> B"),
     ("U [hidden=true]; V [style=dashed]; W [u=1]; U -> V [style=dashed]", "U -> V; {U V W} [latent]"),
     ("X -> Y; X [a=3, source=census, latent=no]", "X -> Y"),
@@ -94,7 +96,7 @@ SAMPLES = [
     ("name,direction,to\nX,->,Y\nX,<->,Y\nZ,NA,NA\n", "X -> Y; X <-> Y; Z"),
     ('from,to\n"a, b",#1\n#1,e\u0301\n', '"a, b" -> "#1" -> é'),
     ("Z,X,Y\n0,1,1\n0,0,1\n0,0,0\n", TRIANGLE),
-    ("Weights\n;Z;X;Y\nY;0;0;0\nZ;0;0,5;-2\nX;0;0;1\n", TRIANGLE),
+    ("Edges\n;Z;X;Y\nY;0;0;0\nZ;0;1,0;1\nX;0;0;1\n", TRIANGLE),
     ('"Z","X","Y"\n"Z",FALSE,TRUE,TRUE\n"X",FALSE,FALSE,TRUE\n"Y",FALSE,FALSE,FALSE\n', TRIANGLE),
     (",Z,X,Y\n0,0.0,1.0,1.0\n1,0.0,0.0,1.0\n2,0.0,0.0,0.0\n", TRIANGLE),
     (",Z,X,Y\nZ,,1,1\nX,,,1\nY,,,\n", TRIANGLE),
@@ -105,7 +107,7 @@ SAMPLES = [
 
 @pytest.mark.parametrize(("text", "meaning"), SAMPLES)
 def test_each_format_is_read_however_it_is_saved(text, meaning, tmp_path):
-    expected = Diagram(dagitty.read(meaning))
+    expected = Diagram(understand(dagitty.read(meaning)))
     assert Graph(text) == expected
     for saved in (text, "\ufeff" + text.replace("\n", "\r\n"), f"\n{text}\n\n"):
         (tmp_path / "graph").write_bytes(saved.encode())
@@ -130,7 +132,6 @@ def test_each_format_is_read_however_it_is_saved(text, meaning, tmp_path):
         ("X -> Y; U [laten=true]", "Did you mean latent"),
         ("digraph { U [observd=no] }", "Did you mean observed"),
         ("digraph { City [population=5000] }", "yes or no, but here it is '5000'"),
-        ("X -> Y [type=bidirected]", "direction in the arrow"),
         ("from,to,type\nA,B,confounded", "line 2(.|\n)*hidden common cause, <->"),
         ("from,to\nStress,NA\nNA,Sleep", "line 3(.|\n)*choose another"),
         ("X -> Y, Z", "in braces"),
@@ -250,7 +251,7 @@ def nearly_plain_texts(draw):
 @given(nearly_plain_texts())
 def test_the_scan_reads_what_the_grammar_reads(text):
     assume(parts := scan_graph(text))
-    full = dagitty.read(text)
+    full = understand(dagitty.read(text))
     assert (parts.directed, parts.bidirected, parts.positions) == (*full[1:3], full.positions)
     assert {*parts.nodes}.union(*parts.directed, *parts.bidirected) == set(full.nodes)
     assert {m: set(n) for m, n in parts.marks.items()} == {m: set(n) for m, n in full.marks.items()}
@@ -400,6 +401,8 @@ def test_pgmpy_graphs():
         Graph(base.PDAG(undirected_ebunch=[("X", "Y")]))
     with pytest.raises(GraphError, match="MAG"):
         Graph(base.MAG())
+    with pytest.raises(GraphError, match="lags"):
+        Graph(pytest.importorskip("pgmpy.models").DynamicBayesianNetwork([(("X", 0), ("Y", 1))]))
 
 
 def test_y0_graphs():

@@ -15,11 +15,36 @@ if TYPE_CHECKING:
     from networkx import DiGraph
 
     from doalg.api.pictures import Picture
+    from doalg.files.sketch import Sketch
 
+ROWS = ("causes", "effects")
 _SHOWN = 200
 
 
-def parts_from(source: object) -> Parts:
+def parts_from(source: object, rows: str | None = None, latent: Names = ()) -> Parts:
+    if rows not in (None, *ROWS):
+        raise GraphError(f'The rows of a matrix are "causes" or "effects", but rows is {rows!r:.40}.')
+    hidden = [latent] if latent and isinstance(latent, str) else list(latent or ())
+    seen = _seen_in(source, rows)
+    if rows and (isinstance(seen, Parts) or seen.rows is None):
+        raise GraphError(
+            "rows says which way a matrix points, but this graph is not given as a matrix. Leave rows out."
+        )
+    if isinstance(seen, Parts):
+        parts = seen
+    else:
+        from doalg.files.meaning import understand
+
+        parts = understand(seen, hidden)
+    if isinstance(source, PathLike) and not (parts.nodes or parts.directed or parts.bidirected):
+        raise GraphError(f"{fspath(source)} holds no nodes. Check that it is the file you meant.")
+    if hidden:
+        graph = Diagram(parts)
+        return graph.marked(latent=[*graph.latent, *hidden]).parts
+    return parts
+
+
+def _seen_in(source: object, rows: str | None) -> "Sketch | Parts":
     if isinstance(source, Parts):
         return source
     if isinstance(source, str):
@@ -28,11 +53,13 @@ def parts_from(source: object) -> Parts:
             return parts
         from doalg.files import reading
 
-        return reading.read(source)
+        return reading.read(source, rows)
     if isinstance(source, Diagram):
         return source.parts
     if isinstance(source, PathLike):
-        return parts_of_file(source)
+        from doalg.files import reading
+
+        return reading.read_file(fspath(source), rows)
     if isinstance(source, dict):
         from doalg.files.records import from_json
 
@@ -42,29 +69,26 @@ def parts_from(source: object) -> Parts:
     return objects.read(source)
 
 
-def parts_of_file(path: str | PathLike[str]) -> Parts:
-    from doalg.disk import read_text
-    from doalg.files import reading
-
-    name = fspath(path)
-    parts = reading.read(read_text(path), table=name.lower().endswith((".csv", ".tsv")))
-    if not (parts.nodes or parts.directed or parts.bidirected):
-        raise GraphError(f"{name} holds no nodes. Check that it is the file you meant.")
-    return parts
-
-
 class Formats(Diagram):
     """The methods of `Graph` that convert and draw it."""
 
     @classmethod
     def from_networkx(cls, network: "DiGraph[Any]", latent: Names = ()) -> Self:
         """From a directed networkx graph. A node is hidden if it has observed="no", or is named in `latent`."""
-        from doalg.files.networks import from_networkx
+        from networkx import Graph
 
-        return cls(from_networkx(network))._hiding(latent)
+        if not isinstance(network, Graph):
+            raise GraphError(f"Expected a networkx graph, but found {type(network).__name__}.")
+        return cls(parts_from(network, latent=latent))
 
-    def _hiding(self, names: Names) -> Self:
-        return self.marked(latent=[*self.latent, *self.named(self.numbers(names))]) if names else self
+    def _rows_note(self) -> str:
+        """What to add to "no causal path" if the graph is a matrix whose rows were taken for the causes, or else ""."""
+        if not self._rows_assumed:
+            return ""
+        return (
+            " The matrix was read with the causes in its rows. If they hold the effects, as in LiNGAM and pcalg, "
+            'give rows="effects" (--rows effects).'
+        )
 
     def to_networkx(self) -> "DiGraph[str]":
         """A DAG as DoWhy takes it, where a hidden node of its own stands for each bidirected edge."""

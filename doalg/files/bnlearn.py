@@ -3,12 +3,12 @@
 import re
 
 from doalg.files.lines import lines_of
-from doalg.graph.diagram import Parts
+from doalg.files.sketch import Link, Sketch
 
 _FAMILY = re.compile(r"\[([^\[\]|]++)(?:\|([^\[\]|]++))?\]\s*+")
 
 
-def read(text: str) -> Parts:
+def read(text: str) -> Sketch:
     families = []
     for line in lines_of(text, "bnlearn model string"):
         # R prints a string in quotes, after [1].
@@ -18,9 +18,9 @@ def read(text: str) -> Parts:
         families += [(line, node.strip(), parents) for node, parents in _FAMILY.findall(model)]
     nodes = {node for _, node, _ in families}
     edges = [
-        (line.node(parent.strip(), nodes), node)
+        Link(line.node(parent.strip(), nodes), node, place=line)
         for line, node, parents in families
         if parents
         for parent in parents.split(":")
     ]
-    return Parts(nodes, edges)
+    return Sketch.of(nodes, edges)

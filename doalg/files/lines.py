@@ -1,5 +1,6 @@
 """What the formats that are read line by line share."""
 
+import re
 from collections.abc import Collection
 from typing import NamedTuple
 
@@ -11,8 +12,16 @@ class Line(NamedTuple):
     number: int
     text: str
 
+    def __str__(self) -> str:
+        return f"In the {self.form}, line {self.number}:\n  {self.text[:100]}"
+
     def error(self, mend: str) -> ParseError:
-        return ParseError(f"In the {self.form}, line {self.number}:\n  {self.text[:100]}\n{mend}")
+        return ParseError(f"{self}\n{mend}")
+
+    def skip(self) -> None:
+        """Pass over a title or a note, but not over an edge."""
+        if re.search(r"\S\s+(<?--?>|<--?|[-<o]-[->o]|--)\s+\S", self.text):
+            raise self.error("This edge stands outside the list of edges. Move it there, or start the line with #.")
 
     def node(self, name: str, declared: Collection[str]) -> str:
         """A name that this line uses. Where a format declares its nodes, any other name is a slip."""

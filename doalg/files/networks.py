@@ -1,37 +1,82 @@
-"""To and from networkx, and the formats that it reads for us: GML and GraphML."""
+"""To and from networkx, with what it keeps of DOT, GraphML and GML."""
 
-import re
-from collections.abc import Callable
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import networkx as nx
 
-from doalg import limits
-from doalg.errors import GraphError, ParseError
-from doalg.files.attributes import Link, parts_of
-from doalg.graph.diagram import Diagram, Parts
+from doalg.errors import GraphError
+from doalg.files.sketch import Link, Remark, Sketch
+from doalg.graph.diagram import Diagram
 
-_GML_BRACKETS = re.compile(r'"[^"]*+"|#.*|(\[)|(\])')
+_Pairs = Iterator[tuple[object, object]]
+# Where networkx keeps the defaults of a DOT file, and those of a GraphML file.
+_DEFAULTS = {"node": ("node", "node_default"), "edge": ("edge", "edge_default"), "graph": ("graph",)}
+# GML's `graphics`, in DOT's words (docs.yworks.com, "GML File Format").
+_NODE_GRAPHICS = {"type": "shape", "outlineStyle": "style", "style": "style", "fill": "fillcolor", "outline": "color"}
+_EDGE_GRAPHICS = {"style": "style", "stipple": "style", "fill": "color"}
+_DIRECTIONS = {"last": "forward", "first": "back"}
+_ARROW_KEYS = {"arrow", "sourceArrow", "targetArrow"}
 
 
-def from_networkx(graph: Any, labelled: bool = False) -> Parts:
-    if not isinstance(graph, nx.Graph):
-        raise GraphError(f"Expected a networkx graph, but found {type(graph).__name__}.")
-    nodes: dict[Any, Any] = dict(graph.nodes(data=True))
-    links: list[Link] = list(graph.edges(data=True))
-    if links and not graph.is_directed():
-        raise GraphError(
-            'This graph is undirected. Make it directed: a DiGraph in networkx, "directed 1" in GML, '
-            'edgedefault="directed" in GraphML.'
-        )
-    stand_ins = {
-        node: list(graph[node])
-        for node, said in nodes.items()
-        if said.get("bidirected") and graph.degree(node) == len(graph[node]) == 2
+def from_networkx(graph: Any) -> Sketch:
+    edges: list[Any] = list(graph.edges(data=True))
+    if edges and not graph.is_directed():
+        raise GraphError('This graph is undirected. Make it directed: a DiGraph in networkx, "directed 1" in GML.')
+    own: dict[str, Any] = dict(graph.graph)
+    defaults = {
+        scope: {key: value for name in names for key, value in _section(own.pop(name, None)).items()}
+        for scope, names in _DEFAULTS.items()
     }
-    links = [link for link in links if link[0] not in stand_ins]
-    links += [(a, b, {"dir": "both"}) for a, b in stand_ins.values()]
-    return parts_of({node: said for node, said in nodes.items() if node not in stand_ins}, links, labelled)
+    sketch = Sketch(remarks=[Remark([*own.items(), *defaults["graph"].items()])])
+    for node, said in graph.nodes(data=True):
+        sketch.describe(node, list(_node_attributes(defaults["node"] | said)))
+    # yEd leaves out the arrows that it does not draw. Other programs leave out all of them.
+    arrows_drawn = any(_ARROW_KEYS & _section(said.get("graphics")).keys() for _, _, said in edges)
+    for a, b, said in edges:
+        sketch.links.append(Link(a, b, "-->", list(_edge_attributes(defaults["edge"] | said, arrows_drawn))))
+    return sketch
+
+
+def _section(value: object) -> Mapping[str, Any]:
+    return value if isinstance(value, Mapping) else {}
+
+
+def _flattened(said: Mapping[str, Any]) -> _Pairs:
+    for key, value in said.items():
+        if key == "LabelGraphics":
+            yield from (
+                ("text", _section(each).get("text")) for each in (value if isinstance(value, list) else [value])
+            )
+        elif key not in ("graphics", "edgeAnchor") or not isinstance(value, Mapping):
+            yield key, value
+
+
+def _node_attributes(said: Mapping[str, Any]) -> _Pairs:
+    yield from _flattened(said)
+    if graphics := _section(said.get("graphics")):
+        yield "graphics", (graphics.get("x"), graphics.get("y"))
+        yield from ((_NODE_GRAPHICS[key], value) for key, value in graphics.items() if key in _NODE_GRAPHICS)
+
+
+def _edge_attributes(said: Mapping[str, Any], arrows_drawn: bool) -> _Pairs:
+    yield from _flattened(said)
+    if not isinstance(graphics := said.get("graphics"), Mapping):
+        return
+    for key, value in graphics.items():
+        if key in _EDGE_GRAPHICS:
+            yield _EDGE_GRAPHICS[key], value
+        elif key == "arrow":
+            yield "dir", _DIRECTIONS.get(str(value), value)
+        elif key not in _ARROW_KEYS and "arrow" in str(key).lower() and (key, value) != ("source_arrow", 0):
+            yield key, value
+    if "arrow" not in graphics and arrows_drawn:
+        yield "dir", "both"
+        yield "arrowtail", graphics.get("sourceArrow", "none")
+        yield "arrowhead", graphics.get("targetArrow", "none")
+    else:
+        yield "arrowtail", graphics.get("sourceArrow")
+        yield "arrowhead", graphics.get("targetArrow")
 
 
 def to_networkx(graph: Diagram) -> "nx.DiGraph[str]":
@@ -51,28 +96,3 @@ def to_networkx(graph: Diagram) -> "nx.DiGraph[str]":
         network.add_node(cause, observed="no", bidirected=True)
         network.add_edges_from([(cause, a), (cause, b)])
     return network
-
-
-def _parsed(form: str, parse: Callable[[], Any]) -> Any:
-    try:
-        return parse()
-    except Exception as error:  # On a damaged file networkx raises errors of many kinds, its own and Python's.
-        raise ParseError(f"This is not valid {form}: {error!s:.200}.") from None
-
-
-def read_gml(text: str) -> Parts:
-    depth = 0
-    for opens, closes in _GML_BRACKETS.findall(text):
-        depth += len(opens) - len(closes)
-        limits.require(depth, limits.NESTING, "levels of brackets")
-    # networkx takes a line with one quote in it to begin a long string, and then fails on an empty line.
-    lines = [line for line in text.splitlines() if line.strip()]
-    return from_networkx(_parsed("GML", lambda: nx.parse_gml(lines, label="id")), labelled=True)
-
-
-def read_graphml(text: str) -> Parts:
-    if "<!ENTITY" in text:
-        raise ParseError("This GraphML declares entities, which can expand without bound. Remove its DOCTYPE.")
-    if (count := len(re.findall(r"<(?:\w+:)?graph[\s>]", text))) > 1:
-        raise ParseError(f"This GraphML holds {count} graphs, side by side or nested. Save one graph, without groups.")
-    return from_networkx(_parsed("GraphML", lambda: nx.parse_graphml(text.strip())))

@@ -1,84 +1,102 @@
 """Graphs from other libraries' objects, which are known by their classes' names and never imported."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
 from doalg.errors import GraphError
-from doalg.files import refusals
-from doalg.graph.diagram import Parts
+from doalg.files.sketch import Link, Remark, Sketch
+from doalg.files.vocabulary import UNROLL
 
 
-def _networkx(graph: Any) -> Parts:
+def _network(graph: Any) -> Sketch:
     from doalg.files.networks import from_networkx
 
     return from_networkx(graph)
 
 
-def _with(parts: Parts, **marks: Iterable[object]) -> Parts:
-    more = {mark: [*parts.marks.get(mark, ()), *map(str, names)] for mark, names in marks.items()}
-    return parts._replace(marks={**parts.marks, **more})
+def _networkx(graph: Any) -> Sketch:
+    """Another library's subclass may keep hidden nodes, or more edges, in fields of its own."""
+    sketch = _network(graph)
+    fields = [(name, value) for name, value in vars(graph).items() if isinstance(value, list | tuple | set | frozenset)]
+    sketch.remarks.append(Remark(fields))
+    return sketch
 
 
-def _dowhy(graph: Any) -> Parts:
-    return _with(_networkx(graph._graph), exposure=graph.treatment_name, outcome=graph.outcome_name)
+def _dowhy(graph: Any) -> Sketch:
+    sketch = _network(graph._graph)
+    sketch.mark("exposure", graph.treatment_name)
+    sketch.mark("outcome", graph.outcome_name)
+    return sketch
 
 
-def _pgmpy(graph: Any) -> Parts:
+def _pgmpy(graph: Any) -> Sketch:
     # Before version 1.1 pgmpy kept hidden nodes in this set alone, and not among the nodes' roles.
-    return _with(_networkx(graph), latent=graph.latents)
+    sketch = _network(graph)
+    sketch.mark("latent", graph.latents)
+    return sketch
 
 
-def _pgmpy_partial(graph: Any) -> Parts:
-    if graph.undirected_edges:
-        raise GraphError(refusals.undirected(*min(graph.undirected_edges, key=str)))
-    return _pgmpy(graph)
+def _pgmpy_partial(graph: Any) -> Sketch:
+    sketch = _pgmpy(graph)
+    sketch.links += [Link(a, b, "---") for a, b in sorted(graph.undirected_edges, key=str)]
+    return sketch
 
 
-def _y0(graph: Any) -> Parts:
+def _pgmpy_dynamic(graph: Any) -> Sketch:
+    raise GraphError(f"A dynamic Bayesian network repeats its edges at every time. {UNROLL}")
+
+
+def _y0(graph: Any) -> Sketch:
     # What y0 calls undirected edges are bidirected ones.
-    return _networkx(graph.directed)._replace(bidirected=[(str(a), str(b)) for a, b in graph.undirected.edges])
+    sketch = _network(graph.directed)
+    for node, said in graph.undirected.nodes(data=True):
+        sketch.describe(node, list(said.items()))
+    sketch.links += [Link(a, b, "<->", list(said.items())) for a, b, said in graph.undirected.edges(data=True)]
+    return sketch
 
 
-def _agrum(graph: Any, name_of: Callable[[int], str | None]) -> Parts:
+def _agrum(graph: Any, name_of: Callable[[int], str | None]) -> Sketch:
     names = {node: name_of(node) or str(node) for node in graph.nodes()}
-    if hasattr(graph, "edges") and (edges := graph.edges()):
-        raise GraphError(refusals.undirected(*(names[node] for node in min(edges))))
-    return Parts(names.values(), [(names[a], names[b]) for a, b in graph.arcs()])
+    links = [Link(names[a], names[b]) for a, b in graph.arcs()]
+    if hasattr(graph, "edges"):
+        links += [Link(names[a], names[b], "---") for a, b in sorted(graph.edges())]
+    return Sketch.of(names.values(), links)
 
 
-def _agrum_graph(graph: Any) -> Parts:
+def _agrum_graph(graph: Any) -> Sketch:
     return _agrum(graph, getattr(graph, "nameFromId", str))
 
 
-def _agrum_causal(model: Any) -> Parts:
-    return _with(_agrum(model.causalDAG(), model.nameFromId), latent=model.latentVariablesNames())
+def _agrum_causal(model: Any) -> Sketch:
+    sketch = _agrum(model.causalDAG(), model.nameFromId)
+    sketch.mark("latent", model.latentVariablesNames())
+    return sketch
 
 
-def _refuse(message: str) -> Callable[[Any], Parts]:
-    def refuse(graph: Any) -> Parts:
-        raise GraphError(message)
-
-    return refuse
+def _of_class(kind: str) -> Callable[[Any], Sketch]:
+    return lambda graph: Sketch(remarks=[Remark([("class", kind)])])
 
 
-_READERS: dict[str, Callable[[Any], Parts]] = {
+_READERS: dict[str, Callable[[Any], Sketch]] = {
     "networkx.Graph": _networkx,
     "dowhy.CausalModel": lambda model: _dowhy(model._graph),
     "dowhy.CausalGraph": _dowhy,
     "dowhy.ProbabilisticCausalModel": lambda model: _networkx(model.graph),
     "pgmpy.DAG": _pgmpy,
+    "pgmpy.ADMG": _pgmpy,
+    "pgmpy.DynamicBayesianNetwork": _pgmpy_dynamic,
     "pgmpy.PDAG": _pgmpy_partial,
-    "pgmpy.MAG": _refuse(refusals.MAG),
-    "pgmpy.AncestralBase": _refuse(refusals.PAG),
+    "pgmpy.MAG": _of_class("mag"),
+    "pgmpy.AncestralBase": _of_class("pag"),
     "y0.NxMixedGraph": _y0,
     "pyagrum.CausalModel": _agrum_causal,
     "pyagrum.DAGmodel": lambda network: _agrum(network, lambda node: network.variable(node).name()),
     "pyagrum.DiGraph": _agrum_graph,
-    "pyagrum.PAG": _refuse(refusals.PAG),
+    "pyagrum.PAG": _of_class("pag"),
 }
 
 
-def read(source: object) -> Parts:
+def read(source: object) -> Sketch:
     for kind in type(source).__mro__:
         if reader := _READERS.get(f"{kind.__module__.partition('.')[0].lower()}.{kind.__name__}"):
             return reader(source)
@@ -86,7 +104,7 @@ def read(source: object) -> Parts:
         for edge in source:
             if not isinstance(edge, tuple | list) or [isinstance(name, str) for name in edge] != [True, True]:
                 raise GraphError(f'An edge is two names, as in ("X", "Y"), but found {edge!r:.40}.')
-        return Parts(directed=[(a, b) for a, b in source])
+        return Sketch.of((), [Link(a, b) for a, b in source])
     raise GraphError(
         f"Cannot make a graph from {type(source).__name__}. Give graph text, a list of edges, "
         "or a graph of networkx, DoWhy, pgmpy, y0 or pyAgrum."

@@ -2,41 +2,65 @@
 
 import re
 
-from doalg.errors import GraphError, ParseError
-from doalg.files import refusals
-from doalg.files.attributes import ARROWS, split_edges
+from doalg.errors import ParseError
 from doalg.files.lines import Line, lines_of
-from doalg.graph.diagram import Parts
+from doalg.files.sketch import Link, Remark, Sketch
+from doalg.files.vocabulary import ARROWS
 
 _ARROW = re.compile(r"\s([-<o]-[->o])\s")
 _NUMBER = re.compile(r"^[0-9]+\.\s+")
-# After an edge may come its properties in a PAG, and how often each kind of edge arose in resampling.
-_PROPERTIES = (" dd", " nl", " pd", " pl")
+# After an edge may come how often each kind of edge arose in resampling, and its properties in a PAG.
+_RESAMPLED = re.compile(r"(?:\[[^\[\]]*+\]: ?[-0-9.,Ee]++[; ]*+)*+(?:(?:dd|nl|pd|pl)\b[; ]*+)*+")
+_OF_A_PAG = re.compile(r" (?:dd|nl|pd|pl)(?:$|[\];])| o-[->o] | [-<]-o ")
+_BRACKETS = {"()": "latent", "[]": "selected"}
+_PAG = [("class", "pag")]
 
 
-def read(text: str) -> Parts:
-    sections: dict[str, list[Line]] = {}
-    section: list[Line] = []
+def _sections(text: str) -> dict[str, list[Line]]:
+    sections: dict[str, list[Line]] = {"": []}
+    section = sections[""]
     for line in lines_of(text, "Tetrad graph"):
         heading = " ".join(line.text.lower().split())
         if heading in sections:
             raise line.error("A second graph starts here. Keep one graph in a file.")
         if heading.endswith(":"):
+            line.skip()
             section = sections[heading] = []
         else:
             section.append(line)
     if not {"graph nodes:", "graph edges:"} <= sections.keys():
         raise ParseError('A Tetrad graph needs the lines "Graph Nodes:" and "Graph Edges:", each on its own.')
-    listed = [name.strip() for line in sections["graph nodes:"] for name in re.split("[;,]", line.text) if name.strip()]
-    latent = {name: name[1:-1] for name in listed if name[0] + name[-1] == "()"}
-    nodes = {latent.get(name, name) for name in listed}
-    edges = []
-    for line in sections["graph edges:"]:
+    return sections
+
+
+def read(text: str) -> Sketch:
+    sections = _sections(text)
+    sketch = Sketch(naming="keys", explicit=True)
+    names: dict[str, str] = {}
+    for line in sections.pop("graph nodes:"):
+        for written in filter(None, map(str.strip, re.split("[;,]", line.text))):
+            mark = _BRACKETS.get(written[0] + written[-1])
+            name = written[1:-1] if mark else written
+            names[written] = names[name] = name
+            sketch.describe(name, [(mark, "yes")] if mark else (), line)
+    for line in sections.pop("graph edges:"):
         pieces = _ARROW.split(_NUMBER.sub("", " ".join(line.text.split())), maxsplit=1)
         if len(pieces) < 3:
             raise line.error("An edge is written as in: 1. X --> Y")
-        if (end := pieces[2].partition(" [")[0]).endswith(_PROPERTIES):
-            raise GraphError(refusals.PAG)
-        first, second = (line.node(latent.get(name, name), nodes) for name in (pieces[0], end))
-        edges.append((first, ARROWS[pieces[1]], second))
-    return Parts(nodes, *split_edges(edges), {"latent": latent.values()})
+        first, arrow, second = pieces
+        if second not in names:
+            if _OF_A_PAG.search(second):
+                sketch.remarks.append(Remark(_PAG, line))
+            second, rest = re.split(r"(?= \[| (?:dd|nl|pd|pl)\b|$)", second, maxsplit=1)
+            if not _RESAMPLED.fullmatch(rest.strip()):
+                raise line.error(f"doalg does not know what {rest.strip()!r:.40} says about this edge. Remove it.")
+        a, b = (names[line.node(name, names)] for name in (first, second))
+        sketch.links.append(Link(a, b, ARROWS[arrow], place=line))
+    for heading, lines in sections.items():
+        if lines and "underline" in heading:
+            sketch.remarks.append(Remark(_PAG, lines[0]))
+        elif lines:
+            sketch.remarks.append(Remark([(heading.rstrip(":"), lines[0].text)], lines[0]))
+        for line in lines:
+            line.skip()
+    return sketch

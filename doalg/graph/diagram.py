@@ -29,6 +29,8 @@ class Parts(NamedTuple):
     bidirected: Iterable[Pair] = ()
     marks: Mapping[str, Iterable[str]] = MappingProxyType({})
     positions: Mapping[str, tuple[float, float]] = MappingProxyType({})
+    # The edges come from a matrix whose rows were taken for the causes, though nobody said so.
+    rows_assumed: bool = False
 
 
 class Path(NamedTuple):
@@ -65,6 +67,7 @@ class Diagram:
     adjusted: frozenset[str]
     selected: frozenset[str]
     population: frozenset[str]
+    _rows_assumed: bool
 
     def __init__(self, parts: Parts) -> None:
         directed, bidirected = set(parts.directed), set(parts.bidirected)
@@ -87,6 +90,7 @@ class Diagram:
         masks = Masks.of(nodes, edges, latent) if len(nodes) <= MASKED_NODES else None
         positions = MappingProxyType({name: parts.positions[name] for name in nodes if name in parts.positions})
         vars(self).update(marks, nodes=nodes, index=index, edges=edges, masks=masks, positions=positions)
+        vars(self)["_rows_assumed"] = parts.rows_assumed
 
     def __setattr__(self, name: str, value: object) -> None:
         raise AttributeError("A graph cannot be changed. Its methods return new graphs.")
@@ -95,7 +99,7 @@ class Diagram:
         return type(self), (self.parts,)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Diagram) and self.parts == other.parts
+        return isinstance(other, Diagram) and self.parts == other.parts._replace(rows_assumed=self._rows_assumed)
 
     def __hash__(self) -> int:
         return hash((self.nodes, self.edges))
@@ -120,7 +124,7 @@ class Diagram:
 
     @property
     def parts(self) -> Parts:
-        return Parts(self.nodes, self.directed, self.bidirected, self.marks, dict(self.positions))
+        return Parts(self.nodes, self.directed, self.bidirected, self.marks, dict(self.positions), self._rows_assumed)
 
     def numbers(self, names: Names) -> set[int]:
         """The places of one name or of several; an unknown name is an error."""
@@ -198,7 +202,7 @@ class Diagram:
         )
         marks = {mark: names - self.latent for mark, names in self.marks.items()}
         positions = {name: place for name, place in self.positions.items() if name not in self.latent}
-        return type(self)(Parts(masks.names, directed, bidirected, marks, positions))
+        return type(self)(Parts(masks.names, directed, bidirected, marks, positions, self._rows_assumed))
 
 
 def _require_distinct(names: list[str]) -> None:

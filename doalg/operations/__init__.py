@@ -46,7 +46,7 @@ class Parameter(NamedTuple):
 
     What `run` receives for each `kind`; an absent one gives `default`:
 
-    - "graph": a `Graph`. Both shells add the parameter `latent` beside it.
+    - "graph": a `Graph`. A shell gives what to make it from, and adds the parameters `latent` and `rows` beside it.
     - "text", "int", "number", "flag": a str, an int, a float, a bool.
     - "texts": a list of str, from an option that may be repeated.
     - "document": a str, being the text of a file (or of stdin, for `-`); a request holds the text, or JSON.
@@ -90,6 +90,7 @@ class Operation(NamedTuple):
 GRAPH = Parameter("graph", "graph", "a graph file, - for stdin, or graph text", positional=True, required=True)
 QUERY = Parameter("query", "text", "such as P(Y | do(X)); by default, from the graph's marks", positional=True)
 LATENT = Parameter("latent", "texts", "mark this node as hidden")
+ROWS = Parameter("rows", "text", "what the rows of a matrix stand for", choices=("causes", "effects"))
 
 
 def operation(name: str) -> Operation:
@@ -98,11 +99,19 @@ def operation(name: str) -> Operation:
 
 
 def parameters_of(operation: Operation) -> tuple[Parameter, ...]:
-    return operation.parameters + (LATENT,) * any(p.kind == "graph" for p in operation.parameters)
+    return (*operation.parameters, LATENT, ROWS) if _reads_graph(operation) else operation.parameters
+
+
+def _reads_graph(operation: Operation) -> bool:
+    return any(parameter.kind == "graph" for parameter in operation.parameters)
 
 
 def perform(operation: Operation, arguments: dict[str, Any]) -> Outcome:
     """Run an operation on what a shell has read for `parameters_of(operation)`."""
-    if (latent := arguments.pop("latent", None)) and (graph := arguments["graph"]) is not None:
-        arguments["graph"] = graph.marked(latent=[*graph.latent, *latent])
+    if _reads_graph(operation):
+        from doalg.api.graph import Graph
+
+        source, latent, rows = arguments["graph"], arguments.pop("latent", None), arguments.pop("rows", None)
+        if source is not None and (latent or rows or not isinstance(source, Graph)):
+            arguments["graph"] = Graph(source, rows=rows, latent=latent or ())
     return operation.run(**arguments)
