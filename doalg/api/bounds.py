@@ -1,9 +1,7 @@
 """Bounds on a query that may not be identifiable."""
 
 import math
-from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from fractions import Fraction
 from numbers import Real
 from typing import TYPE_CHECKING, Any
 
@@ -15,17 +13,21 @@ from doalg.errors import DataError, LimitError, PositivityError, QueryError, lis
 from doalg.expr.tree import Expr, Formula
 from doalg.expr.walk import bodies, free_symbols, terms
 from doalg.graph.diagram import Names
-from doalg.remedies.bounds.symbolic import NATURAL, UNIT, Range, assumptions, closed_forms
+from doalg.remedies.bounds.forms import Domains, Range
+from doalg.remedies.bounds.symbolic import NATURAL, closed_forms
 from doalg.remedies.problem import Problem
 from doalg.render.display import display
 from doalg.render.text import name_text
 
 if TYPE_CHECKING:
     from doalg.estimation.sources import Source
-    from doalg.remedies.bounds.numeric import Contradiction
+    from doalg.remedies.bounds.numeric import Contradiction, Solved
+    from doalg.remedies.bounds.tables import Evidence
 
 __all__ = ["COLUMNS", "Bounds", "bounds"]
 COLUMNS = 50_000
+_UNIT = Range(0, 1, "as no range was given")
+_GIVE_RANGE = "Give the values that it can take as `outcome_range`, or `least` and `greatest`."
 
 
 def bounds(
@@ -48,7 +50,9 @@ def bounds(
     """
     _check(outcome_range, tolerance, budget)
     if table is None:
-        return _symbolic(Problem(*pose(graph, query, data)), outcome_range)
+        problem = Problem(*pose(graph, query, data))
+        span = Range(float(outcome_range[0]), float(outcome_range[1])) if outcome_range else _UNIT
+        return _symbolic(problem, Domains({term.of[0].var: span for term in terms(problem.query) if term.mean}))
     extras.require("Bounding from a table", "numpy", "narwhals", "polars", "scipy")
     from doalg.api.estimation import laws_in
     from doalg.estimation.sources import sources_of
@@ -73,7 +77,7 @@ def bounds(
         problem = problem._replace(graph=graph.marked(latent=graph.latent.union(absent)))
     found = _numeric(problem, sources, outcome_range, tolerance, budget)
     note = f"No table has {listed(map(name_text, absent))}, taken as hidden. To say so in the graph, mark it [latent]."
-    return replace(found, graph=graph, notes=(note,) * bool(absent) + found.notes)
+    return replace(found, graph=graph, notes=(note, *found.notes) if absent else found.notes)
 
 
 def _check(ends: Any, tolerance: object, budget: object) -> None:
@@ -91,14 +95,7 @@ def _check(ends: Any, tolerance: object, budget: object) -> None:
         raise QueryError(f"The budget is {budget!r:.40}. Give a number of response types, such as {COLUMNS:_}.")
 
 
-def _exact(ends: Sequence[float] | None) -> Range:
-    return (Fraction(str(ends[0])), Fraction(str(ends[1]))) if ends else UNIT
-
-
-def _symbolic(
-    problem: Problem, ends: Sequence[float] | None, levels: Mapping[str, Sequence[object]] | None = None
-) -> Bounds:
-    """With `levels`, the forms for binary variables are kept only if those are binary."""
+def _symbolic(problem: Problem, domains: Domains) -> Bounds:
     formulas = tuple(
         SymbolicBound(
             form.name,
@@ -106,15 +103,15 @@ def _symbolic(
             tuple(map(Estimand.of, form.lower)),
             tuple(map(Estimand.of, form.upper)),
             form.sharp,
-            assumptions(form, _exact(ends)),
+            form.assumptions,
         )
-        for form in closed_forms(problem, _exact(ends))
-        if levels is None or all(len(levels.get(name, ())) == 2 for name in form.binary)
+        for form in closed_forms(problem, domains)
     )
     graph = problem.graph
     if not formulas:
         note = f"No closed form is known for bounds on {display(problem.query)}."
-        note += " A table may give numeric ones." * (problem.data is None)
+        if problem.data is None:
+            note += " A table may give numeric ones."
         return Bounds(graph, problem.query, (), notes=(note,))
     best = formulas[0]
     return Bounds(graph, problem.query, formulas, best.sharp, best.name, assumptions=best.assumptions)
@@ -124,54 +121,77 @@ def _numeric(
     problem: Problem, sources: "list[Source]", ends: tuple[float, float] | None, tolerance: float, budget: int
 ) -> Bounds:
     from doalg.estimation.plugin import labels
-    from doalg.remedies.bounds.numeric import Contradiction, solve_bounds
+    from doalg.remedies.bounds.numeric import Contradiction, Unsolved, solve_bounds
     from doalg.remedies.bounds.tables import read_evidence
 
     notes = []
     if problem.formula():
         try:
-            return _plugged(_symbolic(problem, ends), 0, sources)
+            return _plugged(_symbolic(problem, Domains({})), 0, sources)
         except PositivityError as gap:
             notes.append(f"The query is identifiable, but not from this table. {gap}")
     if any(term.policies for term in terms(problem.query)):
         raise QueryError("A policy has no bounds here. Bound the effect of each fixed action, as in P(Y | do(X), Z).")
-    query, levels, samples, coarse, remarks = read_evidence(problem, sources, ends)
-    means = sorted({term.of[0].var for term in terms(query) if term.mean})
-    spans = {name: (min(values := [*map(float, levels[name])]), max(values)) for name in means}
-    widest = (min(low for low, _ in spans.values()), max(high for _, high in spans.values())) if means else None
-    closed = _symbolic(problem, widest, levels)
-    found = solve_bounds(problem.graph, query, levels, samples, tolerance, budget)
+    evidence = read_evidence(problem, sources, ends)
+    query, levels = evidence.query, evidence.levels
+    categories = {name: values for name, values in levels.items() if name not in evidence.coarse}
+    closed = replace(
+        _symbolic(problem._replace(query=query), Domains(evidence.ranges, categories)), query=problem.query
+    )
+    found = solve_bounds(problem.graph, query, levels, evidence.shown, evidence.samples, tolerance, budget)
     if isinstance(found, Contradiction):
-        return replace(
-            closed,
-            sharp=False,
-            notes=(*notes, *remarks),
-            contradiction=f"The data contradict the graph: {_misfit(found)}",
-        )
-    natural = [i for i, formula in enumerate(closed.formulas) if formula.name == NATURAL]
-    if found is None:
-        if not natural:
-            raise LimitError(
-                f"Too large: bounding {display(query)} takes more than {budget:,} response types. "
-                "Merge categories, or raise the budget."
-            )
-        return _plugged(closed, natural[0], sources)
-    doubt = found.doubt or f"only the mean and range of {listed(coarse)} were used" * bool(coarse)
-    # No interval here is wider than the natural one, so it is sharp whenever that is.
-    sharp = not doubt or (not tolerance and any(closed.formulas[i].sharp for i in natural))
-    notes += [f"Tighter bounds may exist: {doubt}."] * (not sharp)
-    notes += (
-        [f"Fewer variables were used, as the data do not quite fit the graph: {_misfit(found.misfit)}"]
-        if found.misfit
-        else []
+        contradiction = f"The data contradict the graph: {_misfit(found)}"
+        return replace(closed, sharp=False, notes=(*notes, *evidence.notes), contradiction=contradiction)
+    guessed = [name_text(name) for name, span in evidence.ranges.items() if span.guess]
+    notes += [f"If {name} can go beyond the table's values, the bounds are wider. {_GIVE_RANGE}" for name in guessed]
+    natural = next((i for i, formula in enumerate(closed.formulas) if formula.name == NATURAL), None)
+    if isinstance(found, Unsolved):
+        if found is Unsolved.SOLVER:
+            cause = f"The solver failed on the programme for {display(query)}. Merge rare categories"
+            mend = "or set a small `tolerance`"
+        else:
+            cause = f"Too large: bounding {display(query)} takes more than {budget:,} response types. Merge categories"
+            mend = "or raise the budget"
+        if natural is None:
+            raise LimitError(f"{cause}, {mend}.")
+        plugged = _plugged(closed, natural, sources)
+        if not plugged.sharp:
+            notes.append(f"{cause}, {mend}, for bounds that may be tighter.")
+        return replace(plugged, notes=(*notes, *plugged.notes))
+    doubts = _doubts(found, evidence, natural is not None and closed.formulas[natural].sharp, problem)
+    if doubts:
+        notes.append(f"Tighter bounds may exist: {doubts[0]}.")
+    if found.misfit:
+        notes.append(f"Fewer variables were used, as the data do not quite fit the graph: {_misfit(found.misfit)}")
+    return replace(
+        closed,
+        sharp=not doubts and not guessed,
+        method="linear programming over response types",
+        variables=labels(tuple(free_symbols(query))),
+        rows=tuple(Row(at, _rounded(low), _rounded(high)) for at, low, high in found.intervals),
+        assumptions=(
+            *(span.assumption(name) for name, span in evidence.ranges.items()),
+            *evidence.assumptions,
+            "the table's frequencies are the true probabilities, and it shows every category",
+        ),
+        notes=(*notes, *evidence.notes),
     )
-    taken = [f"{name_text(name)} lies between {low:g} and {high:g}" for name, (low, high) in spans.items()]
-    taken.append("the table's frequencies are the true probabilities, and it shows every category")
-    rows = tuple(Row(at, round(low, 12) + 0.0, round(high, 12) + 0.0) for at, low, high in found.intervals)
-    variables, method = labels(tuple(free_symbols(query))), "linear programming over response types"
-    return Bounds(
-        closed.graph, closed.query, closed.formulas, sharp, method, variables, rows, (*taken,), (*notes, *remarks)
-    )
+
+
+def _doubts(found: "Solved", evidence: "Evidence", natural_is_sharp: bool, problem: Problem) -> list[str]:
+    """Why tighter bounds may exist."""
+    from doalg.remedies.bounds.numeric import Doubt
+
+    # A programme on the treatment and the outcome gives the natural bounds. If those are sharp, nothing else matters.
+    if natural_is_sharp and len(problem.variables) == 2:
+        return [doubt.value for doubt in found.doubts if doubt not in (Doubt.LEFT_OUT, Doubt.NOT_LINEAR)]
+    coarse = [f"only the mean and range of {name_text(name)} were used" for name in evidence.coarse]
+    return [*(doubt.value for doubt in found.doubts), *coarse]
+
+
+def _rounded(end: float) -> float:
+    """Without the last digits, which allow for rounding."""
+    return round(float(f"{end:.10g}"), 12) + 0.0
 
 
 def _plugged(closed: Bounds, choice: int, sources: "list[Source]") -> Bounds:

@@ -68,7 +68,8 @@ class Bounds:
     """Bounds in closed form (`formulas`, the tightest first) and, from a table, as numbers (`rows`).
 
     There is a row for each combination of values of `variables`. `sharp` says that models of the graph come as
-    close as one likes to both ends. When no model fits the table, `contradiction` says how, and there are no rows.
+    close as one likes to both ends, and for a mean that its range is known. When no model fits the table,
+    `contradiction` says how, and there are no rows.
     """
 
     graph: Diagram

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
+from enum import Enum
 from math import prod
 from typing import NamedTuple
 
@@ -11,13 +12,33 @@ from doalg import limits
 from doalg.expr.tree import Event, Expr, Literal, Sum
 from doalg.expr.walk import flattened, free_symbols, places, substitute, terms
 from doalg.graph.diagram import Diagram
-from doalg.remedies.bounds.programme import PRECISION, Levels, Programme, Sample, TooLargeError, UnseenError
+from doalg.remedies.bounds.polytope import NOISE, SolverError
+from doalg.remedies.bounds.programme import Levels, Programme, Sample, TooLargeError, UnseenError
 from doalg.remedies.bounds.ranges import Ranges, conjunctions, settings
 from doalg.remedies.bounds.structure import bearing_on, instruments_for, one_cause, rerooted
 
 VARIABLES = 24
 PROBABILITIES = 2_000
 _MOST_INSTRUMENTS = 6
+# A table of rounded probabilities may miss the graph by this much. It then gets twice as much tolerance.
+_ROUNDED = 1e-7
+
+
+class Doubt(Enum):
+    """Why bounds are not known to be sharp."""
+
+    SOLVER = "the solver did not reach the ends to full precision"
+    TOLERANCE = "they allow for a tolerance"
+    PARTS = "the parts of the query were bounded one by one"
+    LEFT_OUT = "some variables that bear on the query were left out"
+    NOT_LINEAR = "the problem is not linear, and more confounding was allowed than the graph has"
+
+
+class Unsolved(Enum):
+    """Why no programme gave bounds."""
+
+    TOO_LARGE = "too large"
+    SOLVER = "the solver failed"
 
 
 class Interval(NamedTuple):
@@ -41,13 +62,13 @@ class Contradiction(NamedTuple):
 
 
 class Solved(NamedTuple):
-    """`doubt` says why the bounds are not known to be sharp, and is empty when they are.
+    """The bounds are sharp if there are no `doubts`.
 
     With a `misfit`, some variables were left out since they contradict the graph, if only within sampling error.
     """
 
     intervals: list[Interval]
-    doubt: str
+    doubts: list[Doubt]
     misfit: Contradiction | None = None
 
 
@@ -68,28 +89,31 @@ def useful(graph: Diagram, query: Expr, others: Collection[str] = ()) -> list[st
 
 
 def solve_bounds(
-    graph: Diagram, query: Expr, levels: Levels, samples: Sequence[Sample], tolerance: float, budget: int
-) -> Solved | Contradiction | None:
-    """None if even the query's own variables make too large a programme. `levels` has those that were read."""
+    graph: Diagram, query: Expr, levels: Levels, shown: Levels, samples: Sequence[Sample], tolerance: float, budget: int
+) -> Solved | Contradiction | Unsolved:
+    """`levels` has the variables that were read, with the ends of their ranges. Free symbols run over `shown`."""
     symbols = tuple(free_symbols(query))
     summed = [event for _, node in places(query) if isinstance(node, Sum) for event in node.over]
     count = prod(len(levels[event.var]) for event in (*symbols, *summed))
     limits.require(count, PROBABILITIES, "combinations of the query's symbols (fix some at values, as in X=1)")
-    task = _Task(graph, query, levels, samples, tolerance, budget)
+    task = _Task(graph, query, settings(symbols, shown), levels, samples, tolerance, budget)
     best: Solved | None = None
     slight: Contradiction | None = None
+    failure = Unsolved.TOO_LARGE
     for found in task.attempts():
-        if isinstance(found, Contradiction):
+        if isinstance(found, Unsolved):
+            failure = found
+        elif isinstance(found, Contradiction):
             # No sample meets a graph's equalities exactly, nor its inequalities in every thin stratum.
             thinnest = min(sample.size for sample in samples) / prod(len(levels[name]) for name in found.variables)
             if found.instrument or found.misfit > thinnest**-0.5:
                 return found
             slight = slight or found
-        elif not found.doubt:
+        elif not found.doubts:
             return found
         else:
             best = _tighter(best, found) if best else found
-    return best._replace(misfit=slight) if best else slight
+    return best._replace(misfit=slight) if best else slight or failure
 
 
 def _tighter(first: Solved, second: Solved) -> Solved:
@@ -102,12 +126,13 @@ def _tighter(first: Solved, second: Solved) -> Solved:
 class _Task(NamedTuple):
     graph: Diagram
     query: Expr
+    rows: list[dict[Event, Event]]
     levels: Levels
     samples: Sequence[Sample]
     tolerance: float
     budget: int
 
-    def attempts(self) -> Iterator[Solved | Contradiction]:
+    def attempts(self) -> Iterator[Solved | Contradiction | Unsolved]:
         """On as many variables as fit, then on the query's own with one instrument at a time, and with none."""
         treatments, outcomes = roles(self.query)
         own = sorted(treatments | outcomes)
@@ -132,7 +157,9 @@ class _Task(NamedTuple):
                 with suppress(TooLargeError):
                     yield small.attempt(names, None, instruments)
 
-    def attempt(self, names: list[str], whole: Diagram | None, instruments: list[str]) -> Solved | Contradiction:
+    def attempt(
+        self, names: list[str], whole: Diagram | None, instruments: list[str]
+    ) -> Solved | Contradiction | Unsolved:
         """Bound the query on `names` alone. `whole` is the graph, if nothing else in it bears on the query."""
         treatments, _ = roles(self.query)
         graph = rerooted(_only(self.graph, names), treatments.union(*(sample.do for sample in self.samples)))
@@ -144,23 +171,25 @@ class _Task(NamedTuple):
         while True:
             try:
                 programme = Programme(graph, sizes, self.samples, asked, unseen, self.budget)
-                if (misfit := programme.misfit()) > self.tolerance + PRECISION:
+                if (misfit := programme.fit.misfit()) > self.tolerance + _ROUNDED:
                     return self.contradiction(graph.nodes, misfit, [name for name in instruments if name in names])
-                ranges = Ranges(programme, self.levels, max(misfit, self.tolerance))
-                rows = settings(tuple(free_symbols(self.query)), self.levels)
-                intervals = [Interval(_at(row), *ranges(substitute(self.query, row))) for row in rows]
+                tolerance = self.tolerance + 2 * _ROUNDED if misfit > self.tolerance + NOISE else self.tolerance
+                ranges = Ranges(programme, self.levels, tolerance)
+                spans = [ranges(substitute(self.query, row)) for row in self.rows]
                 break
             except UnseenError as error:
                 unseen += error.args
-        if whole is None:
-            doubt = "some variables that bear on the query were left out"
-        elif not one_cause(whole, programme.unknown):
-            doubt = "the problem is not linear, and more confounding was allowed than the graph has"
-        elif not ranges.exact:
-            doubt = "the parts of the query were bounded one by one"
-        else:
-            doubt = "they allow for a tolerance" * bool(self.tolerance)
-        return Solved(intervals, doubt)
+            except SolverError:
+                return Unsolved.SOLVER
+        doubts = {
+            Doubt.LEFT_OUT: whole is None,
+            Doubt.NOT_LINEAR: whole is not None and not one_cause(whole, programme.unknown),
+            Doubt.PARTS: not ranges.exact,
+            Doubt.TOLERANCE: tolerance > 0,
+            Doubt.SOLVER: ranges.exact and not all(span.reached for span in spans),
+        }
+        intervals = [Interval(_at(row), span.low, span.high) for row, span in zip(self.rows, spans, strict=True)]
+        return Solved(intervals, [doubt for doubt, holds in doubts.items() if holds])
 
     def contradiction(self, names: tuple[str, ...], misfit: float, instruments: list[str]) -> Contradiction:
         """Name Pearl's (1995) instrumental inequality if it fails: max_x Σ_y max_z P(x, y | z) ≤ 1."""
@@ -170,7 +199,7 @@ class _Task(NamedTuple):
                 sizes = {var: len(self.levels[var]) for var in (name, *treatments, *outcomes)}
                 law = np.nanmax(sample.conditional(treatments | outcomes, [name], sizes), 0)
                 total = float(law.sum(tuple(range(len(treatments), law.ndim))).max())
-                if total > 1 + PRECISION:
+                if total > 1 + _ROUNDED:
                     return Contradiction(names, misfit, name, total)
         return Contradiction(names, misfit)
 

@@ -11,20 +11,16 @@ from math import prod
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
-from scipy.optimize import linprog
 
 from doalg.expr.tree import Event, Events, Literal
 from doalg.expr.walk import flattened
 from doalg.graph.diagram import Diagram
 from doalg.graph.edges import closure
+from doalg.remedies.bounds.polytope import Array, Fit
 from doalg.scm.network import Mechanism, Network, Worlds
 
-Array = NDArray[Any]
 Levels = Mapping[str, Sequence[Literal]]
-# HiGHS's own tolerance for feasibility.
-PRECISION = 1e-7
 # The work of writing a probability down is allowed this many cells for each column of the programme.
 _CELLS_A_COLUMN = 40
 
@@ -123,9 +119,9 @@ class Programme:
         self._type_of = dict(zip(self.unknown, np.indices(counts).reshape(len(counts), self._types), strict=True))
         self._factors = {name: self._factor(name, self._observed) for name in graph.nodes if self._observed}
         rows = [*self._observations(), *(self._trial(trial) for trial in trials)]
-        self._misfits = sparse.vstack([sparse.csr_array((0, len(self.constant(0)))), *rows], format="csr")
-        wholes = sparse.kron(sparse.eye(self._blocks), np.ones((1, self._types)))
-        self._wholes = sparse.hstack([wholes, -np.ones((self._blocks, 1))])
+        forms = sparse.vstack([sparse.csr_array((0, len(self.constant(0)))), *rows], format="csr")
+        wholes = sparse.kron(sparse.eye_array(self._blocks), np.ones((1, self._types)), format="csr")
+        self.fit = Fit(wholes, sparse.csr_array(forms[:, :-1]), -forms[:, [-1]].toarray().ravel())
 
     def _cells(self, names: Iterable[str]) -> int:
         return prod(self._sizes[name] for name in names)
@@ -242,30 +238,3 @@ class Programme:
         axes, seen = tuple(i for i, _ in absent), ~np.isnan(table)
         with np.errstate(invalid="ignore"):
             return np.nansum(table, axes, keepdims=True) / seen.sum(axes, keepdims=True)  # type: ignore[no-any-return]
-
-    def misfit(self) -> float:
-        """The least amount by which some observed probability must be off, for any law of the types to fit."""
-        scale = sparse.csr_array(self.constant(1)[None])
-        limits = sparse.vstack([self._misfits, -self._misfits])
-        result = linprog(
-            np.append(self.constant(0), 1),
-            sparse.hstack([limits, -np.ones((limits.shape[0], 1))]),
-            np.zeros(limits.shape[0]),
-            sparse.hstack([sparse.vstack([self._wholes, scale]), np.zeros((self._blocks + 1, 1))]),
-            np.append(np.zeros(self._blocks), 1),
-        )
-        return max(0.0, float(result.fun))
-
-    def extremes(self, numerator: Array, denominator: Array, tolerance: float) -> tuple[float, float]:
-        """The range of a ratio of forms, where the denominator is positive (Charnes and Cooper 1962)."""
-        slack = sparse.csr_array(np.full((self._misfits.shape[0], 1), tolerance)) @ sparse.csr_array(
-            self.constant(1)[None]
-        )
-        limits = sparse.vstack([self._misfits - slack, -self._misfits - slack])
-        equalities = sparse.vstack([self._wholes, sparse.csr_array(denominator[None])])
-
-        def least(form: Array) -> float:
-            result = linprog(form, limits, np.zeros(limits.shape[0]), equalities, np.append(np.zeros(self._blocks), 1))
-            return float(result.fun) if result.success else -np.inf
-
-        return least(numerator), -least(-numerator)

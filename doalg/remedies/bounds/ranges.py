@@ -10,8 +10,12 @@ import numpy as np
 from doalg.errors import PositivityError
 from doalg.expr.tree import Add, Event, Events, Expr, Literal, Number, Product, Ratio, Same, Sum, Term, Value
 from doalg.expr.walk import substitute
-from doalg.remedies.bounds.programme import PRECISION, Array, Levels, Programme
+from doalg.remedies.bounds.polytope import NOISE, Array, Polytope, Span
+from doalg.remedies.bounds.programme import Levels, Programme
 from doalg.render.display import display
+
+# A part whose range is narrower than this share of its size is a number that the data give.
+_POINT = 1e-10
 
 
 class _Quotient(NamedTuple):
@@ -21,12 +25,7 @@ class _Quotient(NamedTuple):
     bottom: Array
 
 
-class _Span(NamedTuple):
-    low: float
-    high: float
-
-
-_Part = _Quotient | _Span
+_Part = _Quotient | Span
 
 
 def conjunctions(term: Term) -> tuple[Events, Events]:
@@ -44,20 +43,24 @@ class Ranges:
     """`exact` turns false once a query has had to be bounded part by part."""
 
     def __init__(self, programme: Programme, levels: Levels, tolerance: float) -> None:
-        self._programme, self._levels, self._tolerance = programme, levels, tolerance
+        self._programme, self._levels, self._laws = programme, levels, Polytope(programme.fit, tolerance)
         self._one = programme.constant(1)
         self.exact = True
 
-    def __call__(self, query: Expr) -> tuple[float, float]:
+    def __call__(self, query: Expr) -> Span:
         """The query has no free symbols, and its literals are among the levels."""
-        return self._span(self._part(query))
+        low, high, reached = self._span(self._part(query))
+        if isinstance(query, Term):
+            ends = [*map(float, self._levels[query.of[0].var])] if query.mean else [0.0, 1.0]
+            low, high = max(low, min(ends)), min(high, max(ends))
+        return Span(low, high, reached)
 
-    def _span(self, part: _Part) -> _Span:
-        if isinstance(part, _Span):
+    def _span(self, part: _Part) -> Span:
+        if isinstance(part, Span):
             return part
         if (number := _number(part)) is not None:
-            return _Span(number, number)
-        return _Span(*self._programme.extremes(*part, self._tolerance))
+            return Span(number, number, True)
+        return self._laws.span(*part)
 
     def _constant(self, number: float) -> _Quotient:
         return _Quotient(number * self._one, self._one)
@@ -99,37 +102,43 @@ class Ranges:
 
     def _added(self, first: _Part, second: _Part) -> _Part:
         if isinstance(first, _Quotient) and isinstance(second, _Quotient):
-            if np.allclose(first.bottom, second.bottom, 0, 1e-14):
+            if _same_bottom(first, second):
                 return _Quotient(first.top + second.top, first.bottom)
             for one, other in ((first, second), (second, first)):
                 if (number := _number(one)) is not None:
                     return _Quotient(other.top + number * other.bottom, other.bottom)
         a, b = self._apart(first, second)
-        return _Span(a.low + b.low, a.high + b.high)
+        return Span(a.low + b.low, a.high + b.high)
 
     def _multiplied(self, first: _Part, second: _Part) -> _Part:
         if isinstance(first, _Quotient) and isinstance(second, _Quotient):
             for one, other in ((first, second), (second, first)):
-                if (span := self._span(one)).high - span.low < PRECISION:
-                    return _Quotient(span.low * other.top, other.bottom)
+                if (number := _point(self._span(one))) is not None:
+                    return _Quotient(number * other.top, other.bottom)
         return _product(*self._apart(first, second))
 
     def _divided(self, top: _Part, bottom: _Part, whole: Expr) -> _Part:
-        low, high = self._span(bottom)
-        if max(-low, high) < PRECISION**2:
+        if self._is_zero(bottom):
             raise PositivityError(f"{display(whole)} divides by zero: its condition or denominator is 0 in these data.")
-        if high - low <= PRECISION * abs(high):
-            return self._multiplied(self._constant(1 / high), top)
-        if low < -PRECISION and high > PRECISION:
+        low, high, _ = span = self._span(bottom)
+        if number := _point(span):
+            return self._multiplied(self._constant(1 / number), top)
+        if low < 0 < high:
             self.exact = False
-            return _Span(-inf, inf)
-        sign = 1 if high > PRECISION else -1
-        if isinstance(top, _Quotient) and isinstance(bottom, _Quotient) and np.allclose(top[1], bottom[1], 0, 1e-14):
+            return Span(-inf, inf)
+        sign = 1 if high > 0 else -1
+        if isinstance(top, _Quotient) and isinstance(bottom, _Quotient) and _same_bottom(top, bottom):
             return _Quotient(sign * top.top, sign * bottom.top)
         self.exact = False
-        return _product(self._span(top), _Span(*(1 / end if sign * end > 0 else sign * inf for end in (high, low))))
+        least, most = (1 / end if sign * end > 0 else sign * inf for end in (high, low))
+        return _product(self._span(top), Span(least, most))
 
-    def _apart(self, first: _Part, second: _Part) -> tuple[_Span, _Span]:
+    def _is_zero(self, part: _Part) -> bool:
+        if isinstance(part, Span):
+            return part.low == part.high == 0
+        return self._laws.is_zero(part.top) if part.top[:-1].any() else not part.top[-1]
+
+    def _apart(self, first: _Part, second: _Part) -> tuple[Span, Span]:
         self.exact = False
         return self._span(first), self._span(second)
 
@@ -138,9 +147,18 @@ def _number(part: _Quotient) -> float | None:
     return None if part.top[:-1].any() or part.bottom[:-1].any() else float(part.top[-1] / part.bottom[-1])
 
 
-def _product(first: _Span, second: _Span) -> _Span:
+def _point(span: Span) -> float | None:
+    middle = (span.low + span.high) / 2
+    return middle if span.high - span.low <= _POINT * abs(middle) < inf else None
+
+
+def _same_bottom(first: _Quotient, second: _Quotient) -> bool:
+    return np.allclose(first.bottom, second.bottom, NOISE, 0)
+
+
+def _product(first: Span, second: Span) -> Span:
     corners = [0.0 if isnan(a * b) else a * b for a, b in product(first, second)]
-    return _Span(min(corners), max(corners))
+    return Span(min(corners), max(corners))
 
 
 def settings(symbols: Events, levels: Levels) -> list[dict[Event, Event]]:

@@ -10,25 +10,34 @@ from doalg.estimation.columns import level_of, setting
 from doalg.estimation.counts import ContinuousError
 from doalg.estimation.plugin import require_symbols
 from doalg.estimation.sources import Data, Source
-from doalg.expr.tree import Event, Expr, Literal, Term, Value, bare, product
+from doalg.expr.tree import Event, Expr, Literal, Sum, Term, Value, bare, product
 from doalg.expr.walk import flattened, free_symbols, own_events, places, substitute, terms
 from doalg.graph.diagram import Diagram
+from doalg.remedies.bounds.forms import Range
 from doalg.remedies.bounds.numeric import VARIABLES, useful
 from doalg.remedies.bounds.programme import Sample
 from doalg.remedies.problem import Problem
 from doalg.render.display import display
+from doalg.render.text import name_text
 
 # An outcome with more values than this, of which only a mean is asked, is bounded through its range alone.
 _MOST_VALUES = 10
 
 
 class Evidence(NamedTuple):
-    """`query` has its literals spelled as in the tables. `coarse` are the outcomes reduced to their two ends."""
+    """`query` has its literals spelled as in the tables.
+
+    `shown` are the tables' categories, and `levels` the programme's: a mean's variable also has the ends of its range
+    or, if it is `coarse`, only those.
+    """
 
     query: Expr
     levels: dict[str, Sequence[Literal]]
+    shown: dict[str, Sequence[Literal]]
     samples: list[Sample]
+    ranges: dict[str, Range]
     coarse: list[str]
+    assumptions: list[str]
     notes: list[str]
 
 
@@ -53,7 +62,7 @@ def read_evidence(problem: Problem, sources: Sequence[Source], ends: tuple[float
     held = [columns_of(source, graph) for source in sources]
     own = problem.variables
     pool = useful(graph, query, [name for do, names in zip(settings, held, strict=True) if do for name in names])
-    means = {term.of[0].var for term in terms(query) if term.mean}
+    means = _means(query)
     events = [e for _, node in places(query) for e in flattened(_strata(node))]
     averaged = means.difference(event.var for event in events)
     if () in settings:
@@ -86,9 +95,11 @@ def read_evidence(problem: Problem, sources: Sequence[Source], ends: tuple[float
     levels = dict(data.levels)
     if absent := [name for name in own if name not in levels]:
         raise DataError(f"No table has {listed(absent)}, which the query is about.")
+    assumptions = []
     for name in own:
         if len(levels[name]) == 1 and not (ends and name in averaged):
             levels[name] = _with_second_value(name, levels[name][0])
+            assumptions.append(f"{name_text(name)} takes the values 0 and 1, though the table shows just one")
     samples = []
     for term in wanted:
         counts = data.counts[data.located(term)[0]]
@@ -98,12 +109,14 @@ def read_evidence(problem: Problem, sources: Sequence[Source], ends: tuple[float
     require_symbols(tuple(free_symbols(query)), levels)
     literals = [event.within(()) for event in events if event.value is not None]
     spelled = {e: Event(e.var, value=levels[e.var][level_of(e.var, levels[e.var], e.value)]) for e in literals}
-    coarse = []
+    shown, coarse, ranges = dict(levels), [], {}
     for name in sorted(means):
         values = [float(level) for level in levels[name]]
         low, high = ends or (min(values), max(values))
         if min(values) < low or max(values) > high:
             raise DataError(f"{name} runs from {min(values):g} to {max(values):g}, outside its range. Widen the range.")
+        guess = "" if ends or len(values) == 2 else "its least and greatest values in the table"
+        ranges[name] = Range(low, high, guess)
         later = set(graph.descendants(name)) - {name}
         if len(values) > _MOST_VALUES and name in averaged and later.isdisjoint(own):
             samples = [_two_point(sample, name, (np.array(values) - low) / (high - low)) for sample in samples]
@@ -111,10 +124,19 @@ def read_evidence(problem: Problem, sources: Sequence[Source], ends: tuple[float
             coarse.append(name)
         else:
             levels[name] = [*levels[name], *sorted({low, high}.difference(values))]
-    notes = data.notes + [f"Left out {listed(skipped)}, being continuous. Bands may give tighter bounds."] * bool(
-        skipped
-    )
-    return Evidence(substitute(query, spelled), levels, samples, coarse, notes)
+    notes = data.notes
+    if skipped:
+        notes.append(f"Left out {listed(skipped)}, being continuous. Bands may give tighter bounds.")
+    return Evidence(substitute(query, spelled), levels, shown, samples, ranges, coarse, assumptions, notes)
+
+
+def _means(query: Expr) -> set[str]:
+    """The variables whose mean is asked for: as E[Y | do(x)], or as Σ_y y P(y | do(x))."""
+    nodes = [node for _, node in places(query)]
+    summed = {event for node in nodes if isinstance(node, Sum) for event in node.over}
+    valued = summed.intersection(node.of for node in nodes if isinstance(node, Value))
+    outcomes = {event.within(()) for term in terms(query) for event in term.of if term.do or event.world}
+    return {term.of[0].var for term in terms(query) if term.mean} | {event.var for event in valued & outcomes}
 
 
 def _with_second_value(name: str, only: Literal) -> list[Literal]:
