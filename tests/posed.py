@@ -25,7 +25,9 @@ def problem(kind, random):
     def law(do=(), given=()):
         return term([name for name in names if name not in {setting[0] for setting in do}], do, given)
 
-    if kind == "contrast":
+    if kind == "effect":
+        marks = {"latent": [name for name in others if name not in do + given and random.random() < 0.3]}
+    elif kind == "contrast":
         query = " - ".join(f"E[{term([y], [f'{x}={value}', *do[1:]], given)[2:-1]}]" for value in (1, 0))
     elif kind == "counterfactual":
         z = random.choice(others)

@@ -28,6 +28,7 @@ def measured(graph, data, words):
     causes = re.findall(rf"the hidden cause (\w+) of {EDGE}", words)
     names = re.findall(r"\b[A-Z]\d?\b", re.sub(EDGE, "", words.partition(", assuming")[0]))
     graph = without_edges(graph, [c[1:] for c in causes], [(u, end) for u, a, _, b in causes for end in (a, b)])
+    graph = graph.marked(latent=graph.latent.difference(names))
     if data is None:
         return graph, None
     reach = len(data) if "every data set" in words or "no value missing" in words else 1
@@ -38,7 +39,7 @@ def measured(graph, data, words):
 def studies(answer, words):
     """Unless told otherwise, a new study is like the first: as biased, as incomplete, and in the same population."""
     graph = answer.graph
-    names = [name for name in graph.nodes if name[0] not in "TSR"]
+    names = [name for name in graph.observed if name[0] not in "TSR"]
     first = answer.data[0] if answer.data else Term(tuple(map(bare, names)))
     asked = {event.var for term in terms(answer.query) for event in flattened(term.events)}
     for run in words.split("; and, in a separate study, "):

@@ -35,7 +35,7 @@ def test_a_hedge_names_only_effects_that_the_graph_has():
         linked, effect, onward = re.search(
             r"link (.*?), and within that set (.*?)(?:, on the way to (.*?))?\. No", answer.reason
         ).groups()
-        within = graph.marked(latent=[]).cut(into=set(graph.nodes) - set(names_in(linked)))
+        within = graph.project().cut(into=set(graph.observed) - set(names_in(linked)))
         assert set(names_in(linked)) in map(set, within.districts())
         causes, verb, targets = re.split(r" (can affect|into) ", effect)
         reaches = all if verb == "can affect" else any

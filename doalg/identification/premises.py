@@ -50,7 +50,8 @@ class Exclusion(NamedTuple):
 
     def __str__(self) -> str:
         causes, effects, mediators = (listed(names, MOST_LISTED) for names in self)
-        return f"any effect of {causes} on {effects} goes through {mediators}"
+        through = f"at least one of {mediators}" if self.mediators[1:] else mediators
+        return f"any effect of {causes} on {effects} goes through {through}"
 
 
 class Premises:
