@@ -7,7 +7,8 @@ from doalg.api.expressions import Estimand
 from doalg.api.problems import DataSource, pose
 from doalg.errors import QueryError
 from doalg.expr.tree import Expr
-from doalg.identification.failures import Failure
+from doalg.graph.diagram import Diagram
+from doalg.identification.failures import Failure, Hedge
 from doalg.identification.solver import solve
 
 
@@ -28,12 +29,16 @@ def identify(
     graph, query, sources = pose(graph, query, data, missing)
     if budget is not None and not (isinstance(budget, int) and budget >= 0):
         raise QueryError(f"The budget is a whole number, 0 or more, but it is {budget!r:.40}.")
-    found = solve(graph, query, sources, budget)
+    found = solve(graph, query, sources, budget, _two_models)
     if not isinstance(found, Failure):
         estimand = Estimand.of(found.formula)
         return Identified(graph=graph, query=query, data=sources, estimand=estimand, _solution=found, _budget=budget)
-    answer = NotIdentifiable(graph=graph, query=query, data=sources, hedge=found.hedge, _failure=found)
-    if found.proven and (found.decisive or answer.counterexample):
-        return answer
-    doubt = " But its terms may offset each other, and no two models were found that differ on the whole query."
-    return Unknown(graph=graph, query=query, data=sources, reason=found.reason + doubt * found.proven)
+    if found.proven:
+        return NotIdentifiable(graph=graph, query=query, data=sources, hedge=found.hedge, _failure=found)
+    return Unknown(graph=graph, query=query, data=sources, reason=found.reason)
+
+
+def _two_models(graph: Diagram, query: Expr, hedge: Hedge) -> object:
+    from doalg.evidence.counterexamples import counterexample
+
+    return counterexample(graph, query, hedge)

@@ -11,10 +11,10 @@ from doalg.errors import DoalgError
 from doalg.expr.tree import Events, Expr, Formula, Product, Ratio, Ref, Sum, Term, factors_of
 from doalg.expr.walk import free_symbols, map_terms, node_at, places, shape, terms
 from doalg.graph.diagram import Diagram
-from doalg.identification.failures import Failure
 from doalg.identification.reduction import reduce_query
 from doalg.identification.solver import Solution, solve
 from doalg.identification.terms import core_of, reduced
+from doalg.identification.theorems import Stuck
 from doalg.identification.tidying import tidy
 
 # Recognising more parts than this takes longer than anyone would wait.
@@ -44,7 +44,7 @@ def _by_recognition(graph: Diagram, query: Expr, formula: Formula) -> tuple[Chai
     """Collapse both sides as far as they go, and join the two derivations where they meet."""
     start = Chain(query, ())
     if any(term.counterfactual or term.policies for term in terms(query)):
-        if isinstance(found := reduce_query(graph, query, lambda term: core_of(graph, term)), Failure):
+        if isinstance(found := reduce_query(graph, query, lambda term: core_of(graph, term)), Stuck):
             return None
         start = found[0]
     left, right = (Derivation(graph, map_terms(side, Term._make)) for side in (start.end, formula.formula))

@@ -6,7 +6,7 @@ from doalg import limits
 from doalg.calculus.derivation import Derivation
 from doalg.calculus.kernel import Data
 from doalg.calculus.proof import Chain
-from doalg.errors import LimitError, listed
+from doalg.errors import LimitError
 from doalg.expr.tree import Definition, Event, Expr, Formula, Term
 from doalg.expr.walk import free_symbols, map_terms, places, symbols_at, symbols_in, terms
 from doalg.graph.diagram import Diagram
@@ -15,7 +15,11 @@ from doalg.identification.frames import Frame
 from doalg.identification.plans import Plan
 from doalg.identification.reading import NAMING_SIZE, Reader, Scope
 from doalg.identification.terms import Planned, Planning, plan_term
+from doalg.identification.theorems import Setting, Stuck, TwoModels, verdict
 from doalg.identification.tidying import finished
+
+# The budget of a search that only tries one way among many to write a query.
+QUICK_BUDGET = 10
 
 
 class Piece(NamedTuple):
@@ -51,41 +55,74 @@ class Solution(NamedTuple):
         return (*lemmas, Chain(self.reduction.start, (*steps, *self.finish.steps)))
 
 
-def solve(graph: Diagram, query: Expr, data: Data = None, budget: int | None = None) -> Solution | Failure:
-    """Identify a bound query. `budget` is that of the search, should one be needed."""
+def solve(
+    graph: Diagram, query: Expr, data: Data = None, budget: int | None = None, two_models: TwoModels | None = None
+) -> Solution | Failure:
+    """Identify a bound query. `budget` is that of the search, should one be needed.
+
+    A failure is `proven` only by a theorem about the whole query. Some contrasts have one only with `two_models`.
+    """
+
+    def planning(term: Term) -> Planned | Failure:
+        return plan_term(graph, term, data, budget)
+
     try:
-        return _unmentioned(query, data) or solve_with(graph, query, lambda term: plan_term(graph, term, data, budget))
+        if isinstance(query, Term) and _is_plain(query):
+            return _of_plain(graph, query, planning)
+        return _of_compound(graph, query, planning, data, budget, two_models)
     except RecursionError:
         raise LimitError(f"Too large: the formula would nest more than {limits.NESTING} levels deep.") from None
 
 
-def _unmentioned(query: Expr, data: Data) -> Failure | None:
-    """Relabelling the values of a variable that no source mentions gives a second model of the same data."""
-    if isinstance(data, tuple) and isinstance(query, Term) and not (query.policies or query.counterfactual):
-        mentioned = {event.var for source in data for event in source.events}
-        if absent := [event.var for event in query.of if event.var not in mentioned]:
-            return Failure(query, f"no distribution at hand mentions {listed(absent)}.", proven=True)
-    return None
-
-
 def solve_with(graph: Diagram, query: Expr, planning: Planning) -> Solution | Failure:
-    """Identify a query whose ordinary terms `planning` takes care of."""
-    if isinstance(query, Term) and not (query.mean or query.policies or query.counterfactual):
-        planned = planning(query)
-        if isinstance(planned, Failure):
-            return planned
-        free = tuple([event for event in query.of + query.do + query.given if event.symbol])
-        reader = Reader(planned.frame, planned.frame.mask(query.of + query.do), set(free), [])
-        piece, extra = _piece(query, planned, reader)
-        line = reader.read(planned.plan, piece.scope)
-        finish = finished(graph, line) if reader.loose else Chain(line, ())
-        if extra and finish.steps:
-            extra = tuple(event for event in extra if event in free_symbols(finish.end))
-        return Solution(Formula(finish.end, tuple(reader.where), free, extra), Chain(query, ()), [piece], finish)
-    from doalg.identification.reduction import reduce_query
+    """Identify a query from the observed law, with `planning` to take care of its ordinary terms."""
+    if isinstance(query, Term) and _is_plain(query):
+        return _of_plain(graph, query, planning)
+    return _of_compound(graph, query, planning)
 
-    reduced = reduce_query(graph, query, planning)
-    return reduced if isinstance(reduced, Failure) else _assembled(graph, *reduced)
+
+def _is_plain(term: Term) -> bool:
+    return not (term.mean or term.policies or term.counterfactual)
+
+
+def _of_plain(graph: Diagram, query: Term, planning: Planning) -> Solution | Failure:
+    planned = planning(query)
+    if isinstance(planned, Failure):
+        return planned
+    free = tuple([event for event in query.of + query.do + query.given if event.symbol])
+    reader = Reader(planned.frame, planned.frame.mask(query.of + query.do), set(free), [])
+    piece, extra = _piece(query, planned, reader)
+    line = reader.read(planned.plan, piece.scope)
+    finish = finished(graph, line) if reader.loose else Chain(line, ())
+    if extra and finish.steps:
+        extra = tuple(event for event in extra if event in free_symbols(finish.end))
+    return Solution(Formula(finish.end, tuple(reader.where), free, extra), Chain(query, ()), [piece], finish)
+
+
+def _of_compound(
+    graph: Diagram,
+    query: Expr,
+    planning: Planning,
+    data: Data = None,
+    budget: int | None = None,
+    two_models: TwoModels | None = None,
+) -> Solution | Failure:
+    from doalg.identification.reduction import reduce_query, remembering
+
+    planning, fallback = remembering(planning), None
+    if isinstance(data, tuple):
+        quick = QUICK_BUDGET if budget is None else min(budget, QUICK_BUDGET)
+        trial = remembering(lambda term: plan_term(graph, term, data, quick))
+        fallback = data, lambda term: isinstance(trial(term), Planned)
+
+    def attempt(part: Term) -> Expr | Stuck:
+        found = reduce_query(graph, part, planning, fallback)
+        return found if isinstance(found, Stuck) else found[0].end
+
+    reduced = reduce_query(graph, query, planning, fallback)
+    if isinstance(reduced, Stuck):
+        return verdict(Setting(graph, data, attempt, two_models), query, reduced)
+    return _assembled(graph, *reduced)
 
 
 def _scope(term: Term, frame: Frame) -> Scope:

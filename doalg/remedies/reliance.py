@@ -6,6 +6,7 @@ from functools import reduce
 from operator import or_
 
 from doalg.errors import GraphError, LimitError, QueryError
+from doalg.evidence.counterexamples import counterexample
 from doalg.expr.tree import Formula
 from doalg.expr.walk import bodies, flattened, shape, size, terms
 from doalg.expr.wire import Json
@@ -128,7 +129,7 @@ def leanings(problem: Problem, formula: Formula, steps: int) -> Reliance:
                     verdicts[gained] = _holds(problem, formula, model, budget)
                 if not verdicts[gained]:
                     budget.spend(solving)
-                    answer = solve(_with(parts, [edge]), problem.query, problem.data, TRIAL_BUDGET)
+                    answer = solve(_with(parts, [edge]), problem.query, problem.data, TRIAL_BUDGET, counterexample)
                     if isinstance(answer, Failure) and answer.proven:
                         fatal.append(edge)
                     elif verdicts[gained] is not None:

@@ -1,0 +1,271 @@
+"""The theorems by which a query is not identifiable. No other module gives that verdict.
+
+Each says that two positive models, with domains of some finite sizes, agree on the data and differ on the query.
+That a term has no formula says nothing of a sum or a ratio that holds it, since the unknown part may cancel. So a
+verdict passes from a term to the whole only by a theorem of the second or third group. Anything else is unknown.
+
+    An ordinary term               by_hedge, by_lacking_factor, by_selection, by_relabelling
+    A counterfactual or a policy   _by_conflict, _by_equality, _by_inner_factor, _by_quotient, _by_fixed_action
+    Arithmetic of terms            _by_inversion, _by_two_models
+
+Two published claims are not used, since they have counterexamples: that recovery from selection by c-components
+is complete (Correa, Tian and Bareinboim 2019, Theorem 2), and that a hedge of any sub-query suffices (Shpitser and
+Pearl 2006, Corollary 3).
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from doalg.calculus.kernel import Data
+from doalg.calculus.laws import as_term, is_positive
+from doalg.calculus.proof import Chain
+from doalg.calculus.worlds import Worlds
+from doalg.errors import listed
+from doalg.expr.tree import ZERO, Add, Expr, Number, Policy, Product, Ratio, Sum, Term
+from doalg.expr.walk import children, free_symbols, fresh, node_at, places, terms
+from doalg.graph.diagram import Diagram
+from doalg.graph.edges import closure
+from doalg.graph.masks import around
+from doalg.identification.cfactors import CFactors
+from doalg.identification.failures import Failure, Hedge
+from doalg.identification.frames import ancestral, fixed_in
+from doalg.identification.fusion import Fusion, whole_laws
+from doalg.identification.policies import affected
+
+# Looks for two models of a graph that differ on a query, starting from the hedge of one of its terms.
+TwoModels = Callable[[Diagram, Expr, Hedge], object]
+
+
+class Stuck(NamedTuple):
+    """How far a query was reduced: to a `conflict` of two worlds, or to ordinary terms, of which some `fail`.
+
+    `tidied` is the query once its like terms are collected.
+    """
+
+    tidied: Expr
+    chain: Chain
+    fail: list[Failure]
+    conflict: str = ""
+
+
+class Setting(NamedTuple):
+    """`attempt` reduces a term, and gives the line of identified terms that it equals, if there is one."""
+
+    graph: Diagram
+    data: Data
+    attempt: Callable[[Term], Expr | Stuck]
+    two_models: TwoModels | None = None
+
+
+def by_hedge(term: Term, hedge: Hedge) -> Failure:
+    """From the observed law, a term is not identifiable if its own core has a hedge.
+
+    Shpitser and Pearl (2006), with conditions too (IDC); Huang and Valtorta (2006). Relabelling the values extends
+    each theorem of this group to any literals, and to the mean.
+    """
+    return Failure(term, hedge, proven=True)
+
+
+def by_lacking_factor(graph: Diagram, term: Term, data: tuple[Term, ...]) -> Failure | None:
+    """No source gives some c-factor of the term's core, even if each source is replaced by its whole law.
+
+    Kivva et al. (2022, 2023) for experiments, and Lee, Correa and Bareinboim (2020) for several populations. A whole
+    law determines its margins, selected samples and patterns of missing values, so these give no more than it does.
+    """
+    frame = ancestral(graph, [*fixed_in(data), *(event.var for event in term.of + term.given)])
+    masks, sources, literals = frame.masks, [frame.source(each) for each in data], frame.pins(term.given + term.do)
+    laws = whole_laws(masks, sources, literals)
+    fusion = Fusion(masks, laws, literals)
+    core, _ = fusion.core(frame.mask(term.of), frame.mask(term.given), frame.mask(term.do))
+    if not (district := fusion.lacking(core, masks.latent)):
+        return None
+    factor = ", ".join(masks.named(district & ~masks.latent))
+    if causes := ", ".join(masks.named(around(district, masks.parents) & ~district)):
+        factor += f" | do({causes})"
+    even = "" if set(laws) == set(sources) else ", nor would it if each source were a complete, unbiased law"
+    return Failure(term, f"it needs the factor P({factor}), and no source gives that{even}.", proven=True)
+
+
+def by_selection(graph: Diagram, term: Term, data: tuple[Term, ...]) -> Failure | None:
+    """Every source is selected on one node, none is an experiment, and the term has no conditions.
+
+    Take a path without colliders from an outcome to the selection node. Weighting its last node otherwise, and
+    the chance of selection inversely, leaves the sample as it is, and changes the outcome's law under the action
+    (Correa, Tian and Bareinboim 2019, Theorem 1).
+    """
+    if term.given or any(source.do for source in data):
+        return None
+    shared = set.intersection(*({event for event in source.given if not event.symbol} for source in data))
+    of, do = (graph.numbers(event.var for event in events) for events in (term.of, term.do))
+    causes = closure(of, graph.edges.parents, avoid=do)
+    near = causes.union(*(graph.edges.siblings[node] for node in causes))
+    for selector in sorted(graph.numbers(event.var for event in shared) - of - do):
+        if near & closure([selector], graph.edges.parents):
+            cause = (
+                f"every source is selected on {graph.nodes[selector]}, which is linked to the outcome other than "
+                "through the treatment. Two populations with different answers, selected in two ways, can give one sample."
+            )
+            return Failure(term, cause, proven=True)
+    return None
+
+
+def by_relabelling(term: Term, data: tuple[Term, ...]) -> Failure | None:
+    """No source mentions an outcome. Relabelling its values gives a second model of the same data."""
+    mentioned = {event.var for source in data for event in source.events}
+    if absent := [event.var for event in term.of if event.var not in mentioned]:
+        return Failure(term, f"no distribution at hand mentions {listed(absent)}.", proven=True)
+    return None
+
+
+def verdict(setting: Setting, query: Expr, stuck: Stuck) -> Failure:
+    """Why a query has no formula. The failure is `proven` only if a theorem covers the whole query."""
+    if not isinstance(query, Term):
+        return _of_arithmetic(setting, query, stuck.tidied)
+    if not (query.counterfactual or query.policies):
+        return stuck.fail[0]._replace(term=query)
+    if quotient := _quotient(setting.graph, stuck.chain):
+        found = _by_quotient(setting, query, quotient)
+    else:
+        found = _by_conflict(query, stuck) or _by_equality(query, stuck) or _by_inner_factor(setting, query, stuck)
+    return found or _by_fixed_action(setting, query) or _unknown(query, stuck)
+
+
+def _unknown(query: Term, stuck: Stuck) -> Failure:
+    doubt = "But that may cancel, and no theorem covers the whole query."
+    if stuck.conflict:
+        return Failure(query, f"{stuck.conflict} {doubt}", proven=False)
+    inner = stuck.fail[0]
+    cause = f"it rests on an ordinary term, and {inner.reason}"
+    return Failure(query, f"{cause} {doubt}" if inner.proven else cause, proven=False)
+
+
+def _resting_on(query: Term, inner: Failure) -> Failure:
+    if inner.term == query:
+        return inner
+    kind = "another" if inner.term.counterfactual or inner.term.policies else "an ordinary"
+    return Failure(query, f"it rests on {kind} term, and {inner.reason}", proven=True, inner=inner)
+
+
+def _quotient(graph: Diagram, chain: Chain) -> Ratio | None:
+    """The ratio that a conditional was written as, where the theorems on factors do not cover it.
+
+    They do not if a policy affects a condition, or if the outcomes' values make two of the conditions one variable.
+    """
+    for step in chain.steps:
+        if step.law == "conditioning" and isinstance(ratio := node_at(step.result, step.at), Ratio):
+            joint = as_term(ratio.numerator)
+            if (joint.policies and affected(graph, joint, step.args[0])) or Worlds(graph, (), joint.of).implied:
+                return ratio
+    return None
+
+
+def _by_conflict(query: Term, stuck: Stuck) -> Failure | None:
+    """A c-factor that needs one variable at two values follows from no experiment, and so from no data.
+
+    Correa, Lee and Bareinboim (2021), once the events that others settle, and the conditions that share no noise
+    with the outcomes, are gone. It takes domains of any size: a treatment with two values can escape it.
+    """
+    return Failure(query, stuck.conflict, proven=True) if stuck.conflict else None
+
+
+def _by_equality(query: Term, stuck: Stuck) -> Failure | None:
+    """The query is one ordinary term, or its mean, so it shares that term's verdict."""
+    nodes = [node for _, node in places(stuck.chain.end)]
+    sums = sum(isinstance(node, Sum) for node in nodes)
+    alone = sum(isinstance(node, Term | Policy) for node in nodes) == 1 and sums <= query.mean
+    return _resting_on(query, stuck.fail[0]) if alone and stuck.fail[0].proven else None
+
+
+def _by_inner_factor(setting: Setting, query: Term, stuck: Stuck) -> Failure | None:
+    """The whole laws lack a c-factor of the query: its reduction to c-factors is complete for such data.
+
+    Correa, Lee and Bareinboim (2021, 2022) for counterfactuals. Correa and Bareinboim (2020) for policies, whose
+    conditions must be as good as actions, as a population is. Where no condition is left, `by_selection` carries
+    over too: its two models differ in a node that the query reads, and nothing divides that out.
+    """
+    graph, data = setting.graph, setting.data
+    line = stuck.chain.end
+    conditional = any(isinstance(node, Ratio) for _, node in places(line))
+    conditional = conditional or any(_keeps_conditions(graph, term) for term in terms(line))
+    if query.policies and conditional:
+        return None
+    for failure in stuck.fail:
+        found = failure if failure.hedge else None
+        if isinstance(data, tuple) and failure.proven:
+            found = by_lacking_factor(graph, failure.term, data)
+            if not (found or conditional):
+                found = by_selection(graph, failure.term, data)
+        if found:
+            return _resting_on(query, found)
+    return None
+
+
+def _keeps_conditions(graph: Diagram, term: Term) -> bool:
+    """Whether the term has a condition that rule 2 cannot turn into an action."""
+    frame = ancestral(graph, [event.var for event in term.of + term.given])
+    given = frame.mask(term.given)
+    return bool(given & CFactors(frame.masks).core(frame.mask(term.of), given, frame.mask(term.do))[0])
+
+
+def _by_quotient(setting: Setting, query: Term, quotient: Ratio) -> Failure | None:
+    """Of P(a | b), P(a, b) and P(b), any two give the third; for P(b), that takes a positive P(a, b)."""
+    joint, margin = as_term(quotient.numerator), as_term(quotient.denominator)
+    above, below = setting.attempt(joint), setting.attempt(margin)
+    if isinstance(above, Stuck) and not isinstance(below, Stuck):
+        inner = verdict(setting, joint, above)
+    elif isinstance(below, Stuck) and not isinstance(above, Stuck) and is_positive(above):
+        inner = verdict(setting, margin, below)
+    else:
+        return None
+    return _resting_on(query, inner) if inner.proven else None
+
+
+def _by_fixed_action(setting: Setting, query: Term) -> Failure | None:
+    """A formula must hold for every policy, and so for one that always takes the same action."""
+    if not query.policies:
+        return None
+    actions = tuple(fresh(policy.of, free_symbols(query)) for policy in query.policies)
+    fixed = query._replace(do=query.do + actions, policies=())
+    stuck = setting.attempt(fixed)
+    if isinstance(stuck, Stuck) and (inner := verdict(setting, fixed, stuck)).proven:
+        return Failure(query, f"a fixed action is one such policy, and {inner.reason}", proven=True, inner=inner)
+    return None
+
+
+def _of_arithmetic(setting: Setting, query: Expr, line: Expr) -> Failure:
+    attempts = [(part, setting.attempt(part)) for part in terms(line)]
+    failing = [(part, verdict(setting, part, found)) for part, found in attempts if isinstance(found, Stuck)]
+    known = {id(part): found for part, found in attempts if not isinstance(found, Stuck)}
+    part, failure = max(failing, key=lambda pair: pair[1].proven)
+    if not failure.proven:
+        return failure
+    if (len(failing) == 1 and _by_inversion(line, part, known)) or _by_two_models(setting, query, failure):
+        return failure
+    doubt = "But that may cancel, and no two models were found that differ on the whole query."
+    return Failure(query, f"{failure.reason} {doubt}", proven=False)
+
+
+def _by_inversion(line: Expr, part: Term, known: dict[int, Expr]) -> bool:
+    """A formula for `line` would give one for `part`, its only term without one.
+
+    That holds if on the way up `part` is only added to, or multiplied or divided by what is never 0.
+    """
+    if line is part:
+        return True
+    holder = next(child for child in children(line) if any(term is part for term in terms(child)))
+    beside = [child for child in children(line) if child is not holder]
+    scales = isinstance(line, Product | Ratio) and all(_never_zero(child, known) for child in beside)
+    return (isinstance(line, Add) or scales) and _by_inversion(holder, part, known)
+
+
+def _never_zero(expr: Expr, known: dict[int, Expr]) -> bool:
+    if isinstance(expr, Number):
+        return expr != ZERO
+    if isinstance(expr, Term):
+        return is_positive(known[id(expr)])
+    return isinstance(expr, Product | Ratio) and all(_never_zero(child, known) for child in children(expr))
+
+
+def _by_two_models(setting: Setting, query: Expr, failure: Failure) -> bool:
+    """The definition itself: two models with one observed law were built, and they differ on the whole query."""
+    return bool(setting.two_models and failure.hedge and setting.two_models(setting.graph, query, failure.hedge))
