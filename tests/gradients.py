@@ -5,7 +5,7 @@ So a gradient outside that span, in a random model, confirms that no formula exi
 tried makes "not identifiable" suspect. All arithmetic is exact, modulo a prime, on dual numbers.
 """
 
-from itertools import combinations, count, islice
+from itertools import chain, combinations, count, islice, product
 from math import prod
 from random import Random
 from typing import NamedTuple
@@ -74,10 +74,13 @@ class Model(Algebra):
     def response(self, name):
         if name not in self.responses:
             rows, size = [len(self.domains[parent]) for parent in self.graph.parents(name)], len(self.domains[name])
-            kinds = prod(rows) * (size - 1) + 24 if rows else size
+            kinds = prod(rows) * (size - 1) + 80
             self.require_room([kinds, *rows])
-            functions = self.random.integers(size, size=(kinds, *rows)) if rows else np.arange(size)
-            chances = self.chances([*map(self.size, self.links[name]), kinds], self.directions)
+            if size ** prod(rows) <= kinds:
+                functions = np.array([*product(range(size), repeat=prod(rows))]).reshape(-1, *rows)
+            else:
+                functions = self.random.integers(size, size=(kinds, *rows))
+            chances = self.chances([*map(self.size, self.links[name]), len(functions)], self.directions)
             self.responses[name] = np.eye(size, dtype=np.int64)[functions], chances
         return self.responses[name]
 
@@ -242,12 +245,12 @@ def follows_in(graph, query, data, sizes, most_cells=4_000_000):
 
 
 def _subgraphs(graph):
-    """The graph; then without each edge in turn, and without random sets of them."""
-    yield graph
+    """The graph; then with ever fewer edges, and with random sets of them."""
     edges = [("directed", edge) for edge in graph.directed] + [("bidirected", edge) for edge in graph.bidirected]
     random = Random(0)
-    choices = [[edge for edge in edges if edge != gone] for gone in edges]
-    for kept in choices + [[edge for edge in edges if random.random() < 0.6] for _ in range(40)]:
+    fewer = (kept for size in range(len(edges), -1, -1) for kept in combinations(edges, size))
+    drawn = ([edge for edge in edges if random.random() < 0.5] for _ in range(100 if len(edges) > 6 else 0))
+    for kept in chain(islice(fewer, 64), drawn):
         kinds = {kind: [edge for other, edge in kept if other == kind] for kind in ("directed", "bidirected")}
         yield Diagram(graph.parts._replace(**kinds))
 

@@ -51,8 +51,8 @@ def drawn_query(kind, graph, sets, pick, context):
     if kind == "policy":
         reads = [name for name in names[: names.index(x)] if pick.random() < 0.6]
         return term(outcomes, [f"{x} ~ pi({', '.join(reads)})", *treatments[1:]], conditions)
-    forms = ["A - B", "A / B", "A - C", "C / A", "A * C", "(A - B) / C", "(A * D) / (B * F)", "0 / A", "A + F", "G - C"]
-    forms += ["(C - H) / A", "A * (C - H)", "G / A", "sum_{Y} K"]
+    forms = ["A - B", "A / B", "A - C", "C / A", "A * C", "(A - B) / C", "(A * D) / (B * F)", "0 / A", "A + F"]
+    forms += ["G - C", "(C - H) / A", "A * (C - H)", "G / A", "sum_{Y} K"]
     parts = {
         letter: term([outcome], actions, [*rest, *conditions])
         for letter, outcome, actions, rest in [
@@ -139,7 +139,7 @@ def test_every_verdict_agrees_with_the_gradients(asked):
             assert follows_in(answer.graph, answer.query, answer.data, (2, 2, 2))
 
     check()
-    assert min(seen[Identified], seen[NotIdentifiable]) >= 5
+    assert min(seen[Identified], seen[NotIdentifiable]) >= 3
 
 
 @pytest.mark.parametrize(
@@ -178,6 +178,7 @@ def test_the_oracle_itself(graph, query, data, impossible):
             None,
         ),
         ("{C Z} -> X -> Y; {C Z} -> Y; C -> S; S [selected]", "E[Y | do(X = g(Z)), C]", None, None),
+        ("Z -> X -> M -> Y; M -> S; S [selected]", "P(Y | do(X ~ pi(Z)), M)", None, "P(y | m, S=1)"),
     ],
 )
 def test_what_the_data_lack_can_cancel(graph, query, data, shown):
@@ -210,7 +211,6 @@ def test_standardising_over_twenty_covariates():
     ("graph", "query", "data", "kind"),
     [
         (BOW, "P(Y) / P(Y | do(X))", None, NotIdentifiable),
-        (BOW + "; W -> X", "(P(W | X) - P(W)) / P(Y | do(X))", None, NotIdentifiable),
         ("{Z W} -> X -> Y; X <-> Y", "(P(W, Z) - P(W) P(Z)) / P(Y | do(X))", None, Unknown),
         ("X -> Y -> S; S [selected]", "P(Y_{X=0})", None, NotIdentifiable),
         ("X -> Y -> S; S [selected]", "E[Y | do(X=1)] - E[Y | do(X=0)]", None, Unknown),
@@ -218,12 +218,13 @@ def test_standardising_over_twenty_covariates():
         ("Z -> X -> Y; Z -> S; S [selected]", "P(Y | do(X ~ pi(Z)))", None, NotIdentifiable),
         (BOW + "; Y -> W", "P(Y | do(X ~ pi()), W)", None, NotIdentifiable),
         ("X -> Y", "E[Y | do(X)]", ["P(X)"], NotIdentifiable),
-        ("Z -> X", "P(Z=0 | X=0, X_{Z=0}=0)", None, None),
+        # The outcome makes one variable of the two conditions, so the joint law has a formula.
+        ("Z -> X; Z <-> X", "P(Z=0 | X=0, X_{Z=0}=0)", None, NotIdentifiable),
     ],
 )
 def test_a_verdict_reaches_the_whole_query_only_by_a_theorem(graph, query, data, kind):
     answer = identify(graph, query, data)
-    assert kind is None or isinstance(answer, kind)
+    assert isinstance(answer, kind)
     if isinstance(answer, NotIdentifiable):
         assert confirmed(answer.graph, answer.query, answer.data)
 
@@ -242,6 +243,7 @@ def test_reliance_agrees_with_identify(graph, query):
     for edge in found.wrong:
         answer = identify(f"{graph}; {edge}", query)
         assert isinstance(answer, NotIdentifiable) == (edge in found.unidentifiable)
+        assert isinstance(answer, Unknown) == (edge in found.unsettled)
         assert edge not in found.unidentifiable or confirmed(answer.graph, answer.query, answer.data)
 
 

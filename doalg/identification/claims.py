@@ -11,9 +11,10 @@ from doalg.errors import DoalgError
 from doalg.expr.tree import Events, Expr, Formula, Product, Ratio, Ref, Sum, Term, factors_of
 from doalg.expr.walk import free_symbols, map_terms, node_at, places, shape, terms
 from doalg.graph.diagram import Diagram
+from doalg.identification.cores import reduced
 from doalg.identification.reduction import reduce_query
 from doalg.identification.solver import Solution, solve
-from doalg.identification.terms import core_of, reduced
+from doalg.identification.terms import core_of
 from doalg.identification.theorems import Stuck
 from doalg.identification.tidying import tidy
 

@@ -9,11 +9,12 @@ from doalg.calculus.proof import Chain
 from doalg.expr.tree import Expr, Term, bare
 from doalg.expr.walk import fresh, map_terms, terms
 from doalg.graph.diagram import Diagram
+from doalg.identification.cores import reduced
 from doalg.identification.counterfactuals import Conflict, reduce_counterfactual
 from doalg.identification.failures import Failure
 from doalg.identification.plans import Plan
 from doalg.identification.policies import reduce_policy
-from doalg.identification.terms import Planned, Planning, reduced
+from doalg.identification.terms import Planned, Planning
 from doalg.identification.theorems import Stuck
 from doalg.identification.tidying import tidy
 from doalg.render.display import display

@@ -18,8 +18,8 @@ from doalg.expr.tree import Event, Events, Product, Ratio, Sum, Term, bare, fact
 from doalg.expr.walk import flattened, fresh, node_at, places, shape, terms
 from doalg.graph.diagram import Diagram
 from doalg.graph.edges import closure
+from doalg.identification.cores import reduced
 from doalg.identification.counterfactuals import Conflict, reduce_counterfactual
-from doalg.identification.terms import reduced
 
 # How many sets of covariates are tried. With up to five covariates, that is all of them.
 MOST_SETS = 32

@@ -6,12 +6,13 @@ from typing import NamedTuple
 from doalg.calculus.kernel import Data
 from doalg.expr.tree import Term
 from doalg.graph.diagram import Diagram
-from doalg.identification.cfactors import CFactors
+from doalg.identification.cores import core_plan
+from doalg.identification.cores import reduced as reduced
 from doalg.identification.failures import Failure, Hedge
 from doalg.identification.frames import Frame, ancestral, fixed_in, nearby
 from doalg.identification.fusion import Fusion
 from doalg.identification.planner import Planner
-from doalg.identification.plans import Law, Plan, Source
+from doalg.identification.plans import Plan, Source
 from doalg.identification.theorems import by_hedge, by_lacking_factor, by_relabelling, by_selection
 
 
@@ -33,17 +34,7 @@ def plan_term(graph: Diagram, term: Term, data: Data, budget: int | None) -> Pla
 
 def core_of(graph: Diagram, term: Term) -> Planned:
     """The term as it stands, with the fewest actions and conditions."""
-    frame = ancestral(graph, [event.var for event in term.of + term.given])
-    of, given = frame.mask(term.of), frame.mask(term.given)
-    core, do = CFactors(frame.masks).core(of, given, frame.mask(term.do))
-    return Planned(frame, Plan(Law.GIVEN, of, given & core, do))
-
-
-def reduced(graph: Diagram, term: Term) -> Term:
-    """The one spelling that all the terms equal to this one by rules 1 to 3 share."""
-    frame, core = core_of(graph, term)
-    given, do = (tuple(e for e in term.given + term.do if frame.mask((e,)) & nodes) for nodes in (core.given, core.do))
-    return term._replace(given=given, do=do)
+    return Planned(*core_plan(graph, term))
 
 
 def from_observation(frame: Frame, term: Term, hidden: int = 0) -> Planned | Failure:

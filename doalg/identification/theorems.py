@@ -26,7 +26,7 @@ from doalg.expr.walk import children, free_symbols, fresh, node_at, places, term
 from doalg.graph.diagram import Diagram
 from doalg.graph.edges import closure
 from doalg.graph.masks import around
-from doalg.identification.cfactors import CFactors
+from doalg.identification.cores import reduced
 from doalg.identification.failures import Failure, Hedge
 from doalg.identification.frames import ancestral, fixed_in
 from doalg.identification.fusion import Fusion, whole_laws
@@ -34,6 +34,7 @@ from doalg.identification.policies import affected
 
 # Looks for two models of a graph that differ on a query, starting from the hedge of one of its terms.
 TwoModels = Callable[[Diagram, Expr, Hedge], object]
+_DOUBT = "But what is lacking may cancel, and no theorem rules out the whole query."
 
 
 class Stuck(NamedTuple):
@@ -91,7 +92,7 @@ def by_selection(graph: Diagram, term: Term, data: tuple[Term, ...]) -> Failure 
 
     Take a path without colliders from an outcome to the selection node. Weighting its last node otherwise, and
     the chance of selection inversely, leaves the sample as it is, and changes the outcome's law under the action
-    (Correa, Tian and Bareinboim 2019, Theorem 1).
+    (Correa, Tian and Bareinboim 2019, Theorem 1). The two models leave the other edges idle.
     """
     if term.given or any(source.do for source in data):
         return None
@@ -103,7 +104,7 @@ def by_selection(graph: Diagram, term: Term, data: tuple[Term, ...]) -> Failure 
         if near & closure([selector], graph.edges.parents):
             cause = (
                 f"every source is selected on {graph.nodes[selector]}, which is linked to the outcome other than "
-                "through the treatment. Two populations with different answers, selected in two ways, can give one sample."
+                "through the treatment. Two populations with different answers can give the same sample."
             )
             return Failure(term, cause, proven=True)
     return None
@@ -123,25 +124,24 @@ def verdict(setting: Setting, query: Expr, stuck: Stuck) -> Failure:
         return _of_arithmetic(setting, query, stuck.tidied)
     if not (query.counterfactual or query.policies):
         return stuck.fail[0]._replace(term=query)
+    if found := _by_equality(query, stuck):
+        return found
     if quotient := _quotient(setting.graph, stuck.chain):
         found = _by_quotient(setting, query, quotient)
     else:
-        found = _by_conflict(query, stuck) or _by_equality(query, stuck) or _by_inner_factor(setting, query, stuck)
+        found = _by_conflict(query, stuck) or _by_inner_factor(setting, query, stuck)
     return found or _by_fixed_action(setting, query) or _unknown(query, stuck)
 
 
 def _unknown(query: Term, stuck: Stuck) -> Failure:
-    doubt = "But that may cancel, and no theorem covers the whole query."
     if stuck.conflict:
-        return Failure(query, f"{stuck.conflict} {doubt}", proven=False)
+        return Failure(query, f"{stuck.conflict} {_DOUBT}", proven=False)
     inner = stuck.fail[0]
     cause = f"it rests on an ordinary term, and {inner.reason}"
-    return Failure(query, f"{cause} {doubt}" if inner.proven else cause, proven=False)
+    return Failure(query, f"{cause} {_DOUBT}" if inner.proven else cause, proven=False)
 
 
 def _resting_on(query: Term, inner: Failure) -> Failure:
-    if inner.term == query:
-        return inner
     kind = "another" if inner.term.counterfactual or inner.term.policies else "an ordinary"
     return Failure(query, f"it rests on {kind} term, and {inner.reason}", proven=True, inner=inner)
 
@@ -173,7 +173,7 @@ def _by_equality(query: Term, stuck: Stuck) -> Failure | None:
     nodes = [node for _, node in places(stuck.chain.end)]
     sums = sum(isinstance(node, Sum) for node in nodes)
     alone = sum(isinstance(node, Term | Policy) for node in nodes) == 1 and sums <= query.mean
-    return _resting_on(query, stuck.fail[0]) if alone and stuck.fail[0].proven else None
+    return _resting_on(query, stuck.fail[0]) if alone and stuck.fail and stuck.fail[0].proven else None
 
 
 def _by_inner_factor(setting: Setting, query: Term, stuck: Stuck) -> Failure | None:
@@ -186,7 +186,7 @@ def _by_inner_factor(setting: Setting, query: Term, stuck: Stuck) -> Failure | N
     graph, data = setting.graph, setting.data
     line = stuck.chain.end
     conditional = any(isinstance(node, Ratio) for _, node in places(line))
-    conditional = conditional or any(_keeps_conditions(graph, term) for term in terms(line))
+    conditional = conditional or any(reduced(graph, term).given for term in terms(line))
     if query.policies and conditional:
         return None
     for failure in stuck.fail:
@@ -198,13 +198,6 @@ def _by_inner_factor(setting: Setting, query: Term, stuck: Stuck) -> Failure | N
         if found:
             return _resting_on(query, found)
     return None
-
-
-def _keeps_conditions(graph: Diagram, term: Term) -> bool:
-    """Whether the term has a condition that rule 2 cannot turn into an action."""
-    frame = ancestral(graph, [event.var for event in term.of + term.given])
-    given = frame.mask(term.given)
-    return bool(given & CFactors(frame.masks).core(frame.mask(term.of), given, frame.mask(term.do))[0])
 
 
 def _by_quotient(setting: Setting, query: Term, quotient: Ratio) -> Failure | None:
@@ -241,8 +234,7 @@ def _of_arithmetic(setting: Setting, query: Expr, line: Expr) -> Failure:
         return failure
     if (len(failing) == 1 and _by_inversion(line, part, known)) or _by_two_models(setting, query, failure):
         return failure
-    doubt = "But that may cancel, and no two models were found that differ on the whole query."
-    return Failure(query, f"{failure.reason} {doubt}", proven=False)
+    return Failure(part, f"{failure.cause} {_DOUBT}", proven=False)
 
 
 def _by_inversion(line: Expr, part: Term, known: dict[int, Expr]) -> bool:

@@ -29,8 +29,9 @@ _SHOWN_EDGES = 40
 class Reliance:
     """The absent edges that an estimand leans on, each taken singly.
 
-    With an edge of `unidentifiable`, no formula is right. With one of `wrong`, which holds those too, this formula
-    is not. With one of `undecided` it could not be tested. Unless `complete`, only the nearest edges were `tried`.
+    With an edge of `wrong`, this formula is not right. Among those, with one of `unidentifiable` no formula is, and
+    with one of `unsettled` no other was found or ruled out. With one of `undecided` the formula could not be tested.
+    Unless `complete`, only the nearest edges were `tried`.
     """
 
     unidentifiable: tuple[Edge, ...]
@@ -38,29 +39,32 @@ class Reliance:
     undecided: tuple[Edge, ...]
     tried: int
     complete: bool
+    unsettled: tuple[Edge, ...] = ()
 
     def __repr__(self) -> str:
-        fatal = set(self.unidentifiable)
-        mendable = [edge for edge in self.wrong if edge not in fatal]
+        worse = {*self.unidentifiable, *self.unsettled}
+        only = "only " if worse else ""
         groups = {
             "would make the query unidentifiable": self.unidentifiable,
-            f"would {'only ' * bool(self.unidentifiable)}make this formula wrong": mendable,
+            "would make this formula wrong, and no other is known": self.unsettled,
+            f"would {only}make this formula wrong": [edge for edge in self.wrong if edge not in worse],
             "might make this formula wrong, which is too large to test": self.undecided,
         }
         lines = []
         for effect, edges in groups.items():
-            lines += [f"Adding any one of these edges {effect}:"] * bool(edges)
-            lines += [f"  {edge}" for edge in edges[:_SHOWN_EDGES]]
-            lines += [f"  … and {len(edges) - _SHOWN_EDGES} more, which the JSON form has"] * (
-                len(edges) > _SHOWN_EDGES
-            )
+            if edges:
+                lines += [f"Adding any one of these edges {effect}:", *(f"  {edge}" for edge in edges[:_SHOWN_EDGES])]
+            if len(edges) > _SHOWN_EDGES:
+                lines.append(f"  … and {len(edges) - _SHOWN_EDGES} more, which the JSON form has")
         if not self.complete:
             ending = f"The budget ran out after the {self.tried:,} nearest absent edges."
             return "\n".join([*lines, f"{ending} Give `doalg remedy` a larger --budget to try more."])
-        return "\n".join([*lines, f"No {'other ' * bool(lines)}single added edge would make this formula wrong."])
+        other = "other " if lines else ""
+        return "\n".join([*lines, f"No {other}single added edge would make this formula wrong."])
 
     def to_json(self) -> Json:
-        edges = {name: edges_json(getattr(self, name)) for name in ("unidentifiable", "wrong", "undecided")}
+        kinds = "unidentifiable", "unsettled", "wrong", "undecided"
+        edges = {kind: edges_json(getattr(self, kind)) for kind in kinds}
         return edges | {"tried": self.tried, "complete": self.complete}
 
 
@@ -115,7 +119,7 @@ def leanings(problem: Problem, formula: Formula, steps: int) -> Reliance:
     looking, building = 40 + 4 * len(mentioned), _building(shadow.graph)
     solving = 2 * _building(graph) + 2000 * size(formula)
     verdicts: dict[frozenset[Edge], bool | None] = {frozenset(): True}
-    fatal, wrong, undecided = [list[Edge]() for _ in range(3)]
+    fatal, unsettled, wrong, undecided = [list[Edge]() for _ in range(4)]
     tried, complete = 0, True
     try:
         for edge in _absent(problem, mentioned):
@@ -133,7 +137,7 @@ def leanings(problem: Problem, formula: Formula, steps: int) -> Reliance:
                     if isinstance(answer, Failure) and answer.proven:
                         fatal.append(edge)
                     elif verdicts[gained] is not None:
-                        wrong.append(edge)
+                        (unsettled if isinstance(answer, Failure) else wrong).append(edge)
                     elif isinstance(answer, Failure) or not _same(answer.formula, formula):
                         undecided.append(edge)
             except (GraphError, QueryError):
@@ -141,7 +145,7 @@ def leanings(problem: Problem, formula: Formula, steps: int) -> Reliance:
             tried += 1
     except SpentError:
         complete = False
-    return Reliance(tuple(fatal), (*fatal, *wrong), tuple(undecided), tried, complete)
+    return Reliance(tuple(fatal), (*fatal, *unsettled, *wrong), tuple(undecided), tried, complete, tuple(unsettled))
 
 
 def _absent(problem: Problem, mentioned: set[str]) -> Iterator[Edge]:

@@ -1,0 +1,22 @@
+"""A term with the fewest actions and conditions that rules 1 to 3 allow."""
+
+from doalg.expr.tree import Term
+from doalg.graph.diagram import Diagram
+from doalg.identification.cfactors import CFactors
+from doalg.identification.frames import Frame, ancestral
+from doalg.identification.plans import Law, Plan
+
+
+def core_plan(graph: Diagram, term: Term) -> tuple[Frame, Plan]:
+    """The plan that takes the term as it stands."""
+    frame = ancestral(graph, [event.var for event in term.of + term.given])
+    of, given = frame.mask(term.of), frame.mask(term.given)
+    core, do = CFactors(frame.masks).core(of, given, frame.mask(term.do))
+    return frame, Plan(Law.GIVEN, of, given & core, do)
+
+
+def reduced(graph: Diagram, term: Term) -> Term:
+    """The one spelling that all the terms equal to this one by rules 1 to 3 share."""
+    frame, core = core_plan(graph, term)
+    given, do = (tuple(e for e in term.given + term.do if frame.mask((e,)) & nodes) for nodes in (core.given, core.do))
+    return term._replace(given=given, do=do)
