@@ -242,3 +242,9 @@ def test_a_value_on_the_exposure_itself_is_a_slip(query):
         identify(graph, query)
     assert all(mend in str(caught.value) for mend in ("X=1", "Y(1)", "X(Z=1)"))
     assert identify(graph, "E[Y(1) | X(Z=1)=1]").status == "identified"
+
+
+def test_no_causal_path_in_a_matrix_mentions_the_other_convention():
+    matrix = ",X,Y\nX,0,0\nY,1,0\n"
+    assert 'rows="effects"' in str(identify(matrix, EFFECT))
+    assert identify(Graph(matrix, rows="causes"), EFFECT).notes == ("There is no causal path from X to Y.",)

@@ -118,7 +118,8 @@ class Identified(Answer):
             )
             causes = set(self.graph.ancestors(outcomes)) if treatments else set()
             if idle := [name for name in treatments if name not in causes]:
-                found[f"There is no causal path from {listed(idle)} to {listed(outcomes)}."] = None
+                note = f"There is no causal path from {listed(idle)} to {listed(outcomes)}."
+                found[note + self.graph._rows_note()] = None
         return tuple(found)
 
     def _shown_query(self, notation: Notation) -> Expr:
