@@ -20,6 +20,7 @@ from doalg.scm.network import Mechanism, Network
 from doalg.syntax.queries import parse_formula
 
 pytest.importorskip("scipy")
+from doalg.estimation.plugin import labels
 
 BOW = "X -> Y; X <-> Y"
 IV = f"Z -> X; {BOW}"
@@ -92,9 +93,9 @@ def model_of(graph, random, codes, law):
 def table_of(model, names, do=""):
     """With a row of no weight for each empty cell, so that it shows every category."""
     law = model.leaf(Term(tuple(bare(name) for name in names if name != do), do=tuple(map(bare, do))))
-    rows = list(product(*(model.domains[axis.var] for axis in law.axes)))
-    columns = {axis.var: [row[i] for row in rows] for i, axis in enumerate(law.axes)}
-    return columns | {"weight": [float(law.cells.get(row, 0)) for row in rows]}
+    rows = [dict(zip(map(bare, names), row, strict=True)) for row in product(*(model.domains[n] for n in names))]
+    columns = {name: [row[bare(name)] for row in rows] for name in names}
+    return columns | {"weight": [float(value_at(law, row)) for row in rows]}
 
 
 def value_at(table, at):
@@ -131,8 +132,12 @@ def check_forms(model, found, tally):
 
 def check_rows(model, found, tally):
     truths = model.evaluate(Formula(found.query))
-    for row in found.rows:
-        at = dict(zip(free_symbols(found.query), row.at, strict=True))
+    symbols = tuple(free_symbols(found.query))
+    # A symbol that an identified formula lacks has no column, and a row then holds at each of its values.
+    for values in product(*(model.domains[symbol.var] for symbol in symbols)):
+        at, named = (dict(zip(keys, values, strict=True)) for keys in (symbols, labels(symbols)))
+        named |= {symbol.symbol: value for symbol, value in at.items()}
+        row = found.at({name: named[name] for name in found.variables})
         if (truth := value_at(truths, at)) is None:
             continue
         slack = 1e-9 * abs(truth) + 1e-12
@@ -162,7 +167,7 @@ def check_case(
     tables = {f"P({', '.join(names)})": table_of(model, names)}
     source = random.choice(sources) if len(names) < 4 else "observed"
     if source != "observed":
-        shown = random.choice([names, ["Y"]]) if source == "both" else names
+        shown = random.choice([names, ["X", "Y"]]) if source == "both" else names
         trial = {f"P({', '.join(name for name in shown if name != 'X')} | do(X))": table_of(model, shown, "X")}
         tables = tables | trial if source == "both" else trial
     options = {"outcome_range": random.choice([(-2, 10), (min(codes["Y"]), max(codes["Y"]))])} if "E" in query else {}
@@ -291,12 +296,12 @@ def test_no_form_for_a_binary_outcome_is_given_for_a_share():
 
 def test_natural_bounds_on_a_part_do_not_make_the_whole_sharp():
     """The second term is identified through M, which a programme this small leaves out."""
-    graph = doalg.Graph(f"{BOW}; A -> M -> B; A <-> B; " + "; ".join(f"C{i} -> {{X Y}}" for i in range(2)))
-    model = model_of(graph, Random(0), {}, "plain")
-    query, table = "P(Y=1 | do(X=1)) - P(B=1 | do(A=1))", table_of(model, graph.observed)
-    small, full = (doalg.bounds(graph, query, table, weights="weight", budget=budget) for budget in (64, 50_000))
-    assert not small.sharp or small.at()[1:] == pytest.approx(full.at()[1:])
-    check_rows(model, small, Counter())
+    graph = doalg.Graph(f"{BOW}; X -> A -> M -> B; A <-> B; " + "; ".join(f"C{i} -> {{X Y}}" for i in range(5)))
+    table = dict(zip(graph.nodes, zip(*product((0, 1), repeat=10), strict=True), strict=True))
+    query = "P(Y=1 | do(X=1)) - P(B=1 | do(A=1))"
+    small, full = (doalg.bounds(graph, query, table, budget=budget) for budget in (200, 50_000))
+    assert (*full.at()[1:], full.sharp) == (-0.25, 0.25, True)
+    assert (*small.at()[1:], small.sharp) == (-0.5, 0.5, False)
 
 
 def test_the_command_writes_forms_in_the_files_own_codes(cli, tmp_path):
@@ -308,3 +313,15 @@ def test_the_command_writes_forms_in_the_files_own_codes(cli, tmp_path):
     assert (round(reply["lower"], 4), round(reply["upper"], 4), reply["sharp"]) == (-0.1946, 0.0054, True)
     first = reply["formulas"][0]["lower"][0]["text"]
     assert first == 'P(Y=2, X="yes" | Z="vitamin A") + P(Y=1, X="no" | Z="usual care") - 1'
+
+
+def test_a_thin_stratum_is_no_contradiction():
+    """Two people have C=1, and by chance they alone break the instrumental inequality."""
+    table = {
+        name: [*column, *more]
+        for (name, column), more in zip(TRIAL.items(), [(0, 1), (1, 1), (0, 1), (1, 1)], strict=True)
+    }
+    found = doalg.bounds(f"{IV}; C -> {{X Y}}", ATE, table | {"C": [0] * 6 + [1, 1]}, counts="n")
+    assert found.at()[1:] == pytest.approx((-0.1946, 0.0054), abs=1e-3) and not found.sharp
+    many = table | {"C": [0] * 6 + [1, 1], "n": [*TRIAL["n"], 100, 100]}
+    assert doalg.bounds(f"{IV}; C -> {{X Y}}", ATE, many, counts="n").contradiction

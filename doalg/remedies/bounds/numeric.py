@@ -105,7 +105,7 @@ def solve_bounds(
             failure = found
         elif isinstance(found, Contradiction):
             # No sample meets a graph's equalities exactly, nor its inequalities in every thin stratum.
-            thinnest = min(sample.size for sample in samples) / prod(len(levels[name]) for name in found.variables)
+            thinnest = min(_thinnest(sample, found.variables, query, levels) for sample in samples)
             if found.instrument or found.misfit > thinnest**-0.5:
                 return found
             slight = slight or found
@@ -114,6 +114,15 @@ def solve_bounds(
         else:
             best = _tighter(best, found) if best else found
     return best._replace(misfit=slight) if best else slight or failure
+
+
+def _thinnest(sample: Sample, names: Sequence[str], query: Expr, levels: Levels) -> float:
+    """The observations a cell, in the rarest stratum that has any of the variables beside the query's own."""
+    own = set.union(*roles(query))
+    sizes = {name: len(levels[name]) for name in names}
+    strata = [name for name in names if name in sample.codes and name not in own]
+    shares = sample.conditional(strata, (), sizes) if strata else np.ones(1)
+    return float(sample.size * shares[shares > 0].min()) / prod(sizes[name] for name in own)
 
 
 def _tighter(first: Solved, second: Solved) -> Solved:
