@@ -9,6 +9,8 @@ from os import PathLike
 from doalg import limits
 from doalg.errors import FileError, propose
 
+_ACCESS_LIST = "system.posix_acl_access"
+
 
 def read_bytes(path: str | PathLike[str], most: int = -1) -> bytes:
     """The bytes of a file, or of stdin for `-`: all of them, or the first `most`."""
@@ -75,14 +77,14 @@ def _replace(target: str, data: bytes) -> None:
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             file.write(data)
         if old is not None:
-            _copy_permissions(old, draft)
+            _copy_permissions(target, old, draft)
         os.replace(draft, target)
     finally:
         with suppress(OSError):
             os.remove(draft)
 
 
-def _copy_permissions(old: os.stat_result, draft: str) -> None:
+def _copy_permissions(target: str, old: os.stat_result, draft: str) -> None:
     if sys.platform != "win32":
         # Only root may give a file away, but any member of its group may keep that.
         for owner, group in ((-1, old.st_gid), (old.st_uid, -1)):
@@ -91,6 +93,10 @@ def _copy_permissions(old: os.stat_result, draft: str) -> None:
     mode = old.st_mode & 0o777
     if os.stat(draft).st_gid != old.st_gid:
         mode &= ~stat.S_IRWXG
+    elif sys.platform == "linux":
+        # With an access list, the mode's middle digit is a ceiling for those listed, and not the group's rights.
+        with suppress(OSError):
+            os.setxattr(draft, _ACCESS_LIST, os.getxattr(target, _ACCESS_LIST))
     # A file system without modes, such as FAT, may refuse.
     with suppress(PermissionError):
         os.chmod(draft, mode)

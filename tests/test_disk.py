@@ -1,6 +1,7 @@
 """Text in the encodings that people save, and files that keep their permissions."""
 
 import os
+import struct
 import sys
 
 import pytest
@@ -44,6 +45,19 @@ def test_a_file_keeps_its_mode_and_its_draft_is_never_wider(tmp_path, monkeypatc
     assert (path.read_text(), path.stat().st_mode & 0o777) == ("new", mode)
     assert [draft & 0o777 & ~mode for draft in drafts] == [0]
     assert list(tmp_path.iterdir()) == [path]
+
+
+def test_a_file_keeps_its_access_list(tmp_path):
+    (path := tmp_path / "out.txt").touch()
+    # Its owner and user 1234 may write it, and its group may not read it.
+    entries = [(1, 6, -1), (2, 6, 1234), (4, 0, -1), (16, 6, -1), (32, 0, -1)]
+    rights = struct.pack("<I", 2) + b"".join(struct.pack("<HHi", *entry) for entry in entries)
+    try:
+        os.setxattr(path, "system.posix_acl_access", rights)
+    except (AttributeError, OSError):
+        pytest.skip("this file system has no access lists")
+    write_text(path, "new")
+    assert os.getxattr(path, "system.posix_acl_access") == rights
 
 
 @posix

@@ -112,6 +112,7 @@ CATEGORICAL = {
     "fractions": lambda frame, _: frame.assign(Z=pd.Categorical(frame.Z / 7)),
     "mapping": lambda frame, _: {**frame, "Z": pd.Categorical(frame.Z)},
     "arrow": lambda frame, _: pa.table(frame.astype({"Z": "category"})),
+    "dask": lambda frame, _: pytest.importorskip("dask.dataframe").from_pandas(frame.astype({"Z": "category"}), 2),
     "enum": lambda frame, _: pl.from_pandas(frame).cast({"Z": pl.String}).cast({"Z": pl.Enum(map(str, range(30)))}),
     "parquet": lambda frame, folder: saved(frame.astype({"Z": "category"}), folder, "table.parquet"),
     "factor": lambda frame, folder: saved(frame.astype({"Z": str}).astype({"Z": "category"}), folder, "r.rds"),
@@ -120,6 +121,7 @@ CATEGORICAL = {
 }
 
 
+@pytest.mark.filterwarnings("ignore:Dask support")
 @pytest.mark.parametrize("form", CATEGORICAL)
 def test_a_categorical_column_is_categories_however_many(frame, tmp_path, form):
     table = CATEGORICAL[form](frame, tmp_path)
@@ -232,9 +234,15 @@ def test_series_are_matched_by_their_index(frame):
         ({"Z": frame.Z[3:]}, "Z is missing .* 3 rows"),
         ({"Y": list(frame.Y)}, "Y has none"),
         ({"Y": frame.Y.set_axis(frame.Z)}, "Y repeats"),
+        ({"Y": frame.set_index(["Z", "W"]).Y}, "the same levels"),
     ]:
         with pytest.raises(DataError, match=words):
             doalg.estimate(GRAPH, ATE, shuffled | change)
+
+
+def test_a_frame_without_rows_is_refused():
+    with pytest.raises(DataError, match="no observations"):
+        doalg.estimate("X -> Y", ATE, pa.table({"X": [], "Y": []}))
 
 
 def test_a_masked_cell_is_missing():

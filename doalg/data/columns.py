@@ -81,11 +81,9 @@ def numbered(values: Iterable[Hashable]) -> tuple[list[Any], Ints]:
 
 def coded(name: str, distinct: Sequence[object], codes: Ints, categorical: bool = False) -> Column:
     """The column whose rows are at these places among some Python values, or MISSING."""
-    used = np.bincount(codes + 1, minlength=len(distinct) + 1)[1:].tolist()
-    values = [value if count else None for value, count in zip(distinct, used, strict=True)]
-    if any(isinstance(value, Collection) and not isinstance(value, str) for value in values):
+    if any(isinstance(value, Collection) and not isinstance(value, str) for value in distinct):
         raise mixed_column(name)
-    literals = list(map(_literal, values))
+    literals = list(map(_literal, distinct))
     present = {literal for literal in literals if literal is not None}
     if len({isinstance(literal, str) for literal in present}) > 1:
         raise mixed_column(name)

@@ -57,8 +57,9 @@ def arrow_column(name: str, array: Any, categorical: bool = False) -> Column:
     import pyarrow as pa
 
     kind = array.type
-    if pa.types.is_nested(kind):
-        raise mixed_column(name)
+    # Arrow cannot number the values of these types.
+    if pa.types.is_nested(kind) or pa.types.is_null(kind) or isinstance(kind, pa.BaseExtensionType):
+        return listed_values(name, array.to_pylist())
     # DuckDB's 128-bit integers come as decimals, and as floats they could merge.
     if pa.types.is_floating(kind) or (pa.types.is_decimal(kind) and kind.scale):
         return Column(_numpy(array.cast(pa.float64()), float, np.nan), None, categorical)
@@ -150,6 +151,8 @@ def _aligned(source: Mapping[Any, Any]) -> Mapping[Any, Any]:
     if repeated := [name for name, values in series.items() if not values.index.is_unique]:
         raise DataError(f"{problem}, and that of {repeated[0]} repeats a label. Give each row a label of its own.")
     index = series[first].index
+    if any(values.index.names != index.names for values in series.values() if values.index.nlevels + index.nlevels > 2):
+        raise DataError(f"{problem}. Give every index the same levels.")
     for values in series.values():
         index = index.append(values.index[~values.index.isin(index)])
     return {name: values.reindex(index) for name, values in series.items()}
