@@ -1,5 +1,6 @@
 """Is the formula in my draft right?"""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -16,18 +17,20 @@ from doalg.calculus import kernel
 from doalg.errors import ParseError, QueryError, listed
 from doalg.evidence.trials import Agreement, Rule, Trials
 from doalg.expr import wire
-from doalg.expr.tree import Expr, Formula, Term
+from doalg.expr.tree import Event, Expr, Formula, Term, default_symbol
 from doalg.expr.walk import bodies, free_symbols, map_terms, terms
 from doalg.identification.binding import bind
 from doalg.identification.claims import prove_claim
 from doalg.render.display import display, display_formula
 from doalg.render.latex_names import GREEK, math_name
 from doalg.render.text import literal_text, name_text, quoted, text
+from doalg.render.worlds import as_intervention, in_one_world
 from doalg.scm.generic import events_in
 from doalg.scm.values import keyed, literal_of
 from doalg.scm.writing import model_lines
-from doalg.syntax.drafts import PLAIN_WORD, is_own_symbol, parse_draft
+from doalg.syntax.drafts import parse_draft
 from doalg.syntax.queries import parse_claim
+from doalg.syntax.symbols import PLAIN_WORD, is_own_symbol
 
 
 class Equality(Proof):
@@ -141,16 +144,23 @@ def _latex_names(graph: Graph) -> dict[str, str]:
     return names
 
 
+def _is_plain(graph: Graph, event: Event) -> bool:
+    """Whether an event can only be query text. A draft's reader has more to say of x, Y(1) and Y=Z."""
+    if not event.var:
+        return bool(graph.exposure)
+    is_variable = event.symbol in graph.index and event.symbol != default_symbol(event.var)
+    return event.var in graph.index and not is_variable and not is_own_symbol(event.var, event.value)
+
+
 def _read(graph: Graph, claim: object) -> tuple[Expr, Formula]:
     """Query text means what it says. Anything else is read as a draft."""
     if not isinstance(claim, str):
         raise ParseError(f'A claim is text, such as "P(Y | do(X)) = P(Y | X)", but this is {claim!r:.40}.')
     with suppress(ParseError):
         query, formula = parse_claim(claim)
-        events = [event for event in events_in([query, *bodies(formula)]) if event.var]
-        if all(event.var in graph.index and not is_own_symbol(event.var, event.value) for event in events):
+        if all(_is_plain(graph, event) for event in events_in([query, *bodies(formula)])):
             return query, formula
-    return parse_draft(claim, graph.nodes, _latex_names(graph))
+    return parse_draft(claim, graph, _latex_names(graph))
 
 
 def _sides(graph: Graph, claim: str | Expr, formula: str | Expr | Formula | None) -> tuple[Expr, Formula]:
@@ -160,6 +170,12 @@ def _sides(graph: Graph, claim: str | Expr, formula: str | Expr | Formula | None
     if isinstance(formula, str):
         return _read(graph, f"{left} = {formula}")
     return _read(graph, f"{left} = 0")[0], formula if isinstance(formula, Formula) else Formula(as_expr(formula))
+
+
+def _is_available(graph: Graph, term: Term, sources: kernel.Data) -> bool:
+    """An experiment gives P(y_x), since that is P(y | do(x))."""
+    (joined,) = terms(in_one_world(term, graph))
+    return kernel.available(graph, as_intervention(joined), sources)
 
 
 def verify(
@@ -178,6 +194,9 @@ def verify(
         raise QueryError(f"The seed is {seed!r:.40}. Give a whole number, such as 0.")
     graph = as_graph(graph)
     query, written = _sides(graph, claim, formula)
+    names = [part.name for part in written.where]
+    if twice := [name for name, count in Counter(names).items() if count > 1]:
+        raise QueryError(f"{twice[0]}(...) is defined twice. Give each part a name of its own.")
     _, query, sources = pose(graph, query, data, missing)
     # A formula that adjusts for a latent node can be true, although no data give it.
     uses_latent = any(name in graph.latent for name in {event.var for event in events_in(bodies(written))})
@@ -188,7 +207,7 @@ def verify(
     free = free_symbols(query)
     estimand = Estimand(main, where, tuple(free), tuple(event for event in free_symbols(main) if event not in free))
     used = dict.fromkeys(term for body in bodies(estimand) for term in terms(body))
-    unavailable = tuple(term for term in used if not kernel.available(graph, term, sources))
+    unavailable = tuple(term for term in used if not _is_available(graph, term, sources))
     notes = [f"But the data do not give {listed(map(display, unavailable))}."] if unavailable else []
     claimed: dict[str, Any] = {"graph": graph, "query": query, "formula": estimand, "unavailable": unavailable}
     if chains := prove_claim(whole, query, estimand):

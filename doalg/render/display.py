@@ -44,6 +44,9 @@ class Display(Layout):
     def subscripted(self, base: Row, below: Row) -> Row:
         return self.row(base, "_{", below, "}")
 
+    def no_action(self) -> Row:
+        return []
+
     def operator(self, sign: str, below: Sequence[Row]) -> Row:
         row = self.joined(", ", below)
         return [_piece(f"{sign}_{row[0].source}")] if len(row) == 1 else self.subscripted(self.row(sign), row)

@@ -13,7 +13,7 @@ _SIGNS = {
     **{"do(": r"\mathrm{do}(", "δ": r"\delta", "d": r"\mathrm{d}{}", "⟦": r"\Bigl[", "⟧": r"\Bigr]"},
     **{" ": r" \, ", GLUE: r" \, ", SPACE: r"\;", "× ": r"\times ", " / ": r" \Big/ ", "−": "-", " − ": " - "},
     **{" | ": r" \mid ", "=": " = ", " ~ ": r" \sim ", "∼": r" \sim ", " ⊥ ": r" \perp ", " ≠ ": r" \neq "},
-    **{"Σ": r"\sum", "∫": r"\int", "∫∫": r"\iint", "∫∫∫": r"\iiint", "∫⋯∫": r"\int\cdots\int"},
+    **{"∅": r"\emptyset", "Σ": r"\sum", "∫": r"\int", "∫∫": r"\iint", "∫∫∫": r"\iiint", "∫⋯∫": r"\int\cdots\int"},
 }
 
 

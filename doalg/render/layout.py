@@ -76,6 +76,10 @@ class Layout(Printer[Row]):
     def operator(self, sign: str, below: Sequence[Row]) -> Row:
         """A Σ or an E, with the list that stands under it."""
 
+    def no_action(self) -> Row:
+        """The subscript of a natural value, without which it would read as a symbol."""
+        return self.row("∅")
+
     def row(self, *parts: Row | str) -> Row:
         row: Row = []
         for part in parts:
@@ -149,6 +153,8 @@ class Layout(Printer[Row]):
         return shown
 
     def _event(self, event: Event, world: Row) -> Row:
+        if event.nested and not event.world:
+            return self.subscripted(self.node(event.var), self.no_action())
         if event.nested:
             return self._in_world(self.node(event.var), world)
         if not event.var or (_is_own(event) and not (world and self.notation.style == "potential")):
@@ -156,8 +162,9 @@ class Layout(Printer[Row]):
         return self.row(self._in_world(self.node(event.var), world), "=", self.value(event))
 
     def _world(self, world: Events) -> Row:
-        # Y(1) is clear only where nothing else is ever set.
-        if self.notation.style == "potential" and len(world) == len(self._set) == 1 and not world[0].nested:
+        # Y(1) is clear only where nothing else is ever set, or marked as the exposure.
+        is_alone = len(world) == len(self._set) == 1 and self._set.issuperset(self.notation.exposures)
+        if self.notation.style == "potential" and is_alone and not world[0].nested:
             return self.value(world[0])
         return self.events(world)
 

@@ -12,7 +12,7 @@ _INFIX = '<mo form="infix" lspace="0.25em" rspace="0.25em" stretchy="false">{}</
 _UPRIGHT = '<mi mathvariant="normal">{}</mi>'
 _SIGNS = {
     **{letter: f"<mi>{letter}</mi>" for letter in "PpGδ"},
-    **{letter: _UPRIGHT.format(letter) for letter in "Ed"},
+    **{letter: _UPRIGHT.format(letter) for letter in "Ed∅"},
     **{sign: _FENCE.format(sign) for sign in "()[]"},
     **{sign: _INFIX.format(sign.strip()) for sign in (" = ", "=", " + ", " − ", " / ", " | ", " ⊥ ", "× ", "∼")},
     **{" > ": _INFIX.format("&gt;"), " ≠ ": _INFIX.format("≠")},

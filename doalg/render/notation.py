@@ -24,6 +24,7 @@ class Notation:
     - `width`: of typeset lines, in points at a 10-point size; by default 345, LaTeX's own, and 450 in a report.
     - `columns`: the width of lines of plain text. With 0 for either width, lines never break.
     - `populations`: the population nodes. A term with all of them at 0 prints as P*.
+    - `exposures`: the marked exposures. Where there are some, Y(1) is written only for the one exposure.
     - `unicode`: keep the letters that pdflatex lacks, for XeLaTeX, LuaLaTeX, MathJax and KaTeX.
     """
 
@@ -35,6 +36,7 @@ class Notation:
     width: float | None = None
     columns: int = 100
     populations: Iterable[str] = ()
+    exposures: Iterable[str] = ()
     unicode: bool = False
 
     def __post_init__(self) -> None:
@@ -47,14 +49,17 @@ class Notation:
         continuous = self.continuous if isinstance(self.continuous, bool) else _names("continuous", self.continuous)
         populations = _names("populations", self.populations)
         vars(self).update(continuous=continuous or False, populations=populations, symbols=_pairs(self.symbols))
+        vars(self).update(exposures=_names("exposures", self.exposures))
 
     def is_continuous(self, name: str) -> bool:
         return self.continuous if isinstance(self.continuous, bool) else name in self.continuous
 
     def on(self, graph: Diagram) -> "Notation":
-        """With the graph's population nodes. A name that the graph lacks is an error."""
+        """With the graph's population nodes and exposures. A name that the graph lacks is an error."""
         graph.numbers([*dict(self.symbols), *(() if isinstance(self.continuous, bool) else self.continuous)])
-        return replace(self, populations=graph.population) if graph.population else self
+        if not (graph.population or graph.exposure):
+            return self
+        return replace(self, populations=graph.population or self.populations, exposures=graph.exposure)
 
 
 def _names(what: str, names: object) -> tuple[str, ...]:

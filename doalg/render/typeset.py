@@ -17,7 +17,7 @@ _WIDTHS = {**dict.fromkeys("ijlt.,:;'!() ", 0.42), **dict.fromkeys("mw%&+=@#<>~"
 SIGN_WIDTHS = {
     **dict.fromkeys(["(", ")"], 0.39),
     **dict.fromkeys(["[", "]"], 0.28),
-    **dict.fromkeys(["⟦", "⟧", "/", "p", "d", "δ"], 0.56),
+    **dict.fromkeys(["⟦", "⟧", "/", "p", "d", "δ", "∅"], 0.56),
     **dict.fromkeys([" = ", "=", " ~ ", "∼", " ⊥ ", " > ", " ≠ ", " + ", " − ", "× ", " / ", "P*", "p*", "E*"], 1.34),
     **dict.fromkeys(["P", "E", "G", "−", "1", " | "], 0.84),
     **{" ": 0.17, GLUE: 0.17, SPACE: 0.34, ", ": 0.45, "do(": 1.45},

@@ -1,212 +1,339 @@
-"""A claim as a draft writes it (grammar/draft.lark), where x is a value of X. It is respelled as query text."""
+"""A claim as a draft writes it (grammar/draft.lark), where x is a value of X. It is respelled as query text.
+
+Every token ends up in that text or is refused, with its place in the draft.
+"""
 
 import re
 from collections.abc import Iterable, Mapping
+from itertools import pairwise
 from typing import Any
 
 from lark import Token, Transformer, Tree
 
 from doalg import limits
-from doalg.errors import ParseError, QueryError, propose
+from doalg.errors import ParseError
 from doalg.expr.tree import Expr, Formula, default_symbol
-from doalg.syntax.parser import Language, name_of
+from doalg.graph.diagram import Diagram
+from doalg.syntax.parser import Language, Misplaced
 from doalg.syntax.queries import parse_claim
-from doalg.syntax.tex import plain
+from doalg.syntax.symbols import NUMBER, Node, Symbols, is_own_symbol, parts, refusal, set_apart, split, values_in
+from doalg.syntax.tex import RANGES, plain
 
 CHARACTERS = 1_000_000
-Node = Tree[Token]
-# The names that every display writes without quotes.
-PLAIN_WORD = re.compile(r"[A-Za-z][A-Za-z0-9_]*(?<!_)")
-_NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
-_INDEX = re.compile(r"[0-9]+|star|tilde|bar")
-_WORDS = {
-    **dict.fromkeys(["NAME", "NEGATIVE"], "a name"),
-    **dict.fromkeys(["P", "E", "CALL", "_AVERAGE", "_SUM", "_INDICATOR", "_FRACTION"], "a term"),
-    **dict.fromkeys(["SIGN", "AND", "WHERE"], "an operator"),
-    "_OPEN": "'('",
-    "_CLOSE": "a closing bracket",
-    "_DO": "'do('",
-    "_SCRIPT": "a subscript",
-}
+_TRUTHS = ("True", "TRUE", "true", "False", "FALSE", "false")
 _EXAMPLE = r"A claim looks like P(y \mid do(x)) = \sum_z P(y \mid x, z) P(z)."
+_POWER = "doalg reads no powers. Write the product out, or a potential outcome as Y^{x=2}."
+_ACTION = "For a mean under an action, write E[Y | do(x)]."
+# What stands where the text stopped making sense, and the mend.
+_MENDS = {
+    r"[<>≤≥≠]|!=": RANGES,
+    r"\^": f"{_POWER} A sum runs over all of a variable's values, and takes no limits.",
+    r"(?<=\w)=|(?<=\w )=": "A sum runs over all of a variable's values, and takes no limits.",
+    r"\|": f"A bar stands only in P(...) or E[...], once. {_ACTION}",
+    r"\s*\Z": "The claim ends too soon: it lacks a closing bracket, or a term.",
+}
 _NESTED_MEAN = re.compile(r"E\s*[(\[]\s*E\s*[(\[]")
 
 
-def _hint(text: str, at: int) -> str:
+def _stuck(text: str, at: int) -> str:
+    """The parser would point into the plain text, so the place is handed back, to be found in the draft."""
+    mends = [mend for slip, mend in _MENDS.items() if re.compile(slip).match(text, at)]
     if _NESTED_MEAN.search(text):
-        return "Say what the outer mean runs over, as in E_Z[E[Y | X=1, Z]]."
-    return _EXAMPLE
+        mends = ["Say what the outer mean runs over, as in E_Z[E[Y | X=1, Z]]."]
+    raise Misplaced(Token("", "", at), f"doalg cannot read on from here. {next(iter(mends), _EXAMPLE)}")
 
 
-_LANGUAGE = Language("draft", Transformer(), _WORDS, _hint)
+_LANGUAGE = Language("draft", Transformer(), {}, _stuck)
 
 
 def _quoted(name: str) -> str:
     return '"' + re.sub(r'(["\\])', r"\\\1", name) + '"'
 
 
-def _split(token: str) -> tuple[str, str]:
-    """A name, and its primes."""
-    if token.startswith('"'):
-        return name_of(Token("QUOTED", token[: token.rindex('"') + 1])), "'" * (len(token) - len(token.rstrip("'")))
-    return token.replace("'", ""), "'" * token.count("'")
-
-
 def _function(name: str) -> str:
     return name.replace("π", "pi").replace("_", "")
 
 
-def _parts(node: Any) -> list[Any]:
-    children: list[Any] = node.children
-    return children
+def _is_literal(token: str) -> bool:
+    return bool(token.startswith('"') or NUMBER.fullmatch(token)) or token in _TRUTHS
 
 
-def is_own_symbol(var: str, word: object) -> bool:
-    """Whether a word in quotes is how a display writes any value of `var`: "low dose" for the node "Low dose"."""
-    return word == var.lower() and not PLAIN_WORD.fullmatch(var)
+def _is_number(item: Any) -> bool:
+    return getattr(item, "data", "") == "factor" and bool(NUMBER.fullmatch(parts(item)[0]))
+
+
+def _alone(token: Token) -> Node:
+    return Tree("event", [Tree("variable", [token])])
+
+
+def _is_policy(event: Node) -> bool:
+    return len(parts(event)) == 3 and (parts(event)[1] == "~" or parts(parts(event)[2])[1:2] in (["("], ["["]))
 
 
 class _Speller:
-    def __init__(self, nodes: Iterable[str], tree: Node) -> None:
-        self._nodes = set(nodes)
-        self._alike: dict[str, list[str]] = {}
-        for node in sorted(self._nodes):
-            self._alike.setdefault(node.lower().replace("_", ""), []).append(node)
-        self._written = {_split(token)[0] for token in tree.scan_values(lambda token: isinstance(token, Token))}
-        self._owners: dict[str, set[str]] = {}
-        self._policies = set()
-        indicators = {id(_parts(node)[0]) for node in tree.find_data("indicator")}
+    def __init__(self, symbols: Symbols, tree: Node, graph: Diagram) -> None:
+        self._symbols, self._graph = symbols, graph
+        symbols.written = {split(token)[0] for token in tree.scan_values(lambda token: isinstance(token, Token))}
+        self._policies: dict[str, tuple[str, str]] = {}
+        self._takers: dict[str, set[str]] = {}
+        self._bound = values_in([*tree.find_data("names"), *parts(tree)[: parts(tree).index("=")]])
+        self._bound |= values_in(tree.find_data("call"))
         for event in tree.find_data("event"):
-            match _parts(event):
-                case [_, "~", rule]:
-                    self._policies.add(_function(_parts(rule)[0]))
-                case [left, _, Tree(children=[str(value)])] if id(event) not in indicators and self._is_symbol(value):
-                    self._owners.setdefault(_split(value)[0], set()).add(self._name(self._joined(left)[0], True)[0])
+            if len(parts(event)) == 1:
+                continue
+            left, sign, right = parts(event)
+            var, (value, *below) = symbols.read(self._joined(left)[0], True)[0], parts(right)
+            if _is_policy(event):
+                self._policies[_function(value)] = var, sign
+            elif _is_literal(value):
+                self._takers.setdefault(value, set()).add(var)
+            elif not below:
+                symbols.owners.setdefault(split(value)[0], set()).add(var)
 
-    def _is_symbol(self, token: str) -> bool:
-        return not (token.startswith('"') or _NUMBER.fullmatch(token))
-
-    def _matches(self, word: str) -> list[str]:
-        alike = self._alike.get(word.lower().replace("_", ""), [])
-        return [node for node in alike if node.lower() == word.lower()] or alike
-
-    def _node(self, word: str, named: bool = False) -> str | None:
-        """The node that a word spells, or is a value of. With `named` it stands before an equals sign."""
-        found = self._matches(word)
-        owners = set() if named else self._owners.get(word, set())
-        if word in found and not owners and (named or word != word.lower() or self._written.issuperset(found)):
-            return word
-        if len(choices := sorted({*found, *owners})) > 1:
-            raise QueryError(f"{word} could belong to {' or '.join(choices)}. Write which, as in {choices[0]}={word}.")
-        return choices[0] if choices else None
-
-    def _symbol(self, var: str, token: str) -> str:
-        word, primes = _split(token)
-        return (default_symbol(var) if var in self._matches(word) else word.replace(".", "_")) + primes
-
-    def _name(self, token: str, named: bool = False) -> tuple[str, str, str]:
-        """The variable, its symbol, and what is left as a subscript: y_x gives Y, y and x."""
-        word, primes = _split(token)
-        cuts = [len(word), *reversed([i for i, char in enumerate(word) if char == "_"][:20])]
-        for cut in cuts:
-            if var := self._node(word[:cut], named):
-                rest = word[cut + 1 :]
-                if _INDEX.fullmatch(rest) and (word[:cut] != var or not rest.isdigit()):
-                    return var, f"{default_symbol(var)}_{rest}{primes}", ""
-                if rest and token.endswith("'"):
-                    raise QueryError(f"It is not clear what is primed in {token}. Write y_{{x'}} or y'_x.")
-                return var, self._symbol(var, _quoted(word[:cut]) + primes), rest
-        raise QueryError(f"{word} is neither a node nor a value of one. {propose(word, self._nodes)}")
-
-    def _joined(self, node: Node) -> tuple[Any, list[Node]]:
+    def _joined(self, node: Node) -> tuple[Token, list[Node]]:
         """A name and the settings under it. In BMI_{baseline} the subscript may be part of the name."""
-        token, *below = _parts(node)
-        settings = _parts(below[0]) if below else []
+        token, *below = parts(node)
+        settings = parts(below[1]) if below[1:] else []
         match settings:
-            case [Tree(children=[Tree(children=[str(index)])])] if self._matches(f"{token}_{index}"):
-                return f"{token}_{index}", []
+            case [Tree(children=[Tree(children=[str(index)])])] if below[0] == "_{":
+                if self._symbols.matches(f"{token}_{index}"):
+                    return token.update(value=f"{token}_{index}"), []
+            case [Tree(children=[Tree(children=[str(power)])])] if below[0] == "^{" and NUMBER.fullmatch(power):
+                if power not in ("0", "1") or (token.islower() and token not in self._symbols.nodes):
+                    raise refusal(below[0], _POWER)
         return token, settings
 
     def _variable(self, node: Node, named: bool = False) -> tuple[str, str, str]:
-        """The variable, its symbol, and its subscript as query text."""
+        """The variable, its symbol, and its subscript as query text. If `named`, it must be the variable itself."""
         token, settings = self._joined(node)
-        var, symbol, rest = self._name(token, named)
+        var, symbol, rest = self._symbols.read(token, named)
+        if named and symbol != default_symbol(var):
+            raise refusal(
+                token, f"This is no node, but a marked {var}. Write {var}, or add a node for what it stands for."
+            )
         if rest:
-            settings = [Tree("event", [Tree("variable", [Token("NAME", rest)])]), *settings]
-        world = [self._setting(event) for event in settings]
-        if (lone := any(map(_NUMBER.fullmatch, world))) and len(world) > 1:
-            raise QueryError(f"Say which node each value under {var} sets, as in Y_{{X=1, M_{{X=0}}}}.")
-        return var, symbol, f"({world[0]})" if lone else f"_{{{', '.join(world)}}}" if world else ""
+            settings = [_alone(token.update(value=rest)), *settings]
+        world = [self._setting(event, var, len(settings)) for event in settings]
+        if len(world) == 1 and NUMBER.fullmatch(world[0]):
+            return var, symbol, f"({world[0]})"
+        return var, symbol, f"_{{{', '.join(world)}}}" if world or len(parts(node)) == 2 else ""
 
-    def _setting(self, event: Node) -> str:
-        match _parts(event):
-            case [Tree(children=[str(number)])] if _NUMBER.fullmatch(number):
-                return number
+    def _setting(self, event: Node, outcome: str, count: int) -> str:
+        match parts(event):
+            case [Tree(children=[str(value)])] if _is_literal(value) and not self._spells_node(value):
+                if count > 1:
+                    raise refusal(event, f"Say which node each value under {outcome} sets, as in Y_{{X=1, M_{{X=0}}}}.")
+                if NUMBER.fullmatch(value) and self._graph.exposure:
+                    return value
+                # With no exposure marked, the 1 of Y(1) belongs to the one cause of Y that the draft gives it to.
+                takers = self._takers.get(value, set()) - {outcome}
+                takers = takers.intersection(self._graph.ancestors(outcome)) or takers
+                if len(takers := set(self._graph.exposure) or takers) != 1:
+                    raise refusal(event, "Y(1) needs just one node marked [exposure]. Mark one, or name it: Y(X=1).")
+                return f"{_quoted(*takers)}={value}"
+            case [variable] if var := self._tag(variable):
+                return f"{_quoted(var)}={self._value(var, variable)}"
             case [variable] if (found := self._variable(variable))[2]:
+                if found[1] != default_symbol(found[0]):
+                    raise refusal(event, "In a subscript, a variable has a value or a subscript, not both.")
                 return _quoted(found[0]) + found[2]
         return self._event(event)
 
+    def _spells_node(self, token: str) -> bool:
+        return not NUMBER.fullmatch(token) and bool(self._symbols.matches(split(token)[0]))
+
+    def _tag(self, node: Node) -> str | None:
+        """The X of z_{X}, which is how a display writes a value of X that could be taken for one of Z."""
+        match parts(node):
+            case [str(word), "_{", Tree(children=[Tree(children=[Tree(children=[str(var)])])])]:
+                if (
+                    var in self._symbols.nodes
+                    and var != var.lower()
+                    and word.islower()
+                    and word not in self._symbols.nodes
+                    and word != var.lower()
+                ):
+                    return str(var)
+        return None
+
     def _value(self, var: str, node: Node) -> str:
-        token, *below = _parts(node)
-        if below:
-            raise QueryError(f"{var} is set to {token}(...), which is not a value. A policy belongs inside do().")
-        is_own = token.startswith('"') and is_own_symbol(var, _split(token)[0])
-        return self._symbol(var, token) if self._is_symbol(token) or is_own else str(token)
+        token, *below = parts(node)
+        word, primes = split(token)
+        if (below and self._tag(node) != var) or (not _is_literal(token) and self._symbols.is_variable(word, var)):
+            raise refusal(
+                token,
+                f"{var} is set to a variable or a function here, but an event gives it a value. "
+                "To equate two variables, give both one value and sum over it. A policy belongs inside do().",
+            )
+        if re.search("[⁰¹²³⁴-⁹]", token) and not token.startswith('"') and not self._symbols.matches(word):
+            raise refusal(token, _POWER)
+        is_own = token.startswith('"') and is_own_symbol(var, word)
+        return str(token) if _is_literal(token) and not is_own else self._symbols.symbol(var, word, primes)
 
     def _event(self, node: Node) -> str:
-        left, *right = _parts(node)
+        left, *right = parts(node)
+        if right[:1] == ["~"]:
+            raise refusal(right[0], "A ~ gives a policy, and belongs inside do(), as in do(X ~ pi(Z)).")
         var, symbol, world = self._variable(left, named=bool(right))
         return f"{_quoted(var)}{world}={self._value(var, right[1]) if right else symbol}"
 
     def _events(self, nodes: list[Node]) -> str:
-        return ", ".join(self._event(event) for node in nodes for event in _parts(node))
+        return ", ".join(self._event(event) for node in nodes for event in parts(node))
+
+    def _rule(self, var: str, node: Node) -> str:
+        name, *below = parts(node)
+        if below[:1] not in ([], ["("], ["["]) or name == var or (name in self._symbols.nodes and name.isupper()):
+            raise refusal(name, f"An action sets {var} to a value, or by a policy such as g(Z). Or nest: Y_{{M_x}}.")
+        return f"{_function(name)}({self._events(below[1:])})"
 
     def _action(self, event: Node) -> str:
-        match _parts(event):
-            case [left, sign, Tree(children=[str(name), *reads])] if reads or sign == "~":
-                return f"{_quoted(self._variable(left, True)[0])} {sign} {_function(name)}({self._events(reads)})"
-        return self._event(event)
+        if not _is_policy(event):
+            return self._event(event)
+        left, sign, right = parts(event)
+        var, _, world = self._variable(left, True)
+        return f"{_quoted(var)}{world} {sign} {self._rule(var, right)}"
+
+    def _as_action(self, of: Node, conditions: list[Node]) -> list[Node]:
+        """Move a subscript that holds a policy, as in P(y_{X ~ pi(Z)}), to the conditions that are returned."""
+        items = [*parts(of), *conditions]
+        variables = [item if item.data == "variable" else parts(item)[0] for item in items if isinstance(item, Tree)]
+        world = parts(variables[0])[2:] if variables else []
+        if not (world and any(map(_is_policy, parts(world[0])))):
+            return conditions
+        for variable in variables:
+            if variable.data != "variable" or (
+                parts(variable)[2:] != world and parts(variable)[0] not in self._graph.population
+            ):
+                raise refusal(variable, "All the variables of a term with a policy need the same subscript. Use do().")
+            del parts(variable)[1:]
+        return [Tree("action", [*world]), *conditions]
+
+    def _term(self, opener: Token, of: Node, given: list[Node]) -> str:
+        if self._policies.get(opener[:-1], ("", ""))[1] == "~":
+            raise refusal(opener, f"{opener}...) may be a probability or the policy. Call the policy pi.")
+        conditions = self._conditions([Tree("conditions", [*self._as_action(of, parts(given[0]) if given else [])])])
+        star = "*" if "*" in opener else ""
+        if opener.type == "E":
+            return f"E{star}[{self._outcomes(parts(of))}{conditions}]"
+        return f"P{star}({self._events([of])}{conditions})"
 
     def _conditions(self, nodes: list[Node]) -> str:
-        items = [item for node in nodes for item in _parts(node)]
+        items = [item for node in nodes for item in parts(node)]
         texts = [
-            f"do({', '.join(map(self._action, _parts(_parts(item)[0])))})"
-            if item.data == "action"
-            else self._event(item)
+            f"do({', '.join(map(self._action, parts(parts(item)[0])))})" if item.data == "action" else self._event(item)
             for item in items
         ]
         return f" | {', '.join(texts)}" if texts else ""
 
-    def _bare(self, names: Any) -> str:
-        tokens: list[Any] = [names] if isinstance(names, str) else _parts(names)
-        return ", ".join(self._event(Tree("event", [Tree("variable", [token])])) for token in tokens)
+    def _bare(self, tokens: Iterable[Token]) -> list[str]:
+        return [self._event(_alone(token)) for token in tokens]
 
-    def _outcome(self, item: Any) -> str:
-        if isinstance(item, str):
-            return item
-        if _NUMBER.fullmatch(token := _parts(item)[0]):
-            return str(token)
-        var, _, world = self._variable(item)
-        return _quoted(var) + world
+    def _outcomes(self, items: list[Any]) -> str:
+        texts, kinds = [], ""
+        for item in items:
+            if isinstance(item, Token) or NUMBER.fullmatch(parts(item)[0]):
+                texts.append(str(item if isinstance(item, Token) else parts(item)[0]))
+                kinds += item if isinstance(item, Token) else "n" * len(parts(item))
+            else:
+                var, _, world = self._variable(item, named=True)
+                texts.append(_quoted(var) + world)
+                kinds += "v"
+        if not re.fullmatch(r"[-+]?(n\*)?v([-+](n\*)?v)*", kinds):
+            raise refusal(
+                items[0], "E[...] holds a variable, or a sum such as 2 * Y(1) - Y(0). Write all else as a sum."
+            )
+        return " ".join(texts)
+
+    def _indicator(self, left: Node, right: Node) -> str:
+        name, *call = parts(right)
+        if call[:1] == ["("] and _function(name) in self._policies:
+            var = self._policies[_function(name)][0]
+            return f"policy({self._side(var, left)} = {self._rule(var, right)})"
+        words = [token for token, *_ in map(parts, (left, right)) if self._spells_node(token)]
+        words += [token for token, *_ in map(parts, (left, right)) if not _is_literal(token)]
+        if not words:
+            return str(int(parts(left) == parts(right)))
+        var = self._symbols.read(words[0])[0]
+        if (first := self._side(var, left)) == (second := self._side(var, right)):
+            raise refusal(
+                left, "This compares a value with itself. Give one of the two another symbol, as in 1[x' = x]."
+            )
+        return f"same({first}, {second})"
+
+    def _side(self, var: str, node: Node) -> str:
+        """A value of `var` in an indicator."""
+        token = parts(node)[0]
+        word = split(token)[0]
+        if not (self._spells_node(token) or word in self._symbols.owners or "_" in word) or parts(node)[1:]:
+            return f"{_quoted(var)}={self._value(var, node)}"
+        found, symbol, world = self._variable(node)
+        if found != var or world:
+            raise refusal(node, "An indicator compares two values of one variable, as in 1[x = x'] or 1[x = g(z)].")
+        return f"{_quoted(var)}={symbol}"
+
+    def _average(self, names: Node, law: Node | None, body: Node) -> str:
+        over = self._bare(parts(names))
+        if law is not None and sorted(over) != sorted(map(self._event, parts(parts(law)[1]))):
+            raise refusal(law, "This is not a law of the values that the mean runs over. Write E_{z ~ P(z | x)}.")
+        inside = self.text(body)
+        if law is None and not any(event in inside for event in over):
+            raise refusal(
+                names, f"A subscript of E says what the mean runs over, but nothing in it has that. {_ACTION}"
+            )
+        weight = f"P({', '.join(over)})" if law is None else self.text(law)
+        return f"(sum_{{{', '.join(over)}}} {weight} {inside})"
 
     def _row(self, items: list[Any]) -> str:
         """1/2 is one number. Otherwise authors mean (a / b) c by a / b c about as often as a / (b c)."""
+        for first, second in pairwise(items):
+            if _is_number(first) and _is_number(second):
+                raise refusal(
+                    second, "Two numbers stand side by side. Write one number without spaces, or a product with *."
+                )
+            is_open = getattr(first, "data", "") == "average" and parts(first)[-1].data in (
+                "probability",
+                "expectation",
+            )
+            if is_open and isinstance(second, Tree) and second.data != "arbitrary":
+                raise refusal(second, "It is not clear where the mean before this ends. Write E_Z[...].")
         texts = [self.text(item) for item in items]
         for i in range(1, len(items) - 1):
             if texts[i] != "/":
                 continue
-            if _NUMBER.fullmatch(texts[i - 1]) and _NUMBER.fullmatch(texts[i + 1]) and texts[i - 2 : i - 1] != ["/"]:
+            if NUMBER.fullmatch(texts[i - 1]) and NUMBER.fullmatch(texts[i + 1]) and texts[i - 2 : i - 1] != ["/"]:
                 texts[i - 1 : i + 2] = "", "", f"({texts[i - 1]}/{texts[i + 1]})"
-            elif [isinstance(item, Tree) for item in items[i + 1 : i + 3]] == [True] * 2 and items[i + 1].data != "sum":
-                raise QueryError("It is not clear how much a / b c divides by. Write (a / b) c, or a / (b c).")
+            elif (
+                all(isinstance(item, Tree) for item in items[i + 1 : i + 3])
+                and any(texts[i + 2 : i + 3])
+                and items[i + 1].data != "sum"
+            ):
+                raise refusal(items[i], "It is not clear how much a / b c divides by. Write (a / b) c, or a / (b c).")
         return " ".join(filter(None, texts))
+
+    def _factor(self, name: Token) -> str:
+        if NUMBER.fullmatch(name):
+            return str(name)
+        is_random = name in self._symbols.nodes and name != name.lower()
+        if is_random and not {name, name.lower()} & self._bound:
+            raise refusal(
+                name, f"{name} is a random variable that no sum or mean runs over. Add it to one: E_{name}[...]."
+            )
+        return f"value({self._event(_alone(name))})"
+
+    def _call(self, opener: Token, args: list[Node]) -> str:
+        name = _function(opener[:-1])
+        if self._policies.get(name, ("", ""))[1] == "~" and args and args[0].data == "events":
+            return f"policy({self._events(args[:1])} ~ {name}({self._conditions(args[1:])[3:]}))"
+        if any(arg.data != "events" for arg in args):
+            raise refusal(opener, f"{opener}...) is neither a probability nor a policy of the query. Write P(...).")
+        return f"{name}({self._events(args)})"
 
     def text(self, item: Any) -> str:
         if isinstance(item, Token):
             return {"WHERE": "where", "AND": ";"}.get(item.type, str(item))
-        match item.data, _parts(item):
+        match item.data, parts(item):
             case "factor", [name]:
-                return str(name) if _NUMBER.fullmatch(name) else f"value({self._bare(name)})"
+                return self._factor(name)
             case "start", items:
                 return self._row(items)
             case "group", items:
@@ -214,33 +341,45 @@ class _Speller:
             case "fraction", [top, bottom]:
                 return f"({self.text(top)} / {self.text(bottom)})"
             case "sum", [names]:
-                return f"sum_{{{self._bare(names)}}}"
+                return f"sum_{{{', '.join(self._bare(parts(names)))}}}"
             case "average", [names, *law, body]:
-                weight = self.text(law[1]) if law else f"P({self._bare(names)})"
-                return f"(sum_{{{self._bare(names)}}} {weight} {self.text(body)})"
-            case "probability", [opener, of, *given]:
-                return f"P{'*' * ('*' in opener)}({self._events([of])}{self._conditions(given)})"
-            case "expectation", [opener, of, *given]:
-                return f"E{'*' * ('*' in opener)}[{' '.join(map(self._outcome, _parts(of)))}{self._conditions(given)}]"
-            case "indicator", [Tree(children=[left, _, Tree(children=[name, *reads]) as right])]:
-                var, symbol, _ = self._variable(left)
-                if reads:
-                    return f"policy({_quoted(var)}={symbol} = {_function(str(name))}({self._events(reads)}))"
-                return f"same({_quoted(var)}={symbol}, {_quoted(var)}={self._value(var, right)})"
-            case "call", [opener, of, *reads] if (name := _function(opener[:-1])) in self._policies:
-                return f"policy({self._events([of])} ~ {name}({self._conditions(reads)[3:]}))"
-            case "call", [opener, *args] if all(arg.data == "events" for arg in args):
-                return f"{_function(opener[:-1])}({self._events(args)})"
-            case "call", [opener, *_]:
-                raise QueryError(f"{opener}...) is neither a probability nor a policy of the query. Write P(...).")
-        raise ParseError("An indicator compares two values, as in 1[x = x'] or 1[x = g(z)].")
+                return self._average(names, law[1] if law else None, body)
+            case "probability", [opener, *args] if opener[:-1] in self._policies and opener == "f(":
+                return self._call(opener, args)
+            case "probability" | "expectation", [opener, of, *given]:
+                return self._term(opener, of, given)
+            case "indicator", [left, *sign, right]:
+                if sign not in ([], ["-"]):
+                    raise refusal(sign[0], "A δ holds the difference of two values, as in δ(x - x').")
+                return self._indicator(left, right)
+            case "call", [opener, *args]:
+                return self._call(opener, args)
+        # "For any value of z" is how every free symbol is read, so its words need only be symbols.
+        self._bare(token for token in parts(item) if token.type == "NAME")
+        return ""
 
 
-def parse_draft(source: str, nodes: Iterable[str], names: Mapping[str, str]) -> tuple[Expr, Formula]:
-    """The two sides of a claim about `nodes`. `names` gives the plain spelling of the LaTeX for a name."""
+def _require_one_equation(tree: Node) -> None:
+    items = parts(tree)
+    sides = next((i for i, item in enumerate(items) if getattr(item, "type", "") == "WHERE"), None)
+    if len(signs := [item for item in items[:sides] if item == "="]) != 1:
+        message = f"A claim is one equation, QUERY = FORMULA, but this has {len(signs)} equals signs between terms."
+        raise Misplaced(signs[1] if signs else Token("", "", 0), message)
+
+
+def parse_draft(source: str, graph: Diagram, names: Mapping[str, str]) -> tuple[Expr, Formula]:
+    """The two sides of a claim about `graph`. `names` gives the plain spelling of the LaTeX for a name."""
     limits.require(len(source), CHARACTERS, "characters in a draft")
-    tree = _LANGUAGE.parse(plain(source, names))
-    sides = next((i for i, item in enumerate(tree.children) if getattr(item, "type", "") == "WHERE"), None)
-    if (count := tree.children[:sides].count("=")) != 1:
-        raise ParseError(f"A claim is one equation, QUERY = FORMULA, but this has {count} equals signs between terms.")
-    return parse_claim(_Speller(nodes, tree).text(tree))
+    symbols = Symbols(graph.nodes)
+    draft = plain(source.removeprefix("\ufeff"), names, lambda word: bool(symbols.matches(word)))
+    try:
+        tree = _LANGUAGE.parse(draft.text)
+        _require_one_equation(tree)
+        set_apart(tree)
+        return parse_claim(_Speller(symbols, tree, graph).text(tree))
+    except Misplaced as error:
+        refused = draft.refusal(error.token.start_pos or 0, error.message, error.kind)
+    except ParseError as error:
+        refused = ParseError(f"The claim was put into query text, which does not parse. {error}")
+    # Raised out here, it has no context, which would hold the whole parser.
+    raise refused

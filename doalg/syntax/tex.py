@@ -1,131 +1,165 @@
-"""LaTeX mathematics as plain signs: without its spacing, sizes, fonts and environments."""
+"""LaTeX mathematics as plain signs. Spacing, sizes, fonts and layout go; all else is respelled or refused."""
 
 import re
 from collections.abc import Callable, Mapping
 
-from doalg.errors import ParseError, pointed
+from doalg.syntax.integrals import as_sums
+from doalg.syntax.traced import Replacement, Traced
 
-_STYLE = r"(?:math|text)(?:rm|it|bf|sf|tt|sc|bbm|bb|ds|cal|op|normal)"
+_STYLE = r"(?:math|text)(?:rm|it|bf|sf|tt|sc|bbm|bb|ds|cal|scr|op|normal)"
 _FONT = rf"\\(?:{_STYLE}|text|operatorname\*?|mbox|bm|boldsymbol)"
 _QUOTED = r'"(?:[^"\\]|\\.)*+"'
 _NAME = r"[^\W_](?:_\{\w+\}|[\w']|\.(?=\w))*+"
+_ENVIRONMENT = r"(?:equation|align|aligned|flalign|gather|gathered|split|multline|eqnarray|displaymath|math)\*?"
+# A space, or the line break that stands for it in a long name.
+_GAP = r"(?:\\;|\s*\\\\\*?\s*&?(?:\\q?quad\s*)*(?:\{\})?)"
 _COMMANDS = {
-    **dict.fromkeys(["mid", "vert", "given", "|", "lvert", "rvert"], "|"),
-    **dict.fromkeys(["frac", "dfrac", "tfrac", "cfrac"], "÷"),
+    **dict.fromkeys(["mid", "vert", "given", "lvert", "rvert"], "|"),
+    **dict.fromkeys(["frac", "dfrac", "tfrac", "cfrac"], "⁄"),
     **dict.fromkeys(["cdot", "times", "ast"], " * "),
     **dict.fromkeys(["Pr", "P", "Prob", "prob", "pr", "PP"], " P"),
     **dict.fromkeys(["E", "EE"], " E"),
     **dict.fromkeys(["do", "Do", "doop", "doo"], " do"),
     **dict.fromkeys([*",;:! \\\n\t[]()", "quad", "qquad", "nonumber", "notag", "displaystyle", "textstyle"], " "),
     **dict.fromkeys(["limits", "nolimits", "substack", "rm", "it", "bf"], ""),
+    **dict.fromkeys(["cdots", "dots", "ldots", "dotsi"], "⋯"),
     **{"sum": " Σ", "int": "∫", "iint": "∫∫", "iiint": "∫∫∫", "sim": "~", "{": "(", "}": ")", "_": "_"},
+    **{"in": "∈", "forall": " for all ", "emptyset": "∅", "varnothing": "∅"},
 }
-_ADVICE = {"in": "A sum runs over all of a variable's values. Leave the set out, or write the terms one by one."}
+RANGES = "A term takes values, not ranges. Write the values one by one, or leave the variable free."
+_ADVICE = {
+    **dict.fromkeys(["le", "leq", "ge", "geq", "ne", "neq", "lt", "gt", "notin"], RANGES),
+    **dict.fromkeys(["approx", "propto", "simeq"], "A claim is an exact equation."),
+    **dict.fromkeys(["begin", "end"], "Of environments, it reads those that only lay out an equation."),
+    **dict.fromkeys(["|", "Vert", "parallel"], r"Write \mid for a condition, and do(x) for an action."),
+    "infty": "Sums and integrals run over all of a variable's values. Leave the range out.",
+}
 # Each is applied once, in this order, to the text between quoted names.
-_LAYOUT: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
-    (r"(?<!\\)%.*", ""),
-    (r"\\begin\{subarray\}\{[lc]\}([^%]{0,2000}?)\\end\{subarray\}", r"\1"),
-    (r"\\(?:begin|end|label|tag\*?|hspace\*?)\{[^{}]*\}|\\\\(?:\[[-0-9.]+[a-z]{2}\])?|(?<!\\)[$&]", " "),
+_LAYOUT: list[tuple[str, Replacement]] = [
+    (r"\\begin\{subarray\}\{[lc]\}|\\end\{subarray\}", ""),
+    (rf"\\(?:begin|end)\{{{_ENVIRONMENT}\}}|\\(?:label|tag\*?|hspace\*?)\{{[^{{}}]*\}}", " "),
+    (r"\\\\\*?(?:\[[-0-9.]+[a-z]{2}\])?|(?<!\\)[$&]", " "),
     (r"\\(?:left|right|middle|[bB]igg?[lrm]?)(?![a-zA-Z])\.?", ""),
     (r"\^\s*\{\s*((?:\\prime\s*)+)\}|\^\s*(\\prime)", lambda found: "'" * found[0].count("prime")),
     (r"\^\s*(?:\{\s*(?:\*|\\ast|\\star)\s*\}|\*|\\ast\b|\\star\b)", "⋆"),
     (r"\\[dt]?frac\s*([0-9])\s*([0-9])", r"\\frac{\1}{\2}"),
-    # Any other list of values may be only a part of the domain, and stays to be refused.
-    (r"\\in\b\s*(?:\\\{\s*0\s*,\s*1\s*\\\}|(?:\\[a-zA-Z]+\s*)?(?:\{\w+\}|\w+))", ""),
-    (r"(?<==)\s*\\(?:mathrm|text|textrm)\{(\w[\w ]*)\}(?=\s*(?:[,|)\]}]|\\mid|\\[,;]))", r'"\1"'),
+    (r"(?<=\\int)(?:\\limits)?_\{-\\infty\}\^(?:\{\+?\\infty\}|\\infty)", " "),
+    (r"\\mathbb\s*(?:\{R\}|R\b)", "ℝ"),
+    (r"\\in(?![a-zA-Z])\s*", "∈"),
     (rf"{_FONT}\s*\{{([^{{}}]*)\}}", r"\1"),
     (rf"{_FONT}(?:\s*\{{([^{{}}]*)\}}|\s+)", r"\1"),
     (r"\{\\(?:rm|it|bf)\s+([^{}]*)\}", r"\1"),
     (rf"\\(?:wide)?hat\s*(?:\{{({_NAME})\}}|(\w))((?:_\w|_\{{\w+\}}|')*)", r"do(\1\2\3)"),
     (r"\\(?:wide)?(tilde|bar)\s*(?:\{(\w+)\}|(\w))", r"\2\3_\1"),
-    (r"\\sum_([a-z])(?=[PpE][(\[])", r"\\sum_\1 "),
+    (r"\\(sum|int)_([a-z])(?=[PpEf][(\[])", r"\\\1_\2 "),
 ]
-_SIGNS = str.maketrans("′’−–·×⋅∣∑∼𝔼ℙ𝟙", "''--***|Σ~EP1") | {ord("″"): "''", ord("∬"): "∫∫", ord("∭"): "∫∫∫"}
-_TIDYING = [
-    (r"\{\}_\{\[([^\]]{0,2000})\]\}", r"_{\1}"),
+_SIGNS = dict(zip("′’−–·×⋅∣∑∼𝔼ℙ𝟙÷…", "''--***|Σ~EP1/⋯", strict=True)) | {"″": "''", "∬": "∫∫", "∭": "∫∫∫"}
+_TIDYING: list[tuple[str, Replacement]] = [
+    # The subscript of an indexed name is typeset in square brackets. Each round frees one level of nesting.
+    *[(r"(?:\{\}_\{|(?<=[0-9]\})\()\[([^\[\]]{0,2000})\][})]", r"_{\1}")] * 3,
+    (r"_(?:\{\s*∅?\s*\}|∅)", "_{∅}"),
     (r"\{\}", ""),
     (r"(?<=\w)_\{([0-9]+)\}", r"_\1"),
     (r"\{\{([^{}]*)\}\}", r"{\1}"),
     (r"\b([PpE])⋆", r"\1*"),
     (r"⋆", "_star"),
     (r"\^(\w)", r"^{\1}"),
-    (r"\s+", " "),
+    (r"\s{2,}|[^\S ]", " "),
     # An action has no value, so this is the potential outcome of a node named do.
     (r"\bdo(\([^()]{0,2000}\)) ?=", r'"do"\1='),
     # A list that is too wide to stand under its sign is typeset beside it.
-    (r"Σ ?\(([^()]*)\)", r"Σ_{\1}"),
-    (r"\bE ?\(([^()~]*~ ?[Pp]\*?\([^()]*\))\)", r"E_{\1}"),
-    (r"There is no causal path from .*", ""),
-    (r"\bfor (?:any|all|every)\b[^=]{0,2000}$", ""),
-    (r"[ .,;]{1,20}$", ""),
+    (r'Σ ?\((?=[^()]{10}|[^()]*[,"])([^()]*)\)', r"Σ_{\1}"),
+    (r"\bE ?\(([^()~]*~ ?[Pp]\*? ?\([^()]*\) ?)\)", r"E_{\1}"),
+    (r" ?(?<![.,;])[.,;]? ?$", ""),
 ]
-_SUBSCRIPTED = re.compile(r"\b(?:Pr|P|p)_(?:\{([^{}]{1,2000})\}|([A-Za-z])) ?\(([^()]{1,2000})\)")
-_DIFFERENTIAL = re.compile(rf"\s*d\s*((?:{_QUOTED})'*|{_NAME})")
-_INTEGRAL = re.compile(rf"∫(?!_)(?:\s*(?:⋯|…)\s*∫)?|(?<=[)\]}}])(?:{_DIFFERENTIAL.pattern})+")
+# Upright words, as a category is typeset. Letters that touch the run would make it part of a name.
+_UPRIGHT = r"\\(?:mathrm|text|textrm)\{(?:[^{}]|\{[^{}]*\})*+\}"
+_WORDS = rf"{_UPRIGHT}(?:{_UPRIGHT}|{_GAP}(?=\\(?:mathrm|text))|\\[_%&#$]|\{{[<>|]\}})*+"
+_LITERAL = rf"(?:(?<==)\s*(?:{_GAP}\s*)?|(?<=[^\s(]\()(?!\\text))({_WORDS})(?=\s*(?:[,|)\]}}]|\\mid|\\[,;\\]))"
+_SET = r"(?:Ω_?|dom|Dom|Val)?(?:\((?P<inner>[^()]*)\)|\{(?P<braced>[^{}]*)\}|(?P<bare>\"[^\"]*\"|\w*))"
+_MEMBER = rf"(?<![\w'\"])(?P<symbol>\"[^\"]*+\"'*|{_NAME}) ?∈ ?{_SET}"
+_SUBSCRIPTED = r"\b(?:Pr|P|p)_(?:\{([^{}]{1,2000})\}|([A-Za-z])) ?\(([^()]{1,2000})\)"
+_WHOLE = "A sum runs over all of a variable's values. Leave the set out, or write the terms one by one."
 
 
-def _with_do(found: re.Match[str]) -> str:
+def _is_domain(symbol: str, name: str) -> bool:
+    """Whether a set is named for the symbol's variable, as Z is for z', and A for age. ℝ is all numbers."""
+    stem, called = (re.sub(r"[_{}]", "", word).lower() for word in (re.sub("_(star|tilde|bar)|'", "", symbol), name))
+    return called in (stem, stem[0]) or name == "ℝ"
+
+
+def _without_domains(draft: Traced) -> Traced:
+    """Drop the ∈ Z of a sum's z, or of a "for all z". Any other set may be only a part of the values."""
+    edits = []
+    for scope in re.finditer(r"Σ ?_ ?\{(?:[^{}]|\{[^{}]*+\})*+\}|\bfor (?:any|all|every) .*", draft.text):
+        for found in re.compile(_MEMBER).finditer(draft.text, *scope.span()):
+            if not _is_domain(found["symbol"], found["inner"] or found["braced"] or found["bare"] or ""):
+                raise draft.refusal(found.end("symbol"), _WHOLE)
+            edits.append((found.end("symbol"), found.end(), ""))
+    draft = draft.edited(edits)
+    draft.forbid("∈", RANGES)
+    return draft
+
+
+def _with_do(draft: Traced) -> Traced:
     """Pearl's P_x(y | z) as P(y | do(x), z). In P_Y(y) the subscript only says whose law it is."""
-    actions, (outcomes, bar, given) = found[1] or found[2], found[3].partition("|")
-    set_here, asked = (
-        {event.split("=")[0].strip(" '").lower() for event in part.split(",")} for part in (actions, outcomes)
-    )
-    if "|" in actions or set_here & asked:
-        raise ParseError(f"A subscript of P is read as an action, which {found[0]} cannot mean. Leave it out.")
-    return f"P({outcomes} | do({actions}){',' * bool(bar)}{given})"
+
+    def action(found: re.Match[str]) -> str:
+        actions, (outcomes, _, given) = found[1] or found[2], found[3].partition("|")
+        set_here, asked = (
+            {event.split("=")[0].strip(" '").lower() for event in part.split(",")} for part in (actions, outcomes)
+        )
+        if "|" in actions or set_here & asked:
+            message = f"A subscript of P is read as an action, which {found[0]} cannot mean. Leave it out."
+            raise draft.refusal(found.start(), message)
+        return f"P({outcomes} | do({actions}), {given})" if "|" in found[3] else f"P({outcomes} | do({actions}))"
+
+    return draft.sub(_SUBSCRIPTED, action)
 
 
-def _integrals(text: str) -> str:
-    """Turn ∫ f dx into a sum in brackets."""
-    parts: list[str] = []
-    opened: list[int] = []
-    done = 0
-    for found in _INTEGRAL.finditer(text):
-        parts.append(text[done : found.start()])
-        done = found.end()
-        if found[0][0] == "∫":
-            opened.append(len(parts))
-            parts.append(found[0])
-            continue
-        names = _DIFFERENTIAL.findall(found[0])
-        while names and opened:
-            count = 1 if parts[opened[-1]] == "∫" else len(names)
-            parts[opened.pop()] = f"(Σ_{{{', '.join(names[:count])}}} ("
-            parts.append("))")
-            names = names[count:]
-    if opened:
-        raise ParseError("An integral does not say what it runs over. End it with dz, or write \\int_z.")
-    return "".join([*parts, text[done:]]).replace("∫", "Σ")
-
-
-def plain(source: str, names: Mapping[str, str]) -> str:
-    """`names` gives the plain spelling of each piece of LaTeX that stands for a name or a letter."""
-    quotes: list[str] = []
-
-    def kept(found: re.Match[str]) -> str:
-        # A quoted name goes untouched through all that follows, as a number in quotes.
-        if not (spelling := names.get(found[0], found[0])).startswith('"'):
-            return spelling
-        quotes.append(spelling)
-        return f'"{len(quotes) - 1}\0"'
-
+def _commands(draft: Traced) -> Traced:
     def command(found: re.Match[str]) -> str:
-        if found[1] in ("cdots", "dots", "ldots", "dotsi"):
-            return "⋯"
         if found[1] not in _COMMANDS:
-            place = pointed(source, max(0, source.find(found[0])), len(found[0]))
             advice = _ADVICE.get(found[1], "Write it out.")
-            raise ParseError(f"In the formula, {place}\n{found[0]} is not a command that doalg reads here. {advice}")
+            raise draft.refusal(found.start(), f"{found[0]} is not a command that doalg reads here. {advice}")
         return _COMMANDS[found[1]]
 
-    present = sorted((latex for latex in names if latex in source), key=len, reverse=True)
-    spelled = "".join(rf"{re.escape(latex)}{'(?![a-zA-Z])' * latex[-1].isalpha()}|" for latex in present)
-    text = re.sub(rf"{spelled}(?<!\\){_QUOTED}", kept, source).translate(_SIGNS)
+    return draft.sub(r"(?s)\\([a-zA-Z]+|.?)", command)
+
+
+def plain(source: str, names: Mapping[str, str], is_name: Callable[[str], bool]) -> Traced:
+    """`names` gives the plain spelling of each piece of LaTeX that stands for a name or a letter."""
+    quotes: dict[str, int] = {}
+
+    def kept(spelling: str) -> str:
+        # A quoted name goes untouched through all that follows, as a number in quotes.
+        return f'"{quotes.setdefault(spelling, len(quotes))}\0"' if spelling.startswith('"') else spelling
+
+    def named(found: re.Match[str]) -> str:
+        return kept(names.get(found[0]) or names.get(re.sub(_GAP, r"\\;", found[0]), found[0]))
+
+    def literal(found: re.Match[str]) -> str:
+        words = re.sub(r"\\(?:mathrm|text|textrm)(?=\{)|\\(?=[_%&#$])|[{}]", "", re.sub(_GAP, " ", found[1]))
+        if "\\" in words or '"' in words or not (words[:1].isalpha() or words.startswith(("``", "“"))):
+            return found[0]
+        return kept('"' + re.sub("^(?:``|“)(.*)(?:''|”)$", r"\1", words) + '"')
+
+    draft = Traced.of(source)
+    draft.forbid("\0", "This character has no meaning in a claim.")
+    present = sorted((latex for latex in names if latex.partition(r"\;")[0] in source), key=len, reverse=True)
+    patterns = [_GAP.join(map(re.escape, latex.split(r"\;"))) for latex in present]
+    patterns = [pattern + "(?![a-zA-Z])" if pattern[-1].isalpha() else pattern for pattern in patterns]
+    draft = draft.sub(r"(?:\nThere is no causal path from [^\n]*+)+\s*\Z", "")
+    draft = draft.sub("|".join([*patterns, rf"(?<!\\){_QUOTED}"]), named)
+    draft = draft.sub(f"[{''.join(_SIGNS)}]", lambda found: _SIGNS[found[0]])
+    draft.forbid(r"(?<=[0-9])%", "A % starts a comment. Write a percentage as a fraction, or put a space before the %.")
+    draft = draft.sub(r"(?<!\\)%.*", "").sub(_LITERAL, literal)
     for pattern, replacement in _LAYOUT:
-        text = re.sub(pattern, replacement, text)
-    text = re.sub(r"\\([a-zA-Z]+|.?)", command, text, flags=re.DOTALL)
+        draft = draft.sub(pattern, replacement)
+    draft = _commands(draft)
     for pattern, replacement in _TIDYING:
-        text = re.sub(pattern, replacement, text)
-    text = _SUBSCRIPTED.sub(_with_do, text)
-    text = _integrals(text) if "∫" in text else text
-    return re.sub(r'"([0-9]+)\0"', lambda found: quotes[int(found[1])], text).strip()
+        draft = draft.sub(pattern, replacement)
+    draft = _with_do(_without_domains(draft) if "∈" in draft.text else draft)
+    draft = as_sums(draft, is_name, _is_domain) if "∫" in draft.text else draft
+    spellings = list(quotes)
+    return draft.sub(r'"([0-9]+)\0"', lambda found: spellings[int(found[1])])

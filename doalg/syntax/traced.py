@@ -1,0 +1,50 @@
+"""Text that is rewritten step by step, and can still point at the place that its author wrote."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+from doalg.errors import ParseError, pointed
+
+Replacement = str | Callable[[re.Match[str]], str]
+
+
+class Traced(NamedTuple):
+    """`origins` holds the place in `source` of each character of `text`, and of its end."""
+
+    source: str
+    text: str
+    origins: Sequence[int]
+
+    @classmethod
+    def of(cls, source: str) -> "Traced":
+        return cls(source, source, range(len(source) + 1))
+
+    def edited(self, edits: Iterable[tuple[int, int, str]]) -> "Traced":
+        """With new text for each stretch from a start to an end. They are in order, and do not overlap."""
+        parts: list[str] = []
+        origins: list[int] = []
+        done = 0
+        for start, end, new in edits:
+            parts += self.text[done:start], new
+            origins += self.origins[done:start]
+            origins += [self.origins[start]] * len(new)
+            done = end
+        if not parts:
+            return self
+        return Traced(self.source, "".join([*parts, self.text[done:]]), [*origins, *self.origins[done:]])
+
+    def sub(self, pattern: str, new: Replacement) -> "Traced":
+        matches = re.finditer(pattern, self.text)
+        return self.edited(
+            (*found.span(), found.expand(new) if isinstance(new, str) else new(found)) for found in matches
+        )
+
+    def refusal(self, at: int, message: str, kind: type[Exception] = ParseError) -> Exception:
+        return kind(
+            f"In the claim, {pointed(self.source, min(self.origins[at], len(self.source.rstrip())))}\n{message}"
+        )
+
+    def forbid(self, pattern: str, message: str) -> None:
+        if found := re.search(pattern, self.text):
+            raise self.refusal(found.start(), message)
