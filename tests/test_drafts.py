@@ -23,6 +23,7 @@ LEFT = r"P(y \mid do(x)) = "
         (r"\int_{\mathbb{R}} p(z) \int_w p(y, w | z) \, dw \, dz", "P(Y)"),
         (r"\int p(z) \int p(y | x, z) p(x) dx \, p(x) dz", "sum_{Z} P(Z) (sum_{X} P(Y | X, Z) P(X)) P(X)"),
         (r"\int p(y | dose) dose \, p(dose) ddose", "sum_{dose} P(Y | dose) value(dose) P(dose)"),
+        (r"\int p(dose_{x}, z | X = d1) dz", "P(dose_{X} | X=d1)"),
         (r"\int_z P(y, z) + P(x)", "P(Y) + P(X)"),
         (r"\sum_{z' \in \mathcal{Z}, w \in \Omega_W} P(y, z', w)", "P(Y)"),
         (r"E_{X,Y,Z}\left[\frac{\mathbb{1}[X=x] Y}{P(X \mid Z)}\right]", "sum_{Z} E[Y | X, Z] P(Z)"),

@@ -143,7 +143,7 @@ class _Finite:
                 break
         exact, rules, found = max(differing, key=lambda trial: trial[2].gap)
         model = model_of(exact.network, self._graph.nodes, self._graph.latent)
-        at = {event: exact.domains[event.var][0] for event in self._free} | found.at
+        at = found.at | {event: exact.domains[event.var][0] for event in self._free if event not in found.at}
         values = Fraction(found.first), None if isinstance(found.second, Undefined) else Fraction(found.second)
         holds_if_binary = self.agreed > 0 and sizes != (2,) and not self._idle
         return Refutation(model, rules, at, values, holds_if_binary, self._constant)

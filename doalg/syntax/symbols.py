@@ -45,7 +45,7 @@ def value_places(items: Iterable[Any]) -> Iterator[tuple[list[Any], int]]:
     """Each list and index at which a word stands for a value, and not for a variable as X does in X = x."""
     for node in (node for item in items if isinstance(item, Tree) for node in item.iter_subtrees()):
         if node.data in ("factor", "names", "arbitrary"):
-            yield from ((node.children, i) for i, item in enumerate(node.children) if item.type == "NAME")
+            yield from ((node.children, i) for i, item in enumerate(parts(node)) if item.type == "NAME")
         elif node.data == "event":
             yield parts(parts(node)[-1]), 0
         elif node.data == "indicator":
