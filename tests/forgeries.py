@@ -50,8 +50,8 @@ def step(law, *args, to, at=(), backwards=False):
     return Step(rule, at, line(to), law, tuple(map(events, args)), backwards=backwards)
 
 
-def cite(number, values="", *, to, backwards=False):
-    return Step("lemma", (), line(to), args=(events(values),), lemma=number, backwards=backwards)
+def cite(number, values="", *, to, at=(), backwards=False):
+    return Step("lemma", at, line(to), args=(events(values),), lemma=number, backwards=backwards)
 
 
 def proof(start, *steps, graph=CHAIN, where=(), lemmas=()):
@@ -95,6 +95,15 @@ _ZERO_OVER_ZERO = (
 _HIDDEN = [part("R", "", f"{NOTHING} / {NOTHING}"), part("Q", "", "2 R()")]
 _UNDO = Chain(line(f"{NOTHING} / {NOTHING}"), (step("cancel", to="1"),))
 _OPEN = "P(X_{X=x'}=x, W | Y_{X=x}=1, Y_{X=x'}=0)"
+_SAME, _CLASH = "same(X=x, X=x')", "Y_{X=x'}=1, Y_{X=x'}=0"
+
+
+def _vanishing(start, end, at):
+    """A true lemma, between two ways to write 0."""
+    return Chain(
+        line(start), (step("implication", "Y_{X=x'}=0", to="0"), step("cancel", at=at, to=end, backwards=True))
+    )
+
 
 DIVISIONS_BY_ZERO = {
     "0/0 inside a named part": proof("0", *_ZERO_OVER_ZERO, where=[part("Q", "", f"{NOTHING} / {NOTHING}")]),
@@ -141,6 +150,15 @@ DIVISIONS_BY_ZERO = {
     },
     "an indicator that makes a condition impossible": law(
         _OPEN, "implication", "X_{X=x'}=x", to="same(X=x, X=x') P(W | Y_{X=x'}=1, Y_{X=x'}=0)"
+    ),
+    "1 by way of that condition": proof(
+        _OPEN,
+        step("implication", "X_{X=x'}=x", to=f"{_SAME} P(W | {_CLASH})"),
+        step("conditioning", _CLASH, at=(1,), to=f"{_SAME} (P(W, {_CLASH}) / P({_CLASH}))"),
+        cite(0, at=(1, 0), to=f"{_SAME} ({NOTHING} / P({_CLASH}))"),
+        cite(1, at=(1, 1), to=f"{_SAME} ({NOTHING} / ({_SAME} {NOTHING}))"),
+        step("cancel", to="1"),
+        lemmas=[_vanishing(f"P(W, {_CLASH})", NOTHING, ()), _vanishing(f"P({_CLASH})", f"{_SAME} {NOTHING}", (1,))],
     ),
     "an indicator that lets two conditions meet": law(
         "P(X_{X=0}=x, W | Y_{X=x}=1, Y_{X=x'}=0)",
@@ -267,6 +285,7 @@ LAWS = {
     "a mean that loses a sum": law("sum_{Y, X} value(Y) P(Y)", "expectation", "Y", to="E[Y]"),
     "a mean without the value": law("sum_{Y} P(Y)", "expectation", "Y", to="E[Y]"),
     "a mean of what is no probability": law("sum_{Y} value(Y) P(X)", "expectation", "Y", to="P(X)"),
+    "a mean of another variable's probability": law("sum_{Y} value(Y) P(X)", "expectation", "Y", to="E[X]"),
     "a mean of two factors": law("sum_{Y} value(Y) P(Y) P(X | Y)", "expectation", "Y", to="E[Y] P(X | Y)"),
     "a mean over a divisor": law("sum_{Y} value(Y) (P(Y) / P(X | Y))", "expectation", "Y", to="E[Y] / P(X | Y)"),
     "a mean of an inner symbol": law("sum_{Y} value(Y) sum_{Y} P(Y)", "expectation", "Y", to="sum_{Y} E[Y]"),
@@ -335,7 +354,7 @@ DATA = {
     "a joint from its margins": given("P(X, Y)", "P(X)", "P(Y)"),
     "a margin from one cell": given("P(Y)", "P(Y, W=1)"),
     "a conditional without its divisor": given("P(W=1 | X)", "P(X, W=1)"),
-    "a divisor from another stratum": given("P(W=1 | X, Z)", "P(X, W=1 | Z)", "P(X | Y)"),
+    "a divisor from another stratum": given("P(W=1 | X, Z)", "P(X, W=1 | Z)", "P(Z | X)"),
     "a divisor that lacks a variable": given("P(W=1 | X, Z)", "P(X, W=1 | Z)", "P(X | Z=1)"),
     "a mean from one value": given(line("E[Y]")._replace(of=events("Y=1")), "P(Y=1)"),
 }

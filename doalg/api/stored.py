@@ -12,9 +12,8 @@ from doalg.calculus.worlds import Worlds
 from doalg.errors import NoEstimandError, ParseError, ProofError, QueryError
 from doalg.evidence.checking import check_counterexample
 from doalg.expr import wire
-from doalg.expr.tree import Expr, Ratio, Term
+from doalg.expr.tree import Ratio, Term
 from doalg.expr.walk import free_symbols, places, shape
-from doalg.graph.diagram import Diagram
 from doalg.identification.failures import Hedge
 from doalg.identification.solver import solve
 from doalg.syntax.queries import parse_formula
@@ -88,7 +87,7 @@ def _accepted(answer: Identified, steps: int) -> Verdict:
     accepted = f"The kernel accepts the proof, of {steps} {'step' if steps == 1 else 'steps'}."
     if is_defined(answer.query):
         return Verdict(True, accepted)
-    if any(_doubtful(answer.graph, part) for _, part in places(answer.query)):
+    if _may_be_vacuous(answer):
         try:
             solve(answer.graph, answer.query, answer.data, budget=0)
         except QueryError as error:
@@ -96,8 +95,12 @@ def _accepted(answer: Identified, steps: int) -> Verdict:
     return Verdict(True, f"{accepted} It holds wherever the query has a value.")
 
 
-def _doubtful(graph: Diagram, part: Expr) -> bool:
-    """Whether the part might divide by, or condition on, what is 0 in every model."""
-    if isinstance(part, Ratio):
-        return not (isinstance(part.denominator, Term) and is_ordinary(part.denominator))
-    return isinstance(part, Term) and bool(Worlds(graph, (), part.given).implied)
+def _may_be_vacuous(answer: Identified) -> bool:
+    """Whether the query's conditions contradict each other, or the proof may cancel a divisor that is always 0."""
+    parts = [part for _, part in places(answer.query)]
+    conditions = [part.given for part in parts if isinstance(part, Term) and not is_defined(part)]
+    if any(e.within(()) != value for given in conditions for e, value in Worlds(answer.graph, (), given).implied):
+        return True
+    divisors = [part.denominator for part in parts if isinstance(part, Ratio)]
+    plain = all(isinstance(divisor, Term) and is_ordinary(divisor) for divisor in divisors)
+    return not plain and any(step.law == "cancel" for step in answer.proof.steps)

@@ -215,7 +215,7 @@ def cancel(expr: Expr, args: tuple[Events, ...]) -> Expr:
     for side in sides:
         left = common.copy()
         kept.append(product(factor for factor in side if not _take(left, shape(factor))))
-    if isinstance(kept[1], Number) and kept[1].value:
+    if isinstance(kept[1], Number):
         return product([Number(1 / kept[1].value), kept[0]])
     return ZERO if kept[0] == ZERO else Ratio(*kept)
 
