@@ -11,8 +11,8 @@ divisor is 0 where the query has a value.
 Trees are taken to be of the form that `expr.wire` loads.
 """
 
-from collections.abc import Hashable, Mapping, Sequence
-from typing import Literal, NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Literal
 
 from doalg.calculus.laws import LAWS, Certainty, certainty, is_ordinary, require
 from doalg.calculus.proof import Chain, Independence, Step
@@ -26,11 +26,6 @@ from doalg.graph.edges import closure
 # The distributions at hand. None is the joint law of the observed nodes.
 Data = tuple[Term, ...] | Literal["all experiments"] | None
 RULES = ("rule 1", "rule 2", "rule 3")
-
-
-class _Line(NamedTuple):
-    expr: Expr
-    shape: Hashable
 
 
 def check(graph: Diagram, query: Expr, data: Data, formula: Formula, chains: Sequence[Chain]) -> None:
@@ -52,44 +47,48 @@ def check_equality(graph: Diagram, query: Expr, formula: Formula, chains: Sequen
             of_lemma = f" of lemma {number + 1}" if number + 1 < len(chains) else ""
             place = f"The first line{of_lemma}"
             _well_formed(graph, chain.start, parts)
-            line = _Line(chain.start, shape(chain.start))
+            line = chain.start
             for count, step in enumerate(chain.steps, 1):
                 place = f"Step {count}{of_lemma} ({step.law or step.rule})"
-                line = _replayed(graph, line, step, chains[:number], parts, named)
+                _replay(graph, line, step, chains[:number], parts, named)
+                line = step.result
     except (ProofError, GraphError) as error:
         raise ProofError(f"{place} is not valid: {str(error).removesuffix('.')}.") from None
-    require(shape(chains[-1].start) == shape(query), "The proof does not start at the query.")
-    require(line.shape == shape(formula.formula), "The proof does not end at the formula.")
+    require(_alike(chains[-1].start, query), "The proof does not start at the query.")
+    require(_alike(chains[-1].end, formula.formula), "The proof does not end at the formula.")
     declared = {*free_symbols(query), *formula.any_value}
     require(declared >= {*free_symbols(formula.formula), *formula.free}, "The formula has an undeclared symbol.")
     require(free_symbols(query).keys().isdisjoint(formula.any_value), "A symbol of the query cannot take any value.")
 
 
-def _replayed(
+def _alike(first: Expr, second: Expr) -> bool:
+    # Most lines are written just as their rule gives them, and == is the quicker test.
+    return first == second or shape(first) == shape(second)
+
+
+def _replay(
     graph: Diagram,
-    line: _Line,
+    line: Expr,
     step: Step,
     lemmas: Sequence[Chain],
     parts: Mapping[str, Definition],
     named: Mapping[str, Certainty],
-) -> _Line:
-    """The line after a valid step."""
+) -> None:
+    """Raise ProofError unless `step` leads on from `line`."""
     _well_formed(graph, step.result, parts)
-    result = _Line(step.result, shape(step.result))
-    source, target = (result, line) if step.backwards else (line, result)
-    new = _rewritten(graph, _part_at(source.expr, step.at), step, lemmas, parts)
-    require(shape(replaced(source.expr, step.at, new)) == target.shape, "it gives another line")
+    source, target = (step.result, line) if step.backwards else (line, step.result)
+    new = _rewritten(graph, _part_at(source, step.at), step, lemmas, parts)
+    require(_alike(replaced(source, step.at, new), target), "it gives another line")
     # Naming a part changes nothing, unless it is a 0: that swallows the factors beside it.
     only_names = (step.rule, step.law) == ("probability", "definition") and new != ZERO
     if step.backwards and not only_names:
         require(certainty(step.result, named) >= Certainty.DEFINED, "backwards, it could bring in a division by 0")
-    return result
 
 
 def _rewritten(graph: Diagram, old: Expr, step: Step, lemmas: Sequence[Chain], parts: Mapping[str, Definition]) -> Expr:
     """What the step's rule makes of `old`."""
     if step.rule in RULES and step.before and step.after:
-        require(shape(old) == shape(step.before), "its place holds another term")
+        require(_alike(old, step.before), "its place holds another term")
         condition = side_condition(graph, step.rule, step.before, step.after)
         require(list(map(set, condition)) == list(map(set, step.independence or ())), "it needs another independence")
         if path := open_path(graph, condition):
@@ -107,7 +106,7 @@ def _rewritten(graph: Diagram, old: Expr, step: Step, lemmas: Sequence[Chain], p
         require(0 <= step.lemma < len(lemmas), "it cites no earlier lemma")
         lemma, values = lemmas[step.lemma], {event.var: event for event in step.args[0] if not event.world}
         renaming = {s: values.get(s.var, s) for s in free_symbols(lemma.start) | free_symbols(lemma.end)}
-        require(shape(substitute(lemma.start, renaming)) == shape(old), "its place holds another term")
+        require(_alike(substitute(lemma.start, renaming), old), "its place holds another term")
         return substitute(lemma.end, renaming)
     raise ProofError("there is no such rule")
 
