@@ -186,7 +186,9 @@ def test_what_is_no_diagram_is_refused_by_name(text, words):
 
 
 NAMES = st.text(st.sampled_from("aX1_ .-;,\"\\#%[]{}<>é中'|=\n\t"), min_size=1, max_size=5).filter(str.strip)
-KEYWORDS = st.sampled_from(["graph", "node", "dag", "bb", "a.csv", "strict", "from", "1", "E", "Graph Nodes:"])
+KEYWORDS = st.sampled_from(
+    ["graph", "node", "dag", "bb", "a.csv", "strict", "from", "1", "E", "Graph Nodes:", "Unobserved"]
+)
 NUMBERS = st.floats(allow_nan=False, allow_infinity=False)
 
 

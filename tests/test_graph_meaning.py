@@ -112,7 +112,7 @@ EDGE_NOTES = [
     {"label": "raises", "p_value": "0.03", "source_doi": "10.1/2"},
     {"interaction": "inhibits", "lag": "0", "confounded": "no"},
     {"notes": "p<0.05 in two trials", "correlation": "0.3", "MI": "0.25"},
-    {"type": "directed", "style": "dashed", "notes": "adjusted for confounders"},
+    {"type": "->", "style": "dashed", "notes": "adjusted for confounders"},
 ]
 NODE_NOTES = [{}, {"unit": "kg", "datatype": "int"}, {"type": "continuous", "color": "blue"}, {"latent": "no"}]
 
@@ -134,6 +134,8 @@ EDGE_DOUBTS = [
     *({key: value} for key in ("type", "relation", "type_id") for value in ("~", "=~", "2", "korreliert", "o->")),
     *({key: "true"} for key in ("confounded", "reversed", "undirected", "is_unobserved", "lagged")),
     {"directed": "false"},
+    {"type": "->", "confounded": "true"},
+    {"Type": "Directed", "Label": "confounded"},
     {"measured": "no"},
     {"direction": "0.5"},
     {"direction_prob": "0.5"},
@@ -270,6 +272,8 @@ def test_what_a_format_says_in_its_own_way_is_understood(source, meaning):
         ("digraph { U -> X; { node [observed=no]; U } }", "node U has late default"),
         ("digraph { U -> X; { node [latent=true]; U } }", "node U has late default"),
         ("digraph { X [shape=box]; Y [shape=box]; U -> {X Y} }", "U is round"),
+        ('digraph { "Soil (unmeasured)" -> X }', "suggests a hidden node"),
+        ("from,to\nUnobserved cause,X\n", "suggests a hidden node"),
         ("dag { X o-> Y }", "PAG"),
         ("digraph { X <-o Y }", "PAG"),
         ("; mag { X -> Y }", "MAG"),

@@ -51,6 +51,8 @@ class _Subgraph:
 
 
 def _merged(first: dict[str, str], second: dict[str, str]) -> dict[str, str]:
+    if not second:
+        return first
     limits.require(len(merged := first | second), MOST_ATTRIBUTES, "attributes")
     return merged
 
@@ -100,17 +102,19 @@ class _Graph:
             return [(name, "") for name in child.members]
         found = []
         for token, port in end:
-            name, place = spelled(token), span_of(_FORM, self.text, token)
+            graph.members[name := spelled(token)] = None
+            found.append((name, port))
+            if chain.arrows and name in self.nodes:
+                continue
+            place = span_of(_FORM, self.text, token)
             if name not in self.nodes:
                 self.nodes[name] = {"": ("", place)}
                 self._set(name, defaults["node"], place)
-            elif not chain.arrows:
+            else:
                 # Graphviz gives no default to a node that it has met. No picture shows that a mark was lost so.
                 late = defaults["node"].keys() & {*MARK_KEYS, *OBSERVED_KEYS} - self.nodes[name].keys()
                 self._set(name, {f"late default {key}": defaults["node"][key] for key in late}, place)
             self._set(name, own, place)
-            graph.members[name] = None
-            found.append((name, port))
         return found
 
     def _set(self, name: str, attributes: dict[str, str], place: Span) -> None:

@@ -15,7 +15,7 @@ _FLAGS: dict[str, dict[bool, Ends]] = {
     "directed": {True: "-->", False: "---"},
 }
 _LINE_KEYS = ("style", "linestyle", "linetype", "lty")
-SAY_KIND = "Give it the type -> for a cause or, for a hidden common cause, <->."
+SAY_KIND = 'Give it type="->" for a cause or, for a hidden common cause, type="<->".'
 
 
 class Edge(NamedTuple):
@@ -44,7 +44,8 @@ class _Reading:
         self.attributes = said_in(link.attributes, link.place)
         self.last = {said.key: said for said in self.attributes}
         self.claims = [(said, ends) for said in self.attributes if (ends := self._claim(said))]
-        self.typed = any(said.key != "dir" and said.value not in known.INFLUENCES for said, _ in self.claims)
+        # Gephi calls every edge of a directed graph "Directed", so only a sign shows that someone chose the kind.
+        self.typed = any(said.value in ARROWS and said.value != "directed" for said, _ in self.claims)
 
     def refuse(self, said: Said, why: str) -> GraphError:
         return refusal(said.place, f"{self.subject} has {said}{why}")
@@ -141,9 +142,13 @@ class _Reading:
                     ", but only a node can be hidden. Remove it, and mark the node (latent=, or --latent), "
                     "or give the edge the type <-> for a hidden common cause.",
                 )
-        elif self._in_doubt(said):
-            if ends != "<->" and not self.typed:
-                raise self.refuse(said, f", which leaves its kind in doubt. {SAY_KIND}")
+        elif known.OTHER_EDGE.search(said.value) or self._key_in_doubt(said):
+            remark = self._is_note(said) and not self._key_in_doubt(said)
+            if ends != "<->" and not (remark and self.typed):
+                mend = (
+                    SAY_KIND if remark else f"Remove {said.written}, and list each hidden common cause as an edge <->."
+                )
+                raise self.refuse(said, f", which leaves its kind or direction in doubt. {mend}")
         elif not (self._is_note(said) or known.OTHER_EDGE.search(said.key) or self._says_nothing(said)):
             raise self.refuse(
                 said,
@@ -156,9 +161,7 @@ class _Reading:
         return bool(said.words & known.NOTE_WORDS)
 
     @staticmethod
-    def _in_doubt(said: Said) -> bool:
-        if known.OTHER_EDGE.search(said.value):
-            return True
+    def _key_in_doubt(said: Said) -> bool:
         about_kind = said.words & known.END_WORDS and said.value not in known.INFLUENCES
         doubtful_key = known.OTHER_EDGE.search(said.key) and said.key not in known.NOTE_WORDS
         return bool(about_kind or doubtful_key) and TRUTHS.get(said.value) is not False
@@ -171,4 +174,13 @@ class _Reading:
 
 
 def edge_of(link: Link, first: str, second: str, explicit: bool) -> Edge:
+    if link.ends == "-->" and all(map(_is_plain, link.attributes)):
+        return Edge("-->")
     return _Reading(link, first, second, explicit).edge()
+
+
+def _is_plain(attribute: tuple[object, object]) -> bool:
+    """A short cut for the commonest attributes: numbers under a key that passes every number."""
+    key, value = attribute
+    is_number = isinstance(value, int | float) or (isinstance(value, str) and number_in(value) is not None)
+    return value is None or (is_number and key in ("weight", "Weight", "score", "Score", "beta", "penwidth"))

@@ -11,7 +11,7 @@ from collections.abc import Collection, Hashable, Iterable, Mapping
 from doalg.errors import GraphError
 from doalg.files import vocabulary as known
 from doalg.files.edge_attributes import SAY_KIND, Edge, edge_of
-from doalg.files.node_attributes import Node, require_no_doubt, require_no_ovals_among_boxes
+from doalg.files.node_attributes import Node, require_no_doubt, require_no_hint
 from doalg.files.sketch import Link, Remark, Sketch, refusal
 from doalg.files.vocabulary import TRUTHS, said_in
 from doalg.graph.diagram import Pair, Parts
@@ -19,7 +19,6 @@ from doalg.graph.diagram import Pair, Parts
 _SERIAL = re.compile(r"n?[0-9]+")
 _CLASSES = {"mag": "a MAG (maximal ancestral graph)", "pag": "a PAG (partial ancestral graph)"}
 _ONE_DIAGRAM = "which stands for many causal diagrams. Give one diagram, with directed and bidirected edges."
-_PLAIN = {ends: Edge(ends) for ends in known.ARROWS.values()}
 
 
 def understand(sketch: Sketch, latent: Collection[str] = ()) -> Parts:
@@ -34,13 +33,13 @@ def understand(sketch: Sketch, latent: Collection[str] = ()) -> Parts:
     }
     for name in nodes.keys() & latent:
         nodes[name].hidden = True
-    edges = [(link, _edge(link, names, sketch.explicit)) for link in sketch.links]
+    edges = _edges(sketch, names)
     _require_one_diagram(edges, names)
     if sketch.strict:
         _require_one_kind(edges, names)
     require_no_doubt(nodes.values(), len(names), sketch.explicit)
     if not sketch.explicit:
-        require_no_ovals_among_boxes(nodes, names.values())
+        require_no_hint(nodes, names.values())
     hidden = {name for name, node in nodes.items() if node.hidden}
     directed = _directed(edges, names, hidden, sketch.explicit)
     bidirected = [(names[link.first], names[link.second]) for link, edge in edges if edge.ends == "<->"]
@@ -93,8 +92,18 @@ def _names(sketch: Sketch) -> dict[Hashable, str]:
     return names
 
 
-def _edge(link: Link, names: Mapping[Hashable, str], explicit: bool) -> Edge:
-    return edge_of(link, names[link.first], names[link.second], explicit) if link.attributes else _PLAIN[link.ends]
+def _edges(sketch: Sketch, names: Mapping[Hashable, str]) -> list[tuple[Link, Edge]]:
+    """Most edges of a large graph have the same attributes, which are read once."""
+    read: dict[Hashable, Edge] = {}
+    edges = []
+    for link in sketch.links:
+        key = (
+            (link.ends, *[(str(name), str(value)) for name, value in link.attributes]) if link.attributes else link.ends
+        )
+        if (edge := read.get(key)) is None:
+            edge = read[key] = edge_of(link, names[link.first], names[link.second], sketch.explicit)
+        edges.append((link, edge))
+    return edges
 
 
 def _between(link: Link, names: Mapping[Hashable, str]) -> str:

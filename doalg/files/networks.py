@@ -32,9 +32,10 @@ def from_networkx(graph: Any) -> Sketch:
     for node, said in graph.nodes(data=True):
         sketch.describe(node, list(_node_attributes(defaults["node"] | said)))
     # yEd leaves out the arrows that it does not draw. Other programs leave out all of them.
-    arrows_drawn = any(_ARROW_KEYS & _section(said.get("graphics")).keys() for _, _, said in edges)
+    arrows_drawn = any(_ARROW_KEYS & _section(said.get("graphics")).keys() for _, _, said in edges if said)
     for a, b, said in edges:
-        sketch.links.append(Link(a, b, "-->", list(_edge_attributes(defaults["edge"] | said, arrows_drawn))))
+        attributes = list(_edge_attributes(defaults["edge"] | said, arrows_drawn)) if said or defaults["edge"] else ()
+        sketch.links.append(Link(a, b, "-->", attributes))
     return sketch
 
 

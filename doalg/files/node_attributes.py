@@ -11,7 +11,6 @@ from doalg.files.sketch import Remark, refusal
 from doalg.files.vocabulary import MARK_KEYS, OBSERVED_KEYS, TRUTHS, UNROLL, Said, said_in
 from doalg.syntax.graphs import position_of
 
-_HIDDEN_LABEL = re.compile(r"^un(observed|measured)|[(\[](unobserved|unmeasured|latent|hidden)[)\]]$")
 _ROUND = ("circle", "ellipse", "oval", "doublecircle")
 _BOXES = ("box", "rect", "rectangle", "roundrectangle", "plaintext", "plain", "none")
 _GREY = re.compile(r"gr[ae]y|silver|^#([6-9a-e][0-9a-f])\1\1$")
@@ -22,9 +21,8 @@ _SETTLE = 'If it is hidden, mark it latent (or pass latent=, or --latent). If it
 class Node:
     """`hidden` is None until an attribute or a customary drawing decides it."""
 
-    def __init__(self, name: str, remarks: Iterable[Remark]) -> None:
+    def __init__(self, name: str, remarks: list[Remark]) -> None:
         self.name = name
-        remarks = list(remarks)
         self.attributes = [said for remark in remarks for said in said_in(*remark)]
         self.last = {said.key: said for said in self.attributes}
         self.position = _position({key: value for remark in remarks for key, value in remark.attributes})
@@ -69,12 +67,14 @@ def _draws_hidden(said: Said) -> bool:
     if said.key == "style":
         return bool(known.BROKEN_LINE.search(said.value))
     if said.key == "label":
-        return bool(_HIDDEN_LABEL.search(said.value))
+        return bool(known.HIDDEN_LABEL.search(said.value))
     return said.key == "shape" and said.value == "point"
 
 
 def _position(attributes: Mapping[object, object]) -> tuple[float, float] | None:
     """Here y grows upwards, and in a diagram downwards, as it does under `graphics` and in yEd."""
+    if attributes.keys().isdisjoint(("graphics", "pos", "x")):
+        return None
     if isinstance(graphics := attributes.get("graphics"), tuple):
         return position_of(",".join(map(str, graphics)))
     place = attributes.get("pos", (attributes.get("x"), attributes.get("y")))
@@ -95,8 +95,11 @@ def require_no_doubt(nodes: Collection[Node], count: int, explicit: bool) -> Non
             for said in node.attributes:
                 _require_no_slip(node, said)
                 shared = uses[said.key, said.value] == count
-                if _speaks_of_hiding(node, said) or (not shared and _is_unknown_class(said, data_keys, explicit)):
+                if _speaks_of_hiding(node, said):
                     raise node.refuse(said, f", which may mean that it is hidden. {_SETTLE}")
+                if not shared and _is_unknown_class(said, data_keys, explicit):
+                    rename = f"If {said.written} has no bearing on that, rename it to note_{said.written:.40}."
+                    raise node.refuse(said, f", which may mean that it is hidden. {_SETTLE} {rename}")
     if not explicit:
         _require_plain_looks(nodes, count, uses)
 
@@ -147,11 +150,16 @@ def _is_common_look(said: Said) -> bool:
     return said.key in _COLOUR_KEYS and bool(_GREY.search(said.value))
 
 
-def require_no_ovals_among_boxes(nodes: Mapping[str, Node], names: Collection[str]) -> None:
-    """A node without a shape is drawn round, and in a path diagram that is what a hidden node is among boxes."""
+def require_no_hint(nodes: Mapping[str, Node], names: Collection[str]) -> None:
+    """Where a file says of no node whether it is hidden, a name may say so, or a lack of the others' shape."""
+    if any(node.hidden is not None for node in nodes.values()):
+        return
+    for name in names:
+        if known.HIDDEN_LABEL.search(name.lower()):
+            raise GraphError(f"The name {name} suggests a hidden node, but no node is marked as one. {_SETTLE}")
+    # A node without a shape is drawn round, and in a path diagram that is what a hidden node is among boxes.
     boxes = [node for node in nodes.values() if node.value("shape") in _BOXES and not node.marks]
-    if 2 * len(boxes) > len(names) and all(node.hidden is None for node in nodes.values()):
-        for name in names:
-            if name not in nodes or not (nodes[name].value("shape") or nodes[name].marks):
-                place = boxes[0].last["shape"].place
-                raise refusal(place, f"Most nodes are boxes, and {name} is round, as a hidden node often is. {_SETTLE}")
+    for name in names if 2 * len(boxes) > len(names) else ():
+        if name not in nodes or not (nodes[name].value("shape") or nodes[name].marks):
+            place = boxes[0].last["shape"].place
+            raise refusal(place, f"Most nodes are boxes, and {name} is round, as a hidden node often is. {_SETTLE}")

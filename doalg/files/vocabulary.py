@@ -95,6 +95,7 @@ NOTE_WORDS = _words(
 HIDING = re.compile(
     r"latent|hidden|un-?(observ|measur|record|seen)|(not|non|never)[ _-]?(observ|measur|record|availab|in[ _]data)"
 )
+HIDDEN_LABEL = re.compile(r"^un(observed|measured)|[(\[](unobserved|unmeasured|latent|hidden)[)\]]$")
 OTHER_EDGE = re.compile(
     HIDING.pattern + r"|<-|[↔←⟷⇄⇔]|~~|<=>|o-[>o]|bi.?direct|un-?(direct|orient)|confound|common.cause|spurious"
     r"|correlated|covar(y|ies|iance)|^(cov|corr?|correlation|association|associated)$|non.?causal|revers|backward"
