@@ -5,6 +5,7 @@ import subprocess
 import sys
 from importlib.resources import files
 from itertools import pairwise
+from xml.etree import ElementTree
 
 import jsonschema
 import networkx as nx
@@ -268,8 +269,8 @@ def test_the_command_reads_the_json_that_it_prints(capsys):
 def test_graphviz_shows_names_as_they_are():
     names = ["node", 'a"b', "tail\\", "\\N", "a\\nb", "<b>x</b>", "% fat", "a&amp;b", "Größe", "a:b"]
     graph = Graph(list(pairwise(names)))
-    drawn = subprocess.run(["dot", "-Tjson"], input=graph.dot().encode(), capture_output=True, check=True).stdout
-    assert [op["text"] for node in json.loads(drawn)["objects"] for op in node["_ldraw_"] if op["op"] == "T"] == names
+    drawn = subprocess.run(["dot", "-Tsvg"], input=graph.dot().encode(), capture_output=True, check=True).stdout
+    assert [text.text for text in ElementTree.fromstring(drawn).iterfind(".//{*}text")] == names
 
 
 def test_plain_text_loads_no_parser_and_no_reader():
