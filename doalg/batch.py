@@ -2,15 +2,19 @@
 
 import json
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import closing, suppress
 from io import BufferedIOBase
-from typing import Any, TextIO
+from typing import TYPE_CHECKING, Any, TextIO
 
 from doalg import limits
 from doalg.api.graph import Graph
-from doalg.errors import DoalgError, ParseError, propose
+from doalg.errors import DoalgError, LimitError, ParseError, propose
 from doalg.expr.wire import Json, field, parse_json
 from doalg.operations import SUMMARIES, Parameter, operation, parameters_of, perform
+
+if TYPE_CHECKING:
+    from doalg.workers import Workers
 
 _BLOCK = 1 << 16
 _TASK = 32
@@ -56,7 +60,7 @@ def _perform(request: Json) -> Json:
     return outcome.answer(name) | ({} if form == "json" else {"output": outcome.views[form]()})
 
 
-def answer(line: bytes) -> str:
+def answer(line: bytes, respond: Callable[[Json], Json] = _perform) -> str:
     """The answer to one request. A bad request, and even a fault of ours, is an answer too."""
     echo: Json = {}
     try:
@@ -66,15 +70,15 @@ def answer(line: bytes) -> str:
         if isinstance(key := request.get("id"), list | dict) or (isinstance(key, float) and not math.isfinite(key)):
             raise ParseError('The field "id" must be text or a number.')
         echo = {"id": key} if "id" in request else {}
-        return json.dumps(echo | _perform(request), allow_nan=False)
+        return json.dumps(echo | respond(request), allow_nan=False)
     except DoalgError as error:
         return json.dumps(echo | {"status": "error", "code": error.code, "error": str(error)})
     except Exception as fault:
         return json.dumps(echo | {"status": "error", "code": "internal", "error": f"A fault in doalg: {fault!r}"})
 
 
-def answers(lines: list[bytes]) -> str:
-    return "".join([answer(line) + "\n" for line in lines if line.strip()])
+def answers(lines: list[bytes], respond: Callable[[Json], Json] = _perform) -> str:
+    return "".join([answer(line, respond) + "\n" for line in lines if line.strip()])
 
 
 def _arrivals(requests: BufferedIOBase) -> Iterator[list[bytes]]:
@@ -100,11 +104,27 @@ def serve(requests: BufferedIOBase, output: TextIO, jobs: int = 1) -> None:
     return None
 
 
+def _answers_apart(workers: "Workers", lines: list[bytes]) -> str:
+    """When a worker dies, its lines are tried again one by one, so that only the one to blame goes unanswered."""
+    from doalg.workers import WorkerLost
+
+    with suppress(WorkerLost):
+        return workers.call(answers, lines)
+    if len(lines) > 1:
+        return "".join([_answers_apart(workers, [line]) for line in lines])
+    return answers(lines, _lost)
+
+
+def _lost(request: Json) -> Json:
+    raise LimitError("The process that worked on this request was ended, perhaps for the memory that it took.")
+
+
 def _serve_in_parallel(requests: BufferedIOBase, output: TextIO, jobs: int) -> None:
-    import signal
-    from concurrent.futures import Future, ProcessPoolExecutor
+    from concurrent.futures import Future, ThreadPoolExecutor
     from queue import Queue
     from threading import Thread
+
+    from doalg.workers import Workers
 
     pending: Queue[Future[str] | None] = Queue(4 * jobs)
     faults: list[BaseException] = []
@@ -113,23 +133,25 @@ def _serve_in_parallel(requests: BufferedIOBase, output: TextIO, jobs: int) -> N
         # After a fault it goes on taking from the queue, so that the reader is never left waiting.
         while future := pending.get():
             try:
-                print("" if faults else future.result(), end="", file=output, flush=True)
+                if not faults:
+                    print(future.result(), end="", file=output, flush=True)
             except BaseException as fault:
                 faults.append(fault)
 
     writer = Thread(target=write, daemon=True)
-    # Ctrl-C reaches the workers too, and ends them without a traceback.
-    with ProcessPoolExecutor(jobs, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_DFL)) as pool:
-        pool.submit(int).result()  # The workers are forked before there is a second thread.
-        writer.start()
-        for lines in _arrivals(requests):
-            if faults:
-                break
-            # A task holds a few lines: enough to pay for sending it, and few enough to keep every worker busy.
-            size = min(_TASK, -(-len(lines) // jobs))
-            for start in range(0, len(lines), size):
-                pending.put(pool.submit(answers, lines[start : start + size]))
-        pending.put(None)
-        writer.join()
+    writer.start()
+    with ThreadPoolExecutor(jobs) as threads, closing(Workers()) as workers:
+        try:
+            for lines in _arrivals(requests):
+                if faults:
+                    break
+                # A task holds a few lines: enough to pay for sending it, and few enough to keep every worker busy.
+                size = min(_TASK, -(-len(lines) // jobs))
+                for start in range(0, len(lines), size):
+                    pending.put(threads.submit(_answers_apart, workers, lines[start : start + size]))
+            pending.put(None)
+            writer.join()
+        except KeyboardInterrupt as interruption:
+            faults.append(interruption)
     if faults:
         raise faults[0]

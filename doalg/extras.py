@@ -4,11 +4,14 @@ from importlib.util import find_spec
 
 from doalg.errors import MissingExtraError, listed
 
+_PACKAGES = {"sklearn": "scikit-learn"}
+
 
 def require(purpose: str, *modules: str) -> None:
     """Refuse to go on without `modules`. Call it before importing them: require("Sampling", "numpy")."""
     if absent := [module for module in modules if find_spec(module) is None]:
+        packages = [_PACKAGES.get(module, module) for module in absent]
         raise MissingExtraError(
-            f"{purpose} needs {listed(absent)}, which doalg does not install by default. "
-            'Install the extra: pip install "doalg[estimate]"'
+            f"{purpose} needs {listed(packages)}, which doalg does not install by default. In a clone of doalg, "
+            f'run pip install ".[estimate]" for all that it can use. Elsewhere, run pip install {" ".join(packages)}'
         )

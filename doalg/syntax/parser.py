@@ -2,6 +2,7 @@
 
 import os
 import re
+import stat
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import cached_property
@@ -47,6 +48,34 @@ def _grammar_folder() -> str:
     return installed if os.path.isdir(installed) else os.path.join(os.path.dirname(package), "grammar")
 
 
+def _cache_file(name: str) -> str | None:
+    """Where a parser keeps its tables. They are a pickle, so whoever can write there could run code as the user."""
+    folder = os.path.join(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "doalg")
+    try:
+        os.makedirs(folder, mode=0o700, exist_ok=True)
+        path = os.path.realpath(os.path.join(folder, f"{name}.tables"))
+        return path if os.access(folder, os.W_OK) and _is_private(path) else None
+    except OSError:
+        return None
+
+
+def _is_private(path: str) -> bool:
+    """Whether only this user and root can change the file, its folder, or where the path leads."""
+    if os.name != "posix":
+        # Windows has access lists in place of modes, and keeps a user's own folder private.
+        return path.startswith(os.path.join(os.path.realpath(os.path.expanduser("~")), ""))
+    owners = (0, os.geteuid())
+    status = os.stat(folder := os.path.dirname(path))
+    if status.st_uid not in owners or status.st_mode & (stat.S_IWGRP | stat.S_IWOTH):
+        return False
+    while folder != os.path.dirname(folder):
+        status = os.stat(folder := os.path.dirname(folder))
+        # In a sticky folder, such as /tmp, nobody can rename what is another's.
+        if status.st_uid not in owners or (status.st_mode & stat.S_IWOTH and not status.st_mode & stat.S_ISVTX):
+            return False
+    return not os.path.exists(path) or os.stat(path).st_uid in owners
+
+
 class Language:
     """The grammar grammar/`name`.lark, with the `builder` that turns its rules into values.
 
@@ -70,14 +99,8 @@ class Language:
     def _lark(self) -> Lark:
         with open(os.path.join(_grammar_folder(), f"{self.name}.lark"), encoding="utf-8") as file:
             rules = file.read()
-        return Lark(rules, parser="lalr", start=list(self.starts), transformer=self.builder, cache=self._cache())
-
-    def _cache(self) -> str | bool:
-        # Lark pickles its tables, so they go in the user's own folder, never in the shared temporary one.
-        folder = os.path.join(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "doalg")
-        with suppress(OSError):
-            os.makedirs(folder, mode=0o700, exist_ok=True)
-        return os.access(folder, os.W_OK) and os.path.join(folder, f"{self.name}.tables")
+        cache = _cache_file(self.name) or False
+        return Lark(rules, parser="lalr", start=list(self.starts), transformer=self.builder, cache=cache)
 
     def parse(self, text: str, start: str = "start") -> Any:
         if not isinstance(text, str):

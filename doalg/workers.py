@@ -1,0 +1,123 @@
+"""Calls in other processes, which can be stopped at any moment and never outlive their parent.
+
+The standard library's pool does not do this: it breaks for good when one worker dies, cannot stop a call,
+leaves its workers behind when it is killed, and holds at most 61 of them on Windows.
+"""
+
+import os
+import pickle
+import signal
+import subprocess
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from queue import SimpleQueue
+from threading import Lock, Thread
+from typing import IO, Any, TypeVar, cast
+
+T = TypeVar("T")
+_START = "import sys; sys.path[:] = sys.argv[1:]; from doalg.workers import work; work()"
+
+
+class WorkerLost(Exception):
+    """The process ended during a call, as when the system kills it for the memory that it takes."""
+
+
+class _Worker:
+    def __init__(self) -> None:
+        # In a session of its own, it leaves Ctrl-C to its parent.
+        self.process = subprocess.Popen(
+            [sys.executable, "-c", _START, *map(str, sys.path)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            start_new_session=True,
+        )
+        self.calls, self.results = cast(IO[bytes], self.process.stdin), cast(IO[bytes], self.process.stdout)
+
+    def call(self, function: Callable[..., Any], arguments: tuple[Any, ...]) -> tuple[Any, Exception | None]:
+        try:
+            self.calls.write(pickle.dumps((function, arguments)))
+            self.calls.flush()
+            result, error = pickle.load(self.results)
+        except (OSError, EOFError, pickle.UnpicklingError):
+            raise WorkerLost from None
+        return result, error
+
+    def stop(self) -> None:
+        with suppress(OSError), self.process:
+            self.process.kill()
+
+
+class Workers:
+    """Each thread that calls gets a process, which is started on demand and kept for the next call."""
+
+    def __init__(self) -> None:
+        self._idle: list[_Worker] = []
+        self._busy: set[_Worker] = set()
+        self._closed = False
+        self._lock = Lock()
+
+    def call(self, function: Callable[..., T], *arguments: Any) -> T:
+        """What `function` returns or raises in another process."""
+        worker = self._take()
+        try:
+            result, error = worker.call(function, arguments)
+        except BaseException:
+            worker.stop()
+            raise
+        finally:
+            with self._lock:
+                self._busy.remove(worker)
+                self._idle.append(worker)
+        if error:
+            raise error
+        return cast(T, result)
+
+    def _take(self) -> _Worker:
+        with self._lock:
+            if self._closed:
+                raise WorkerLost
+            while self._idle and self._idle[-1].process.poll() is not None:
+                self._idle.pop().stop()
+            worker = self._idle.pop() if self._idle else _Worker()
+            self._busy.add(worker)
+            return worker
+
+    def close(self) -> None:
+        """End every process. The calls in them raise WorkerLost."""
+        with self._lock:
+            self._closed = True
+            for worker in self._busy:
+                worker.process.kill()
+            for worker in self._idle:
+                worker.stop()
+
+
+def work() -> None:
+    """A worker's life: calls come on stdin, and results go to stdout."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # What a library prints must not get among the results.
+    results = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+    calls: SimpleQueue[tuple[Callable[..., Any], tuple[Any, ...]]] = SimpleQueue()
+
+    def listen() -> None:
+        # The pipe closes when the parent ends, however it ends. So does the worker, even in the middle of a call.
+        try:
+            while True:
+                calls.put(pickle.load(sys.stdin.buffer))
+        finally:
+            os._exit(0)
+
+    Thread(target=listen, daemon=True).start()
+    try:
+        while True:
+            function, arguments = calls.get()
+            try:
+                reply = pickle.dumps((function(*arguments), None))
+            except Exception as error:
+                reply = pickle.dumps((None, error))
+            results.write(reply)
+            results.flush()
+    finally:
+        os._exit(1)
