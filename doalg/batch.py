@@ -8,7 +8,6 @@ from io import BufferedIOBase
 from typing import TYPE_CHECKING, Any, TextIO
 
 from doalg import limits
-from doalg.api.graph import Graph
 from doalg.errors import DoalgError, LimitError, ParseError, propose
 from doalg.expr.wire import Json, field, parse_json
 from doalg.operations import SUMMARIES, Parameter, operation, parameters_of, perform
@@ -28,7 +27,7 @@ def _argument(parameter: Parameter, request: Json) -> Any:
         return False if parameter.kind == "flag" else parameter.default
     match parameter.kind:
         case "graph":
-            return Graph(value if isinstance(value, dict) else field(request, name, str))
+            return value if isinstance(value, dict) else field(request, name, str)
         case "texts":
             return [field({name: item}, name, str) for item in (value if isinstance(value, list) else [value])]
         case "tables":

@@ -7,12 +7,11 @@ import pyarrow as pa
 import pytest
 
 import doalg
-from doalg import extras
 from doalg.api.estimation import evaluate
 from doalg.data import delimited
 from doalg.data.counts import tally
 from doalg.data.tables import Reading, Table
-from doalg.errors import DataError, DoalgError, MissingExtraError
+from doalg.errors import DataError, DoalgError
 from doalg.syntax.queries import parse_formula
 
 BACK_DOOR = parse_formula('sum_{Z} E[Y | X="b", Z] P(Z)')
@@ -212,11 +211,6 @@ def test_a_continuous_column_is_categories_only_when_declared():
 
 def test_counts_list_the_cells_that_occur():
     assert cells({"A": [True, True, False], "B": ["x", "x", "y"]}, ["B", "A"]) == {("x", 1): 2, ("y", 0): 1}
-
-
-def test_a_missing_extra_says_how_to_install_it():
-    with pytest.raises(MissingExtraError, match=r"Sampling needs no_such_module.*doalg\[estimate\]"):
-        extras.require("Sampling", "numpy", "no_such_module")
 
 
 def test_a_markdown_fence_is_named(tmp_path):

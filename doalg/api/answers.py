@@ -20,8 +20,9 @@ from doalg.render.text import text
 if TYPE_CHECKING:
     from doalg.api.counterexamples import Counterexample
     from doalg.api.proofs import Proof
-    from doalg.api.remedies import Reliance, Remedies
+    from doalg.api.remedies import Remedies
     from doalg.identification.assumptions import Assumption
+    from doalg.remedies.reliance import Reliance
 
 
 class Answer:

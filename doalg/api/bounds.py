@@ -53,10 +53,10 @@ def bounds(
         problem = Problem(*pose(graph, query, data))
         span = Range(float(outcome_range[0]), float(outcome_range[1])) if outcome_range else _UNIT
         return _symbolic(problem, Domains({term.of[0].var: span for term in terms(problem.query) if term.mean}))
-    extras.require("Bounding from a table", "numpy", "narwhals", "polars", "scipy")
+    extras.require("Bounding from a table", "numpy", "narwhals", "pyarrow", "scipy")
     from doalg.api.estimation import laws_in
+    from doalg.data.tables import Reading
     from doalg.estimation.sources import sources_of
-    from doalg.estimation.tables import Reading
     from doalg.remedies.bounds.tables import columns_of
 
     if data is not None:

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from doalg.data.counts import ContinuousError
 from doalg.errors import DataError, listed
 from doalg.estimation.columns import level_of, setting
-from doalg.estimation.counts import ContinuousError
 from doalg.estimation.plugin import require_symbols
 from doalg.estimation.sources import Data, Source
 from doalg.expr.tree import Event, Expr, Literal, Sum, Term, Value, bare, product
