@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from contextlib import suppress
+from typing import NamedTuple
 
 from doalg.calculus.derivation import Derivation
 from doalg.calculus.laws import without
@@ -19,8 +20,13 @@ from doalg.identification.theorems import Stuck
 from doalg.identification.tidying import tidy
 from doalg.render.display import display
 
-# Other ways to write a counterfactual are tried, given the data and a quick test that a term follows from them.
-Fallback = tuple[tuple[Term, ...], Callable[[Term], bool]]
+
+class Fallback(NamedTuple):
+    """What other ways to write a counterfactual are tried against. Unless `thorough`, only the likeliest are."""
+
+    data: tuple[Term, ...]
+    identifiable: Callable[[Term], bool]
+    thorough: bool
 
 
 def reduce_query(

@@ -18,8 +18,8 @@ from doalg.identification.terms import Planned, Planning, plan_term
 from doalg.identification.theorems import Setting, Stuck, TwoModels, verdict
 from doalg.identification.tidying import finished
 
-# The budget of a search that only tries one way among many to write a query.
-QUICK_BUDGET = 10
+# A search that tries one of many ways to write a query gets a hundredth of the budget, and at most this.
+TRIAL_BUDGET = 10
 
 
 class Piece(NamedTuple):
@@ -107,19 +107,24 @@ def _of_compound(
     budget: int | None = None,
     two_models: TwoModels | None = None,
 ) -> Solution | Failure:
-    from doalg.identification.reduction import reduce_query, remembering
+    from doalg.identification.reduction import Fallback, reduce_query, remembering
 
     planning, fallback = remembering(planning), None
     if isinstance(data, tuple):
-        quick = QUICK_BUDGET if budget is None else min(budget, QUICK_BUDGET)
-        trial = remembering(lambda term: plan_term(graph, term, data, quick))
-        fallback = data, lambda term: isinstance(trial(term), Planned)
+        share = TRIAL_BUDGET if budget is None else min(TRIAL_BUDGET, budget // 100)
+        trial = remembering(lambda term: plan_term(graph, term, data, share))
+        fallback = Fallback(data, lambda term: isinstance(trial(term), Planned), thorough=share > 0)
+
+    def reduction(expr: Expr) -> tuple[Chain, list[Planned]] | Stuck:
+        found = reduce_query(graph, expr, planning)
+        if fallback and isinstance(found, Stuck) and found.fail and any(term.counterfactual for term in terms(expr)):
+            return reduce_query(graph, expr, planning, fallback)
+        return found
 
     def attempt(part: Term) -> Expr | Stuck:
-        found = reduce_query(graph, part, planning, fallback)
-        return found if isinstance(found, Stuck) else found[0].end
+        return found if isinstance(found := reduction(part), Stuck) else found[0].end
 
-    reduced = reduce_query(graph, query, planning, fallback)
+    reduced = reduction(query)
     if isinstance(reduced, Stuck):
         return verdict(Setting(graph, data, attempt, two_models), query, reduced)
     return _assembled(graph, *reduced)

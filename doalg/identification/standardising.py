@@ -21,7 +21,7 @@ from doalg.graph.edges import closure
 from doalg.identification.cores import reduced
 from doalg.identification.counterfactuals import Conflict, reduce_counterfactual
 
-# How many sets of covariates are tried. With up to five covariates, that is all of them.
+# How many sets of covariates are tried. With up to five covariates, a thorough try has them all.
 MOST_SETS = 32
 
 
@@ -35,7 +35,7 @@ def rewritten(chain: Derivation, rewrite: Callable[[Derivation], None]) -> tuple
 
 
 def standardised(
-    chain: Derivation, term: Term, data: tuple[Term, ...], identifiable: Callable[[Term], bool]
+    chain: Derivation, term: Term, data: tuple[Term, ...], identifiable: Callable[[Term], bool], thorough: bool
 ) -> Derivation | None:
     """The chain with `term` written in identifiable terms, over a set of covariates with none to spare."""
 
@@ -46,7 +46,7 @@ def standardised(
                 return longer
         return None
 
-    for names in islice(_covariate_sets(chain.graph, term, data), MOST_SETS):
+    for names in islice(_covariate_sets(chain.graph, term, data, thorough), MOST_SETS):
         if best := over(names):
             for name in names[::-1][:MOST_SETS]:
                 fewer = tuple(other for other in names if other != name)
@@ -56,8 +56,8 @@ def standardised(
     return None
 
 
-def _covariate_sets(graph: Diagram, term: Term, data: tuple[Term, ...]) -> Iterator[tuple[str, ...]]:
-    """All the ancestors that no action affects, then those that each source shows, then the small sets."""
+def _covariate_sets(graph: Diagram, term: Term, data: tuple[Term, ...], thorough: bool) -> Iterator[tuple[str, ...]]:
+    """All the ancestors that no action affects, those that each source shows, and if `thorough` the small sets."""
     settings = graph.numbers(setting.var for event in term.events for setting in flattened(event.world))
     ancestors = closure(graph.numbers(event.var for event in flattened(term.events)), graph.edges.parents)
     factual = graph.numbers(event.var for event in term.of if not event.world)
@@ -65,7 +65,7 @@ def _covariate_sets(graph: Diagram, term: Term, data: tuple[Term, ...]) -> Itera
     eligible -= graph.numbers(event.var for event in term.given)
     shown = [eligible & graph.numbers(e.var for e in source.events if e.symbol) | factual for source in data]
     every = graph.named(set().union(*shown))
-    small = joined.from_iterable(combinations(every, size) for size in range(len(every)))
+    small = joined.from_iterable(combinations(every, size) for size in range(len(every) if thorough else 0))
     seen = set()
     for names in joined([every], map(graph.named, shown), small):
         if names not in seen:
