@@ -32,7 +32,7 @@ def drawn_query(kind, graph, sets, pick, context):
     def event(name):
         others = pick.sample([other for other in names if other != name], pick.choice([0, 1, 1, 2]))
         settings = [f"{other}_{{{valued(x)}}}" if pick.random() < 0.15 else valued(other) for other in others]
-        return f"{name}_{{{', '.join(settings)}}}={pick.randint(0, 1)}"
+        return f"{name}_{{{', '.join(settings)}}}={pick.choice([0, 1, name.lower()])}"
 
     def probability_or_mean(outcome, rest):
         text = term([outcome], [], rest)
@@ -46,7 +46,7 @@ def drawn_query(kind, graph, sets, pick, context):
         mediator = pick.choice([name for name in names if name not in (x, y)])
         return probability_or_mean(f"{y}_{{{x}=1, {mediator}_{{{x}=0}}}}", conditions)
     if kind == "worlds":
-        of, known = ([event(pick.choice(names)) for _ in range(pick.randint(least, 2))] for least in (1, 0))
+        of, known = ([event(pick.choice(names)) for _ in range(pick.randint(least, 3))] for least in (1, 0))
         return term(of, [], [*known, *context])
     if kind == "policy":
         reads = [name for name in names[: names.index(x)] if pick.random() < 0.6]
@@ -218,6 +218,10 @@ def test_standardising_over_twenty_covariates():
         ("Z -> X -> Y; Z -> S; S [selected]", "P(Y | do(X ~ pi(Z)))", None, NotIdentifiable),
         (BOW + "; Y -> W", "P(Y | do(X ~ pi()), W)", None, NotIdentifiable),
         ("X -> Y", "E[Y | do(X)]", ["P(X)"], NotIdentifiable),
+        # It counts only at x = 1, where the two worlds are one.
+        ("X -> M -> Y; X -> Y", "P(Y_{M=0, X_{}}=0, X=1, M_{X=1}=0 | Y=0, Y_{M_{X=1}, X=1}=y, X=x)", None, Unknown),
+        # It is 0 at every x.
+        ("X -> W; M -> Y", "P(X=0, X=1, Y_{W=1}=0 | Y_{M=1}=0, X=x, W=0, W_{X=0}=1)", None, Unknown),
         # The outcome makes one variable of the two conditions, so the joint law has a formula.
         ("Z -> X; Z <-> X", "P(Z=0 | X=0, X_{Z=0}=0)", None, NotIdentifiable),
     ],

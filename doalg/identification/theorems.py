@@ -21,7 +21,7 @@ from doalg.calculus.laws import as_term, is_positive
 from doalg.calculus.proof import Chain
 from doalg.calculus.worlds import Worlds
 from doalg.errors import listed
-from doalg.expr.tree import ZERO, Add, Expr, Number, Policy, Product, Ratio, Sum, Term
+from doalg.expr.tree import ZERO, Add, Expr, Number, Policy, Product, Ratio, Same, Sum, Term
 from doalg.expr.walk import children, free_symbols, fresh, node_at, places, terms
 from doalg.graph.diagram import Diagram
 from doalg.graph.edges import closure
@@ -124,6 +124,8 @@ def verdict(setting: Setting, query: Expr, stuck: Stuck) -> Failure:
         return _of_arithmetic(setting, query, stuck.tidied)
     if not (query.counterfactual or query.policies):
         return stuck.fail[0]._replace(term=query)
+    if any(_ties_a_symbol(step.result) for step in stuck.chain.steps if step.law == "implication"):
+        return _unknown(query, stuck)
     if found := _by_equality(query, stuck):
         return found
     if quotient := _quotient(setting.graph, stuck.chain):
@@ -144,6 +146,13 @@ def _unknown(query: Term, stuck: Stuck) -> Failure:
 def _resting_on(query: Term, inner: Failure) -> Failure:
     kind = "another" if inner.term.counterfactual or inner.term.policies else "an ordinary"
     return Failure(query, f"it rests on {kind} term, and {inner.reason}", proven=True, inner=inner)
+
+
+def _ties_a_symbol(line: Expr) -> bool:
+    """Whether the line counts only at one value of a symbol in its terms. The theorems need every symbol free."""
+    equalities = [node for _, node in places(line) if isinstance(node, Same)]
+    tied = {same.first if same.first.symbol else same.second for same in equalities}
+    return any(not tied.isdisjoint(free_symbols(term)) for term in terms(line))
 
 
 def _quotient(graph: Diagram, chain: Chain) -> Ratio | None:
