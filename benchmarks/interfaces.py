@@ -16,7 +16,8 @@ from typing import Any
 import doalg
 from benchmarks.graphs import effects
 from benchmarks.harness import best_time, duration
-from doalg.operations import operation, parameters_of
+from doalg.operations import operation
+from doalg.operations.parameters import parameters_of
 
 COMMAND = str(Path(sys.executable).with_name("doalg"))
 Feature = tuple[dict[str, Any], Callable[[], object]]
@@ -75,7 +76,7 @@ def _features(nodes: int, rows: int) -> dict[str, Feature]:
 def _words(name: str, request: dict[str, Any], folder: Path) -> list[str]:
     """The command for a request. What a request holds inline goes in files."""
     words = [COMMAND, name, *(["--to", request["to"]] if "to" in request else [])]
-    for parameter in parameters_of(operation(name)):
+    for parameter in parameters_of(operation(name).request).values():
         if (value := request.get(parameter.name)) is None:
             continue
         if parameter.kind == "tables":

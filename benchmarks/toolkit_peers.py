@@ -11,7 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from doalg.api.graph import Graph
+from doalg.api.graph import Graph, as_diagram
 
 Calls = dict[str, Callable[[], object]]
 COUNT = 100
@@ -123,7 +123,7 @@ def ciflypy(case: Case) -> Calls:
     """CIfly is a reachability engine, so each question is put to it as rule tables, over a graph parsed beforehand."""
     import ciflypy as cifly
 
-    index = case.graph.index
+    index = as_diagram(case.graph).index
     x, y, far, given = index[case.x], index[case.y], index[case.far], {index[name] for name in case.given}
     tables = {name: cifly.Ruletable(_HEADER + rules, table_as_string=True) for name, rules in _TABLES.items()}
     dag = cifly.Graph({"-->": [(index[a], index[b]) for a, b in case.graph.directed]}, tables["up"])
@@ -148,7 +148,7 @@ def ciflypy(case: Case) -> Calls:
         nodes = causal()
         return separator(x, reach("down", S=nodes), X={x}, C=nodes)
 
-    names = case.graph.named
+    names = as_diagram(case.graph).named
     assert test() and names(one() or ()) == case.graph.adjustment(case.x, case.y).find()
     return {
         "separated": lambda: y not in reach("walk", S={far}, B=given, O=given),

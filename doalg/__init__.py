@@ -7,47 +7,49 @@ from typing import TYPE_CHECKING, Any
 _HOMES = {
     "errors": ["DoalgError"],
     "api.graph": ["Graph", "read_graph"],
-    "api.identify": ["identify"],
+    "answers.identify": ["identify"],
     "api.expressions": ["Estimand", "parse"],
-    "api.answers": ["Identified", "NotIdentifiable", "Unknown"],
-    "api.stored": ["check", "load"],
-    "api.models": ["SCM"],
-    "api.verification": ["verify"],
-    "api.bounds": ["bounds"],
-    "api.estimation": ["estimate", "falsify"],
+    "answers.kinds": ["Identified", "NotIdentifiable", "Unknown"],
+    "answers.stored": ["check", "load"],
+    "scm.public": ["SCM"],
+    "verification.verify": ["verify"],
+    "bounding.bound": ["bounds"],
+    "estimation.estimate": ["estimate", "falsify"],
     "api.gallery": ["gallery"],
-    "api.calculus": ["independent", "moves", "rewrite"],
+    "api.rewriting": ["independent", "moves", "rewrite"],
     "api.quantities": ["quantity"],
-    "api.reports": ["report"],
+    "reports.report": ["report"],
+    "operations.responses": ["ask"],
     "render.notation": ["Notation"],
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names}
 __all__ = list(_HOME_OF)
 
 if TYPE_CHECKING:
-    from doalg.api.answers import Identified as Identified
-    from doalg.api.answers import NotIdentifiable as NotIdentifiable
-    from doalg.api.answers import Unknown as Unknown
-    from doalg.api.bounds import bounds as bounds
-    from doalg.api.calculus import independent as independent
-    from doalg.api.calculus import moves as moves
-    from doalg.api.calculus import rewrite as rewrite
-    from doalg.api.estimation import estimate as estimate
-    from doalg.api.estimation import falsify as falsify
+    from doalg.answers.identify import identify as identify
+    from doalg.answers.kinds import Identified as Identified
+    from doalg.answers.kinds import NotIdentifiable as NotIdentifiable
+    from doalg.answers.kinds import Unknown as Unknown
+    from doalg.answers.stored import check as check
+    from doalg.answers.stored import load as load
     from doalg.api.expressions import Estimand as Estimand
     from doalg.api.expressions import parse as parse
     from doalg.api.gallery import gallery as gallery
     from doalg.api.graph import Graph as Graph
     from doalg.api.graph import read_graph as read_graph
-    from doalg.api.identify import identify as identify
-    from doalg.api.models import SCM as SCM
     from doalg.api.quantities import quantity as quantity
-    from doalg.api.reports import report as report
-    from doalg.api.stored import check as check
-    from doalg.api.stored import load as load
-    from doalg.api.verification import verify as verify
+    from doalg.api.rewriting import independent as independent
+    from doalg.api.rewriting import moves as moves
+    from doalg.api.rewriting import rewrite as rewrite
+    from doalg.bounding.bound import bounds as bounds
     from doalg.errors import DoalgError as DoalgError
+    from doalg.estimation.estimate import estimate as estimate
+    from doalg.estimation.estimate import falsify as falsify
+    from doalg.operations.responses import ask as ask
     from doalg.render.notation import Notation as Notation
+    from doalg.reports.report import report as report
+    from doalg.scm.public import SCM as SCM
+    from doalg.verification.verify import verify as verify
 else:
 
     def __getattr__(name: str) -> Any:

@@ -1,5 +1,5 @@
 import sys
 
-from doalg.cli import main
+from doalg.shells.cli import main
 
 sys.exit(main())

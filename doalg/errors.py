@@ -4,9 +4,20 @@ from collections.abc import Iterable
 
 
 class DoalgError(Exception):
-    """Bad input. `code` is stable, for programs; the message is for people."""
+    """Bad input. The message is for people, and the attributes for programs.
+
+    `code` is stable. `field` is the argument at fault. Where the fault has a place in a text, `line` and `column`
+    count from 1, and it is `length` characters long.
+    """
 
     code = "input"
+    line: int | None = None
+    column: int | None = None
+    length: int | None = None
+
+    def __init__(self, message: str, field: str | None = None) -> None:
+        super().__init__(message)
+        self.field = field
 
 
 class ParseError(DoalgError):
@@ -61,6 +72,12 @@ class LimitError(DoalgError):
     """Input past a stated limit of size or nesting."""
 
     code = "limit"
+
+
+class TimeLimitError(DoalgError):
+    """A request that ran past its timeout."""
+
+    code = "timeout"
 
 
 class NoEstimandError(DoalgError):

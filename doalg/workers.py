@@ -12,15 +12,22 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from queue import SimpleQueue
-from threading import Lock, Thread
+from threading import Lock, Thread, Timer
+from time import monotonic
 from typing import IO, Any, TypeVar, cast
+
+from doalg.errors import LimitError, TimeLimitError
 
 T = TypeVar("T")
 _START = "import sys; sys.path[:] = sys.argv[1:]; from doalg.workers import work; work()"
 
 
-class WorkerLost(Exception):
-    """The process ended during a call, as when the system kills it for the memory that it takes."""
+class WorkerLost(LimitError):
+    def __init__(self) -> None:
+        super().__init__("The process that worked on this request was ended, perhaps for the memory that it took.")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), ()
 
 
 class _Worker:
@@ -57,15 +64,22 @@ class Workers:
         self._closed = False
         self._lock = Lock()
 
-    def call(self, function: Callable[..., T], *arguments: Any) -> T:
-        """What `function` returns or raises in another process."""
-        worker = self._take()
+    def call(self, function: Callable[..., T], *arguments: Any, timeout: float | None = None) -> T:
+        """What `function` returns or raises in another process, which is killed after `timeout` seconds."""
+        worker, started = self._take(), monotonic()
+        timer = Timer(timeout or 0, worker.process.kill)
         try:
+            if timeout:
+                timer.start()
             result, error = worker.call(function, arguments)
-        except BaseException:
+        except BaseException as fault:
             worker.stop()
+            if isinstance(fault, WorkerLost) and timeout and monotonic() - started >= timeout:
+                message = f"The request ran past its timeout of {timeout:g} seconds. Raise that, or ask for less."
+                raise TimeLimitError(message, field="timeout") from None
             raise
         finally:
+            timer.cancel()
             with self._lock:
                 self._busy.remove(worker)
                 self._idle.append(worker)

@@ -1,7 +1,7 @@
 import pytest
 from hypothesis import HealthCheck, settings
 
-from doalg.cli import main
+from doalg.shells.cli import main
 
 settings.register_profile(
     "seeded",

@@ -6,11 +6,13 @@ from typing import NamedTuple
 from truth import as_formula
 
 from doalg import Graph, parse
+from doalg.api.graph import as_diagram
 from doalg.calculus import kernel
-from doalg.calculus.proof import Chain, Independence, Step
+from doalg.calculus.proof import Chain, SideCondition, Step
 from doalg.calculus.worlds import WORLD_LAWS
 from doalg.expr.tree import ONE, ZERO, Definition, Event, Formula, Policy, Product, Ratio, Sum, Term, Value
 from doalg.expr.walk import free_symbols
+from doalg.problem import ALL_EXPERIMENTS, Problem, Sources
 
 CHAIN, BOW, APART = Graph("Z -> X -> Y; W"), Graph("X -> Y; X <-> Y"), Graph("W; X; Y; Z")
 EFFECT = "P(Y | do(X))"
@@ -26,9 +28,11 @@ class Forgery(NamedTuple):
 
     def check(self):
         if self.data is None:
-            kernel.check_equality(self.graph, self.query, self.formula, self.chains)
+            kernel.check_equality(Problem(as_diagram(self.graph), self.query), self.formula, self.chains)
         else:
-            kernel.check(self.graph, self.query, *self.data, self.formula, self.chains)
+            (data,) = self.data
+            sources = ALL_EXPERIMENTS if isinstance(data, str) else Sources(data or ())
+            kernel.check(Problem(as_diagram(self.graph), self.query, sources), self.formula, self.chains)
 
 
 def line(source):
@@ -66,7 +70,7 @@ def law(start, name, *args, to, graph=CHAIN, where=(), **options):
 
 def rule(number, before, after, independence, graph=APART, start=None):
     """`independence` is its five sets, between slashes."""
-    sets = Independence(*(tuple(names.strip()) for names in independence.split("/")))
+    sets = SideCondition(*(tuple(names.strip()) for names in independence.split("/")))
     move = Step(f"rule {number}", (), line(after), before=line(before), after=line(after), independence=sets)
     return proof(start or before, move, graph=graph)
 

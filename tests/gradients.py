@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from doalg.api.graph import as_diagram
 from doalg.expr.tree import Event, Formula, Number, Policy, Same, Term, Value, bare
 from doalg.graph.diagram import Diagram
 from doalg.scm.algebra import Algebra
@@ -252,7 +253,7 @@ def _subgraphs(graph):
     drawn = ([edge for edge in edges if random.random() < 0.5] for _ in range(100 if len(edges) > 6 else 0))
     for kept in chain(islice(fewer, 64), drawn):
         kinds = {kind: [edge for other, edge in kept if other == kind] for kind in ("directed", "bidirected")}
-        yield Diagram(graph.parts._replace(**kinds))
+        yield Diagram(as_diagram(graph).parts._replace(**kinds))
 
 
 def confirmed(graph, query, data, most_cells=4_000_000):

@@ -2,29 +2,28 @@ import json
 import pickle
 import shutil
 import subprocess
-from importlib.resources import files
 from itertools import product
 from random import Random
 
-import jsonschema
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from schemas import conforming
 from strategies import graphs, roles
 
 import doalg
-from doalg.batch import answer
+from doalg.api.graph import as_diagram
 from doalg.errors import DataError, LimitError, QueryError
 from doalg.expr.tree import Formula, Term, bare
 from doalg.expr.walk import free_symbols
 from doalg.scm.exact import Exact
 from doalg.scm.generic import random_network
+from doalg.shells.batch import answer
 from doalg.syntax.queries import parse_formula
 
 pytest.importorskip("scipy")
 
 BOW = "X -> Y; X <-> Y"
-SCHEMA = json.loads(files("doalg").joinpath("schema/bounds.json").read_text()) | {"$defs": {"estimand": {}}}
 IV = "Z -> X -> Y; X <-> Y"
 ATE = "E[Y | do(X=1)] - E[Y | do(X=0)]"
 PNS, PN, PS = "P(Y_{X=1}=1, Y_{X=0}=0)", "P(Y_{X=0}=0 | X=1, Y=1)", "P(Y_{X=1}=1 | X=0, Y=0)"
@@ -35,7 +34,7 @@ CLOSE = 1e-6
 
 def model_of(graph, seed, sizes=(2,)):
     """Coarse chances make lopsided laws, in which the bounds are narrow and their rarer formulas bind."""
-    network = random_network(doalg.Graph(graph), seed, sizes=sizes, cross_world=True, grain=16)
+    network = random_network(as_diagram(doalg.Graph(graph)), seed, sizes=sizes, cross_world=True, grain=16)
     return Exact(network)
 
 
@@ -246,7 +245,7 @@ def test_command_and_batch(cli, tmp_path):
     for more in {}, {"table": VITAMIN_A, "counts": "n"}, {"table": VITAMIN_A, "query": "P(Y | do(X))"}:
         reply = json.loads(answer(json.dumps(request | more).encode()))
         assert reply["status"] in ("bounded", "contradicted"), reply
-        jsonschema.validate(reply, SCHEMA)
+        conforming(reply)
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")

@@ -10,6 +10,7 @@ from types import SimpleNamespace
 import pytest
 
 import doalg
+from doalg.api.graph import as_diagram
 from doalg.errors import DataError, LimitError
 from doalg.expr.tree import Formula, Term, bare
 from doalg.expr.walk import free_symbols
@@ -80,7 +81,7 @@ LAWS = {"plain": (1, 2, 5, 9), "rare": (1, 3, 10**7, 2 * 10**7), "empty": (0, 0,
 
 
 def model_of(graph, random, codes, law):
-    network = random_network(graph, random.randrange(10**6), codes, (2,), cross_world=True)
+    network = random_network(as_diagram(graph), random.randrange(10**6), codes, (2,), cross_world=True)
     mechanisms = {name: network.mechanisms[name] for name in network.domains}
     for name, mechanism in mechanisms.items():
         if not mechanism.inputs:
@@ -244,9 +245,7 @@ ATE = "E[Y | do(X=1)] - E[Y | do(X=0)]"
 
 @pytest.mark.parametrize("status", [1, 2, 3, 4])
 def test_a_solver_that_fails_gives_no_answer(monkeypatch, status):
-    monkeypatch.setattr(
-        "doalg.remedies.bounds.polytope.linprog", lambda *_, options: SimpleNamespace(status=status, fun=0)
-    )
+    monkeypatch.setattr("doalg.bounding.polytope.linprog", lambda *_, options: SimpleNamespace(status=status, fun=0))
     natural = doalg.bounds(IV, ATE, TRIAL, counts="n")
     assert "Manski" in natural.method and not natural.sharp and "solver failed" in natural.notes[0]
     assert natural.upper - natural.lower == pytest.approx(1)
@@ -267,7 +266,7 @@ def test_a_solver_that_errs_only_widens_the_bounds(monkeypatch, query, error):
             numbers *= [1 + random.uniform(-error, error) for _ in numbers]
         return result
 
-    monkeypatch.setattr("doalg.remedies.bounds.polytope.linprog", wrong)
+    monkeypatch.setattr("doalg.bounding.polytope.linprog", wrong)
     found = doalg.bounds(IV, query, TRIAL, counts="n")
     assert right.sharp and not found.sharp
     assert found.lower <= right.lower and right.upper <= found.upper

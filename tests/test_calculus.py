@@ -13,11 +13,13 @@ from truth import assert_equal_in_models, equal_in_models
 
 import doalg
 from doalg import Graph, Identified, identify, parse, rewrite
+from doalg.api.graph import as_diagram
 from doalg.calculus import kernel
 from doalg.calculus.proof import Chain, Step, load_proof
 from doalg.errors import DoalgError, ProofError, QueryError
 from doalg.expr.tree import Event, Formula
 from doalg.expr.walk import shape
+from doalg.problem import Problem, Sources
 
 EFFECT = "P(Y | do(X))"
 BACK_DOOR, FRONT_DOOR = "Z -> X -> Y; Z -> Y", "X -> M -> Y; X <-> Y"
@@ -47,7 +49,7 @@ def test_a_proof_ends_at_the_printed_formula_and_wastes_no_step(problem):
                 if first.after and first.after == second.before and first.rule == second.rule:
                     # Only a use in one direction and a use in the other stay apart.
                     with pytest.raises(ProofError):
-                        kernel.side_condition(answer.graph, first.rule, first.before, second.after)
+                        kernel.side_condition(as_diagram(answer.graph), first.rule, first.before, second.after)
 
 
 @given(effects(3, 5), st.randoms(use_true_random=True))
@@ -64,7 +66,7 @@ def test_every_move_keeps_the_value_and_satisfies_the_kernel(problem, pick):
             assert_equal_in_models(graph, query, line)
     arbitrary = tuple(doalg.Estimand.from_text(line.text()).free)
     formula = Formula(line, any_value=tuple(set(arbitrary) - set(parse(query).events)))
-    kernel.check_equality(graph, parse(query), formula, [Chain(parse(query), tuple(steps))])
+    kernel.check_equality(Problem(as_diagram(graph), parse(query)), formula, [Chain(parse(query), tuple(steps))])
 
 
 @pytest.mark.parametrize(
@@ -177,7 +179,7 @@ def test_a_mutated_proof_is_refused_unless_every_line_is_still_true(graph, query
 def test_the_kernel_refuses_false_algebra(start, step, result):
     chain = Chain(parse(start), (Step("probability", (), parse(result), step[0], step[1:]),))
     with pytest.raises(ProofError, match="Step 1"):
-        kernel.check_equality(Graph("X -> Y"), parse(start), Formula(parse(result)), [chain])
+        kernel.check_equality(Problem(as_diagram("X -> Y"), parse(start)), Formula(parse(result)), [chain])
 
 
 @pytest.mark.parametrize(
@@ -191,17 +193,17 @@ def test_the_kernel_refuses_false_algebra(start, step, result):
 def test_no_step_backwards_brings_in_what_has_no_value(result, at, rule, law, args):
     chain = Chain(parse("P(Y)"), (Step(rule, at, parse(result), law, args, backwards=True),))
     with pytest.raises(ProofError, match="Step 1"):
-        kernel.check_equality(Graph("X -> Y"), parse("P(Y)"), Formula(parse(result)), [chain])
+        kernel.check_equality(Problem(as_diagram("X -> Y"), parse("P(Y)")), Formula(parse(result)), [chain])
 
 
 def test_the_kernel_refuses_a_formula_that_the_data_do_not_give():
     query = parse(EFFECT)
-    proof = Graph("X -> Y; X <-> Y"), query, None, Formula(query), [Chain(query, ())]
+    graph, proof = as_diagram("X -> Y; X <-> Y"), (Formula(query), [Chain(query, ())])
     with pytest.raises(ProofError, match="do not give"):
-        kernel.check(*proof)
-    kernel.check(*proof[:2], (query,), *proof[3:])
+        kernel.check(Problem(graph, query), *proof)
+    kernel.check(Problem(graph, query, Sources((query,))), *proof)
     with pytest.raises(ProofError, match="do not give"):
-        kernel.check(*proof[:2], (parse("P(Y | do(X=1))"),), *proof[3:])
+        kernel.check(Problem(graph, query, Sources((parse("P(Y | do(X=1))"),))), *proof)
 
 
 def test_a_stored_answer_loads_whole_and_is_checked(cli, tmp_path):

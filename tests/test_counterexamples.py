@@ -9,9 +9,10 @@ from hypothesis import strategies as st
 from strategies import graphs, roles
 
 import doalg
-from doalg.api.counterexamples import Counterexample, counterexample
+from doalg.api.graph import as_diagram
+from doalg.counterexamples.checking import check_counterexample
+from doalg.counterexamples.construction import Counterexample, counterexample
 from doalg.errors import ParseError, ProofError
-from doalg.evidence.checking import check_counterexample
 
 ATE = "E[Y | do(X=1)] - E[Y | do(X=0)]"
 
@@ -28,7 +29,7 @@ def assert_shows(answer):
         assert (set(model.graph.nodes), model.graph.latent) == (set(graph.nodes), graph.latent)
     assert tuple(model.evaluate(answer.query, found.at) for model in found.models) == found.values
     assert found.values[0] != found.values[1]
-    check_counterexample(graph, answer.query, found)
+    check_counterexample(as_diagram(graph), answer.query, found)
 
 
 @given(graphs(most=7), st.data(), st.sampled_from(["P", "-", "/"]), st.sampled_from(["1 0", "7 -2", '"a" "b"']))
@@ -66,13 +67,13 @@ def test_hard_cases(graph, query):
 def test_potential_outcomes():
     answer = doalg.identify("X -> M -> Y; X <-> M", ATE)
     for query in map(doalg.parse, ["E[Y_{X=1} - Y_{X=0}]", "E[Y_{X=0, M_{X=1}} - Y_{X=0}]"]):
-        found = counterexample(answer.graph, query, answer.hedge)
+        found = counterexample(as_diagram(answer.graph), query, answer.hedge)
         assert_shows(SimpleNamespace(graph=answer.graph, query=query, counterexample=found))
 
 
 def test_terms_that_offset_each_other_have_none():
     answer = doalg.identify("X -> Y; X <-> Y", "P(Y | do(X))")
-    assert counterexample(answer.graph, doalg.parse("sum_{Y} P(Y | do(X))"), answer.hedge) is None
+    assert counterexample(as_diagram(answer.graph), doalg.parse("sum_{Y} P(Y | do(X))"), answer.hedge) is None
 
 
 def test_large_models_are_linear_and_checked():
@@ -80,7 +81,7 @@ def test_large_models_are_linear_and_checked():
         # Every node is needed, and the two trees together are far too tangled for variable elimination.
         edges = [f"V{i} -> V{i + 1}; V{37 * i % n} <-> V{37 * (i + 1) % n}" for i in range(n - 1)]
         answer = doalg.identify("; ".join(edges), f"P(V{n - 1} | do(V0))")
-        check_counterexample(answer.graph, answer.query, answer.counterexample)
+        check_counterexample(as_diagram(answer.graph), answer.query, answer.counterexample)
         return len(json.dumps(answer.counterexample.to_json()))
 
     assert written(300) < 3.5 * written(100)
@@ -110,7 +111,7 @@ def by_hand(**changes):
 
 
 def check(node, graph="X -> Y; X <-> Y"):
-    check_counterexample(doalg.Graph(graph), doalg.parse("P(Y | do(X))"), Counterexample.from_json(node))
+    check_counterexample(as_diagram(doalg.Graph(graph)), doalg.parse("P(Y | do(X))"), Counterexample.from_json(node))
 
 
 def test_the_checker_takes_anyones_models():
@@ -156,7 +157,7 @@ def test_the_checker_is_right_about_mutants(data):
         each["equations"][name] = f"({each['equations'][name]}) ^ {extra}"
     mutant = Counterexample.from_json(node)
     try:
-        check_counterexample(answer.graph, answer.query, mutant)
+        check_counterexample(as_diagram(answer.graph), answer.query, mutant)
     except ProofError:
         return
     assert_shows(SimpleNamespace(graph=answer.graph, query=answer.query, counterexample=mutant))

@@ -16,6 +16,7 @@ from strategies import graphs
 
 from doalg import Graph
 from doalg.api.gallery import gallery
+from doalg.api.graph import as_diagram
 from doalg.draw import style
 from doalg.draw.curves import Piece
 from doalg.draw.highlight import PLAIN
@@ -48,7 +49,7 @@ def texts(svg):
 
 
 def assert_legible(graph):
-    frame, nodes, arrows = scene(graph, PLAIN, {})
+    frame, nodes, arrows = scene(as_diagram(graph), PLAIN, {})
     boxes = {node.name: node.box for node in nodes}
     for a, b in combinations(boxes.values(), 2):
         apart = a.centre - b.centre
@@ -65,14 +66,14 @@ def assert_legible(graph):
 
 
 def centres(graph):
-    return {node.name: node.box.centre for node in scene(graph, PLAIN, {}).nodes}
+    return {node.name: node.box.centre for node in scene(as_diagram(graph), PLAIN, {}).nodes}
 
 
 def crossings(graph):
     def turn(a, b, c):
         return ((b - a).conjugate() * (c - a)).imag
 
-    lines = [list(pairwise(arrow.curve.points(11))) for arrow in scene(graph, PLAIN, {}).arrows]
+    lines = [list(pairwise(arrow.curve.points(11))) for arrow in scene(as_diagram(graph), PLAIN, {}).arrows]
     return sum(
         any(turn(a, b, c) * turn(a, b, d) < 0 and turn(c, d, a) * turn(c, d, b) < 0 for a, b in one for c, d in other)
         for one, other in combinations(lines, 2)
@@ -80,7 +81,7 @@ def crossings(graph):
 
 
 def unplaced(name):
-    return Graph(gallery(name).parts._replace(positions={}))
+    return Graph(as_diagram(gallery(name)).parts._replace(positions={}))
 
 
 def study(seed, nodes, directed, bidirected):
@@ -88,7 +89,7 @@ def study(seed, nodes, directed, bidirected):
     names = [rng.choice(["V", "Age ", "Systolic blood pressure at visit "]) + str(i) for i in range(nodes)]
     pairs = list(combinations(names, 2))
     edges = {"directed": rng.sample(pairs, directed), "bidirected": rng.sample(pairs, bidirected)}
-    return Graph(Graph().parts._replace(nodes=names, **edges))
+    return Graph(as_diagram(Graph()).parts._replace(nodes=names, **edges))
 
 
 @settings(max_examples=40)
@@ -98,7 +99,7 @@ def test_no_nodes_overlap_and_no_edge_runs_through_a_node(graph, data):
     assert_legible(graph)
     assert_legible(graph.swig(exposure))
     if exposure != outcome:
-        assert_legible(Graph(graph.parts._replace(marks={"exposure": [exposure], "outcome": [outcome]})))
+        assert_legible(Graph(as_diagram(graph).parts._replace(marks={"exposure": [exposure], "outcome": [outcome]})))
 
 
 @pytest.mark.parametrize("size", [(20, 50, 5), (12, 66, 12), (40, 130, 20), (25, 0, 40), (30, 6, 0)])
@@ -132,7 +133,7 @@ def test_a_tree_has_no_crossings_in_whatever_order_it_is_written(seed):
 
 
 def test_edges_between_the_same_nodes_are_apart():
-    one, other = scene(Graph("X -> M -> Y; X -> Y; X <-> Y"), PLAIN, {}).arrows[1::2]
+    one, other = scene(as_diagram(Graph("X -> M -> Y; X -> Y; X <-> Y")), PLAIN, {}).arrows[1::2]
     assert one.edge[::2] == other.edge[::2]
     assert abs(next(one.curve.pieces()).at(0.5) - next(other.curve.pieces()).at(0.5)) > 8
 
@@ -172,7 +173,7 @@ def test_the_gallery_and_its_counterfactual_graphs_are_legible(name):
 def test_any_positions_give_a_picture_of_sane_size(graph, data):
     number = st.integers(0, 2) | st.floats(allow_nan=False, allow_infinity=False)
     positions = {name: data.draw(st.tuples(number, number)) for name in graph.nodes[data.draw(st.integers(0, 1)) :]}
-    frame, nodes, _ = scene(Graph(graph.parts._replace(positions=positions)), PLAIN, {})
+    frame, nodes, _ = scene(Graph(as_diagram(graph).parts._replace(positions=positions)), PLAIN, {})
     assert max(frame.width, frame.height) < 2000
     assert all(abs(a.box.centre - b.box.centre) > 20 for a, b in combinations(nodes, 2))
 
@@ -261,7 +262,7 @@ def test_tikz_compiles_and_fits_the_line_whatever_the_names(tmp_path):
 
 def test_a_crowded_picture_is_compact_and_keeps_its_nodes_apart():
     graph = Graph([(f"V{a}", f"V{b}") for a, b in combinations(range(30), 2) if (a + b) % 2])
-    frame, nodes, _ = scene(graph, PLAIN, {})
+    frame, nodes, _ = scene(as_diagram(graph), PLAIN, {})
     boxes = [node.box for node in nodes]
     assert len(graph.directed) > 200 and frame.width < 2500
     assert min(abs(a.centre - b.centre) - max(a.width, b.width) for a, b in combinations(boxes, 2)) > 0

@@ -3,18 +3,17 @@
 import json
 import pickle
 from fractions import Fraction
-from importlib.resources import files
 from xml.etree import ElementTree
 
-import jsonschema
 import numpy as np
 import pandas as pd
 import pytest
+from schemas import conforming
 
 import doalg
-from doalg.batch import answer
-from doalg.cli import main
 from doalg.errors import DataError, PositivityError, QueryError
+from doalg.shells.batch import answer
+from doalg.shells.cli import main
 
 EFFECT = "E[Y | do(X=1)] - E[Y | do(X=0)]"
 CONFOUNDED = "Z -> X -> Y; Z -> Y"
@@ -31,11 +30,6 @@ STONES_EFFECT = (81 / 87 - 234 / 270) * 357 / 700 + (192 / 263 - 55 / 80) * 343 
 def exact_table(model):
     rows = [(*row, float(chance)) for row, chance in model.joint().items()]
     return pd.DataFrame(rows, columns=[*model.observed, "chance"])
-
-
-def checked(name, output):
-    jsonschema.validate(output, json.loads(files("doalg").joinpath(f"schema/{name}.json").read_text()))
-    return output
 
 
 def request(**fields):
@@ -150,7 +144,7 @@ def stones(tmp_path):
 
 def test_the_command_and_batch_agree(cli, stones):
     status, out, _ = cli("estimate", CONFOUNDED, EFFECT, stones, "--counts", "n", "--sensitivity", "--to", "json")
-    output = checked("estimate", json.loads(out))
+    output = conforming(json.loads(out))
     assert status == 0
     assert output["interval"][0] < output["estimate"] == pytest.approx(STONES_EFFECT)
     assert output["naive"]["estimate"] < 0
@@ -169,7 +163,7 @@ def test_batch_takes_several_tables_and_policies():
     found = request(
         op="estimate", graph=CONFOUNDED, query="E[Y | do(X = g(Z))]", table=STONES, counts="n", policies=policies
     )
-    assert checked("estimate", found)["estimate"] == pytest.approx(234 / 270 * 357 / 700 + 192 / 263 * 343 / 700)
+    assert conforming(found)["estimate"] == pytest.approx(234 / 270 * 357 / 700 + 192 / 263 * 343 / 700)
 
 
 def test_a_request_cannot_name_a_file(stones):
@@ -179,14 +173,14 @@ def test_a_request_cannot_name_a_file(stones):
 
 def test_no_formula_is_a_definite_no(cli, stones):
     status, out, _ = cli("estimate", "X -> Y; X <-> Y", "P(Y | do(X))", stones, "--to", "json")
-    assert (status, checked("estimate", json.loads(out))["status"]) == (1, "not identifiable")
+    assert (status, conforming(json.loads(out))["status"]) == (1, "not identifiable")
 
 
 def test_falsify_exits_by_its_verdict(cli, stones):
     for graph, expected in (("X -> Y; Z -> Y", 1), ("Z -> X; Z -> Y", 0), (CONFOUNDED, 3)):
         status, out, _ = cli("falsify", graph, stones, "--counts", "n", "--to", "json")
         assert status == expected
-        checked("falsify", json.loads(out))
+        conforming(json.loads(out))
 
 
 def test_the_plot_shows_both_series_and_keeps_names_as_text(cli, stones):

@@ -12,8 +12,9 @@ from strategies import graphs
 
 import doalg
 from doalg import Graph
-from doalg.api.estimation import evaluate
+from doalg.api.graph import as_diagram
 from doalg.errors import DataError, LimitError, PositivityError, QueryError
+from doalg.estimation.estimate import evaluate
 from doalg.expr import tree
 from doalg.expr.tree import Event, Formula, Term, bare
 from doalg.expr.walk import free_symbols, terms
@@ -68,7 +69,7 @@ def random_expression(random, depth):
 @pytest.mark.parametrize("seed", range(150))
 def test_any_expression_equals_its_exact_value(seed):
     random = Random(seed)
-    network = random_network(Graph("A -> {B C D}; B -> {C D}; C -> D"), seed, grain=50)
+    network = random_network(as_diagram(Graph("A -> {B C D}; B -> {C D}; C -> D")), seed, grain=50)
     if seed % 2:
         copy = {(a, min(a, 1)): 1 for a in network.domains["A"]}
         network.mechanisms["B"], network.domains["B"] = Mechanism(("A",), copy), [0, 1]
@@ -106,7 +107,7 @@ KINDS = ["effect", "conditional", "mean", "ratio", "treated", "nested", "policy"
 def assert_estimates_truth(graph, query, data, seed):
     answer = doalg.identify(graph, query, data=data)
     assume(isinstance(answer, doalg.Identified))
-    network = random_network(answer.graph, seed, cross_world="_{" in query, grain=50)
+    network = random_network(as_diagram(answer.graph), seed, cross_world="_{" in query, grain=50)
     law = random_policies(network.domains, seed, grain=10)
     exact = Exact(network, law)
     rules = [policy for term in terms(answer.query) for policy in term.policies]

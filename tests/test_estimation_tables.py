@@ -7,11 +7,11 @@ import pyarrow as pa
 import pytest
 
 import doalg
-from doalg.api.estimation import evaluate
 from doalg.data import delimited
 from doalg.data.counts import tally
 from doalg.data.tables import Reading, Table
 from doalg.errors import DataError, DoalgError
+from doalg.estimation.estimate import evaluate
 from doalg.syntax.queries import parse_formula
 
 BACK_DOOR = parse_formula('sum_{Z} E[Y | X="b", Z] P(Z)')

@@ -3,24 +3,23 @@ import random
 import shutil
 import subprocess
 import sys
-from importlib.resources import files
 from itertools import pairwise
 from xml.etree import ElementTree
 
-import jsonschema
 import networkx as nx
 import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
+from schemas import conforming
 from strategies import graphs
 
 from doalg import DoalgError, Graph, limits, read_graph
-from doalg.batch import answer
-from doalg.cli import main
 from doalg.errors import FileError, GraphError, LimitError, ParseError
-from doalg.files import dagitty
-from doalg.files.meaning import understand
-from doalg.graph.diagram import MARKS, Diagram, Parts
+from doalg.formats import dagitty
+from doalg.formats.meaning import understand
+from doalg.graph.diagram import MARKS, Parts
+from doalg.shells.batch import answer
+from doalg.shells.cli import main
 from doalg.syntax.graphs import scan_graph
 
 TRIANGLE = "Z -> X -> Y; Z -> Y"
@@ -108,7 +107,7 @@ SAMPLES = [
 
 @pytest.mark.parametrize(("text", "meaning"), SAMPLES)
 def test_each_format_is_read_however_it_is_saved(text, meaning, tmp_path):
-    expected = Diagram(understand(dagitty.read(meaning)))
+    expected = Graph(understand(dagitty.read(meaning)))
     assert Graph(text) == expected
     for saved in (text, "\ufeff" + text.replace("\n", "\r\n"), f"\n{text}\n\n"):
         (tmp_path / "graph").write_bytes(saved.encode())
@@ -277,7 +276,7 @@ def test_plain_text_loads_no_parser_and_no_reader():
     program = "import sys, doalg; doalg.Graph('X -> Y; X [exposure]'); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout.split()
     assert "doalg.syntax.graphs" in loaded
-    assert not {"lark", "networkx", "doalg.files", "doalg.draw"}.intersection(loaded)
+    assert not {"lark", "networkx", "doalg.formats.reading", "doalg.draw"}.intersection(loaded)
 
 
 def damaged(choose):
@@ -369,7 +368,7 @@ def test_the_command_and_the_batch_operation(cli):
     text = 'U -> X -> Y; U -> Y; X [exposure,pos="1,2"]'
     status, out, _ = cli("graph", text, "--latent", "U", "--to", "json")
     assert status == 0
-    jsonschema.validate(json.loads(out), json.loads(files("doalg").joinpath("schema/graph.json").read_text()))
+    conforming(json.loads(out))
     assert Graph(out) == Graph(text + "; U [latent]")
     request = {"op": "graph", "graph": json.loads(out), "project": True, "to": "text"}
     assert json.loads(answer(json.dumps(request).encode()))["output"] == 'X -> Y; X <-> Y; X [exposure,pos="1,2"]'

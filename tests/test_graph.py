@@ -9,6 +9,7 @@ from strategies import graphs, roles
 
 from doalg import Graph, NotIdentifiable, identify
 from doalg.api.gallery import gallery
+from doalg.api.graph import as_diagram
 from doalg.errors import GraphError, QueryError
 from doalg.graph.diagram import Parts
 
@@ -64,9 +65,9 @@ def test_order_and_relatives_depend_on_the_graph_alone(graph, random):
     for node in graph.nodes:
         assert set(graph.ancestors(node)) == nx.ancestors(network, node) | {node}
         assert set(graph.descendants(node)) == nx.descendants(network, node) | {node}
-    assert all(graph.index[a] < graph.index[b] for a, b in graph.directed)
+    assert all(as_diagram(graph).index[a] < as_diagram(graph).index[b] for a, b in graph.directed)
     nodes, directed = (random.sample(items, len(items)) for items in (graph.nodes, graph.directed))
-    again = Graph(Parts(nodes, directed, [(b, a) for a, b in graph.bidirected], graph.marks))
+    again = Graph(Parts(nodes, directed, [(b, a) for a, b in graph.bidirected], as_diagram(graph).marks))
     assert (again, again.nodes, hash(again)) == (graph, graph.nodes, hash(graph))
 
 
@@ -126,7 +127,7 @@ def test_a_twin_network_shares_noise_and_what_no_action_reaches():
         'Z -> X -> M -> Y; "do(X=x)" -> "M_{X=x}" -> "Y_{X=x}"; Z -> {Y "Y_{X=x}"}; "U_{M}" -> {M "M_{X=x}"};'
         '"U_{X, Y}" -> {X Y "Y_{X=x}"}; {"U_{M}" "U_{X, Y}"} [latent]'
     )
-    assert twin.parts._replace(positions={}) == expected.parts
+    assert as_diagram(twin).parts._replace(positions={}) == as_diagram(expected).parts
 
 
 @given(graphs(), st.data())

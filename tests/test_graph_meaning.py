@@ -17,7 +17,9 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from strategies import graphs
 
+import doalg
 from doalg import DoalgError, Graph, read_graph
+from doalg.api.graph import as_diagram
 from doalg.errors import GraphError, LimitError
 
 # Each writer takes {node: attributes} and [(cause, effect, attributes)].
@@ -380,7 +382,7 @@ def written(rows):
 @given(graphs(), st.sampled_from([1, 1.0, -1, 2, 0.4]))
 def test_a_matrix_of_weights_is_read_only_when_told_which_way(graph, weight):
     assume(graph.directed)
-    graph = Graph(graph.parts._replace(bidirected=(), marks={}))
+    graph = Graph(as_diagram(graph).parts._replace(bidirected=(), marks={}))
     assert Graph(written(matrix(graph, weight)), rows="causes") == graph
     assert Graph(written(matrix(graph, weight, transposed=True)), rows="effects") == graph
     if weight == 1:
@@ -405,8 +407,8 @@ def test_a_graph_remembers_that_its_rows_were_assumed():
     text = ",X,Y,U\nX,0,0,0\nY,1,0,0\nU,1,0,0\n"
     graph = Graph(text, latent="U")
     for each in (graph, graph.project(), graph.marked(exposure="X"), pickle.loads(pickle.dumps(graph))):
-        assert 'rows="effects"' in each._rows_note()
-    assert not Graph(text, rows="causes")._rows_note()
+        assert 'rows="effects"' in doalg.identify(each, "P(Y | do(X))").notes[0]
+    assert "rows" not in doalg.identify(Graph(text, rows="causes"), "P(Y | do(X))").notes[0]
 
 
 STUDY = Graph('Größe -> "Blood pressure" -> Y; Größe -> Y')

@@ -14,6 +14,7 @@ from truth import assert_equal_in_models
 
 import doalg
 from doalg import Graph, Identified, NotIdentifiable, Unknown, identify
+from doalg.api.graph import as_diagram
 from doalg.errors import GraphError, LimitError, NoEstimandError, ParseError, QueryError
 from doalg.graph.diagram import Parts
 
@@ -76,7 +77,7 @@ def test_textbook_formulas(graph, query, shown, method):
 @settings(max_examples=300)
 @given(graphs(7, 11, latent=False), st.randoms(use_true_random=True))
 def test_no_formula_is_longer_than_the_smallest_adjustment(graph, pick):
-    graph = Graph(graph.parts._replace(bidirected=graph.bidirected[::4]))
+    graph = Graph(as_diagram(graph).parts._replace(bidirected=graph.bidirected[::4]))
     x, y = pick.choice(graph.nodes[-4:-1]), graph.nodes[-1]
     if x in graph.ancestors(y) and (smallest := graph.adjustment(x, y).smallest()):
         answer = identify(graph, term([y], [x]))

@@ -14,12 +14,13 @@ from pathlib import Path
 
 import jsonschema
 import pytest
+from schemas import ANSWERS, SCHEMA, conforming
 
 import doalg
-from doalg import batch
 from doalg.errors import GraphError, ParseError
 from doalg.operations import SUMMARIES, operation
-from doalg.schema import error_codes, schema
+from doalg.shells import batch
+from doalg.shells.schema import error_codes
 
 EFFECT = "P(Y | do(X))"
 MARKS = "; X [exposure]; Y [outcome]"
@@ -50,8 +51,6 @@ REQUESTS = [
     {"op": "simulate", "model": "U ~ Bernoulli(1/2); X := U", "rows": 3},
     {"op": "report", "graph": FRONT_DOOR},
 ]
-SCHEMA = schema()
-ANSWERS = jsonschema.Draft202012Validator(SCHEMA)
 
 
 def ask(request):
@@ -65,8 +64,7 @@ def test_every_operation_answers_within_the_schema():
         jsonschema.validate(request, {"$ref": "#/$defs/request", "$defs": SCHEMA["$defs"]})
         reply = ask(request)
         assert reply["status"] != "error", reply
-        ANSWERS.validate(reply)
-        assert reply.keys() <= {"version", "op", "output", *SCHEMA["$defs"][request["op"]]["properties"]}
+        conforming(reply)
         for form in operation(request["op"]).formats:
             assert form == "json" or ask(request | {"to": form})["output"]
     broken = ask(REQUESTS[0])
@@ -75,7 +73,9 @@ def test_every_operation_answers_within_the_schema():
 
 
 def test_error_codes_are_stable():
-    stable = "data file graph input internal limit missing-extra model no-estimand positivity proof query syntax"
+    stable = (
+        "data file graph input internal limit missing-extra model no-estimand positivity proof query syntax timeout"
+    )
     assert error_codes() == stable.split()
 
 
@@ -194,9 +194,9 @@ def test_a_failed_command_leaves_its_output_file_alone(cli, tmp_path):
 
 
 def test_the_main_job_imports_nothing_heavy():
-    code = f"import sys; from doalg.cli import main; main(['identify', {BOW!r}]); print(*sys.modules)"
+    code = f"import sys; from doalg.shells.cli import main; main(['identify', {BOW!r}]); print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout.split()
-    assert "doalg.api.remedies" in modules
+    assert "doalg.remedies.advice" in modules
     assert not {"numpy", "scipy", "sympy", "networkx", "tqdm"} & set(modules)
 
 

@@ -12,6 +12,7 @@ from random import Random
 from truth import difference_in_models
 
 from doalg import Graph
+from doalg.api.graph import as_diagram
 from doalg.calculus import kernel
 from doalg.calculus.laws import LAWS, without
 from doalg.calculus.proof import Chain, Step
@@ -40,6 +41,7 @@ from doalg.expr.tree import (
     product,
 )
 from doalg.expr.walk import free_symbols, places, replaced, shape, substitute
+from doalg.problem import Problem
 
 WALKS, TRIES, MOST_PARTS = int(os.environ.get("DOALG_FUZZ", 60)), 40, 25
 # No node has over two inputs, so that a random model of bits gives every possible event a chance.
@@ -69,7 +71,7 @@ def strictly(line, where):
 
 class Walk:
     def __init__(self, graph, seed):
-        self.graph, self.random = graph, Random(seed)
+        self.graph, self.random = as_diagram(graph), Random(seed)
         self.where, self.lemmas = [], []
         self.chain = Chain(wire.load(wire.dump(self.expression(self.random.choice([0, 0, 0, 1, 2])))), ())
 
@@ -226,7 +228,7 @@ class Walk:
         wire.load(wire.dump(chain.end))
         extra = without(tuple(free_symbols(chain.end)), tuple(free_symbols(chain.start)))
         formula = Formula(chain.end, tuple(self.where), (), extra)
-        kernel.check_equality(self.graph, chain.start, formula, [*self.lemmas, chain])
+        kernel.check_equality(Problem(self.graph, chain.start), formula, [*self.lemmas, chain])
 
     def accepted(self):
         """The chains that the kernel accepts: each step of the walk, and each of them the other way round."""

@@ -16,9 +16,9 @@ from strategies import graphs, roles
 from truth import equal_in_models
 
 from doalg import SCM, DoalgError, Graph, identify
-from doalg.batch import answer
 from doalg.errors import LimitError, ModelError, ParseError, PositivityError, QueryError
-from doalg.schema import schema
+from doalg.shells.batch import answer
+from doalg.shells.schema import schema
 
 DETERMINED = "A ~ Bernoulli(1/2), W := A, Y := (1 − W)·A + W·N, N ~ Bernoulli(0.3)"
 SOIL = "S ~ Normal(0, 1); T := [0.5*S + Normal(0, 1) > 0]; Y := 2*T + 0.8*S + Normal(0, 1)"

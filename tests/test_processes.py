@@ -11,8 +11,9 @@ from pathlib import Path
 
 import pytest
 
-from doalg import batch, extras
+from doalg import extras
 from doalg.errors import MissingExtraError
+from doalg.shells import batch
 from doalg.workers import WorkerLost, Workers
 
 COMMAND = [sys.executable, "-m", "doalg"]

@@ -2,31 +2,31 @@ import json
 import pickle
 import subprocess
 import sys
-from importlib.resources import files
 from itertools import chain, combinations
 from random import Random
 
-import jsonschema
 import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
+from schemas import conforming
 from strategies import graphs, roles
 from truth import assert_equal_in_models, equal_in_models
 
 import doalg
 from doalg import Graph
-from doalg.api.problems import pose
-from doalg.api.remedies import best_few, remedies
-from doalg.batch import answer
+from doalg.api.graph import as_diagram
+from doalg.api.posing import pose
 from doalg.errors import DoalgError, GraphError
 from doalg.graph.diagram import Parts
 from doalg.identification.solver import Solution, solve
-from doalg.remedies.problem import Edge
+from doalg.remedies.advice import quick_advice
+from doalg.remedies.catalogue import remedies
+from doalg.remedies.changes import Edge
 from doalg.remedies.reliance import _Shadow
 from doalg.remedies.search import Budget, minimal_sets
+from doalg.shells.batch import answer
 
 SMOKING = "G -> Smoking; G -> Cancer; Smoking -> Cancer; G [latent]"
-SCHEMA = json.loads(files("doalg").joinpath("schema/remedy.json").read_text()) | {"$defs": {"estimand": {}}}
 IV = "Z -> X -> Y; X <-> Y"
 EFFECT = "P(Y | do(X))"
 ALL = 10_000
@@ -46,7 +46,7 @@ def minimal(items, passes):
 
 
 def identified(graph, query, data=None):
-    return isinstance(solve(*pose(graph, query, data)), Solution)
+    return isinstance(solve(pose(graph, query, data)), Solution)
 
 
 def edges_of(graph):
@@ -82,7 +82,7 @@ def failures(draw, most=5):
 
 def remedies_of(graph, query, experiments, **options):
     data = laws(graph, experiments) if experiments != [()] else None
-    return remedies(*pose(graph, query, data), **options)
+    return remedies(pose(graph, query, data), **options)
 
 
 @settings(max_examples=30)
@@ -245,10 +245,10 @@ def test_reliance_by_brute_force(data):
 
 
 def test_a_failure_prints_its_best_remedies_without_heavy_imports():
-    program = "import sys; from doalg.cli import main; main(sys.argv[1:]); print(sorted(sys.modules))"
+    program = "import sys; from doalg.shells.cli import main; main(sys.argv[1:]); print(sorted(sys.modules))"
     run = subprocess.run([sys.executable, "-c", program, "identify", IV, EFFECT], capture_output=True, encoding="utf-8")
     failure = doalg.identify(IV, EFFECT)
-    lines = best_few(failure.graph, failure.query, None)
+    lines = quick_advice(failure.problem)
     assert [line.split()[0] for line in lines] == ["Measure", "Randomise", "Use"]
     assert all(line in run.stdout for line in lines)
     assert not any(f"'{module}'" in run.stdout for module in ("numpy", "scipy", "networkx", "sympy"))
@@ -286,14 +286,14 @@ def test_command_and_batch(cli):
     for graph, status in (IV, "not identifiable"), ("X -> Y", "identified"):
         reply = json.loads(answer(json.dumps({"op": "remedy", "graph": graph, "query": EFFECT}).encode()))
         assert reply["status"] == status
-        jsonschema.validate(reply, SCHEMA)
+        conforming(reply)
 
 
 @settings(max_examples=25)
 @given(graphs(most=7), st.randoms())
 def test_what_an_edge_adds_to_a_projection(graph, random):
     kept = set(random.sample(graph.nodes, random.randint(2, len(graph.nodes))))
-    shadow = _Shadow(graph, kept)
+    shadow = _Shadow(as_diagram(graph), kept)
     for a, b in combinations(graph.nodes, 2):
         for edge in Edge(a, "->", b), Edge(a, "<->", b):
             larger = rebuilt(graph, [*edges_of(graph), edge]).marked(latent=set(graph.nodes) - kept).project()

@@ -8,9 +8,10 @@ from truth import assert_equal_in_models
 
 import doalg
 from doalg import Graph, identify
-from doalg.api.remedies import best_few
+from doalg.api.graph import as_diagram
 from doalg.expr.tree import Event, Term, bare
 from doalg.expr.walk import flattened, terms
+from doalg.remedies.advice import quick_advice
 
 COMPLIERS = "E[Y_{X=1} - Y_{X=0} | X_{Z=1}=1, X_{Z=0}=0]"
 EDGE = r"(\w+) (<->|->) (\w+)"
@@ -21,7 +22,7 @@ def without_edges(graph, edges, added=()):
         [(a, b) for a, b in pairs if (a, arrow, b) not in edges]
         for pairs, arrow in ((graph.directed, "->"), (graph.bidirected, "<->"))
     )
-    return Graph(graph.parts._replace(directed=[*directed, *added], bidirected=bidirected))
+    return Graph(as_diagram(graph).parts._replace(directed=[*directed, *added], bidirected=bidirected))
 
 
 def measured(graph, data, words):
@@ -71,7 +72,7 @@ def test_a_remedy_works_as_worded(kind):
     for answer in answers(kind, False, 6):
         found = answer.remedies.under(most=2)
         lines = [remedy.advice for remedy in found.measure + found.randomise + found.assume]
-        lines += [line for line in best_few(answer.graph, answer.query, answer.data) if line[:2] not in ("Us", "A ")]
+        lines += [line for line in quick_advice(answer.problem) if line[:2] not in ("Us", "A ")]
         for words in dict.fromkeys(lines):
             after = followed(answer, words)
             assert after.status == "identified", (answer.graph, answer.query, answer.data, words)
@@ -128,5 +129,5 @@ def test_an_indicator_is_neither_set_nor_measured():
 def test_a_spent_budget_needs_no_remedy():
     answer = identify("X -> Y -> S", "P(Y | do(X))", ["P(X, Y | S=1)", "P(Y)"], budget=0)
     assert not answer.remedies.measure + answer.remedies.randomise + answer.remedies.assume
-    assert list(answer.remedies.notes) == best_few(answer.graph, answer.query, answer.data)
+    assert list(answer.remedies.notes) == quick_advice(answer.problem)
     assert "default budget" in answer.remedies.notes[0]

@@ -18,12 +18,12 @@ from truth import assert_equal_in_models
 from typesetting import article, complaints, needs_pdflatex
 
 from doalg import DoalgError, Graph, Notation
-from doalg.calculus.proof import Chain, Independence, Step
+from doalg.calculus.proof import Chain, SideCondition, Step
 from doalg.errors import LimitError
 from doalg.expr import tree
 from doalg.expr.tree import Formula, Term, bare
 from doalg.expr.wire import dump_formula, load_formula
-from doalg.operations.notation_options import notation_from
+from doalg.operations.requests import NotationOptions
 from doalg.render.display import display, display_formula
 from doalg.render.expectations import as_expectations
 from doalg.render.latex import Latex, aligned, formula_latex, latex
@@ -134,12 +134,12 @@ def test_expectations_keep_the_value(random):
 def test_a_notation_is_a_checked_value():
     notation = Notation(symbols={"X": "A"}, continuous=["Z", "Y"])
     assert {pickle.loads(pickle.dumps(notation))} == {Notation(symbols=[("X", "A")], continuous={"Y", "Z"})}
-    assert notation_from(symbol=["X=A"], continuous=["Y", "Z"], width=None, expectations=False) == notation
-    assert notation_from(Graph("T [population]"), width=0) == Notation(populations="T", width=0)
+    assert NotationOptions(source="X -> {Y Z}", symbol=["X=A"], continuous=["Y", "Z"]).notation == notation
+    assert NotationOptions(source="T [population]", width=0).notation == Notation(populations="T", width=0)
     with pytest.raises(DoalgError, match="Did you mean potential"):
         Notation(style="potentials")
     with pytest.raises(DoalgError, match="Did you mean Dose"):
-        notation_from(Graph("Dose -> Y"), symbol=["dose=D"])
+        _ = NotationOptions(source="Dose -> Y", symbol=["dose=D"]).notation
     with pytest.raises(DoalgError, match="X and Y would both print as Y"):
         display(parse("P(Y | X)"), Notation(symbols={"X": "Y"}))
     for bad in {"width": 3}, {"columns": "wide"}, {"symbols": "X"}, {"symbols": {"X": ""}}, {"continuous": [1]}:
@@ -219,7 +219,7 @@ def test_a_wide_fraction_overflows_only_when_breaking_is_off(tmp_path):
 
 
 def test_proofs_give_rule_independence_and_graph():
-    exchange = Independence(("Y",), ("X",), ("Z",), (), ("X",))
+    exchange = SideCondition(("Y",), ("X",), ("Z",), (), ("X",))
     lemma = Chain(parse("P(Y | do(X), Z)"), (Step("rule 2", (), parse("P(Y | X, Z)"), independence=exchange),))
     total = Step("probability", (), parse("sum_{Z} P(Y | do(X), Z) P(Z | do(X))"), law="total probability")
     use = Step("lemma", (0, 0), parse("sum_{Z} P(Y | X, Z) P(Z | do(X))"), lemma=0)

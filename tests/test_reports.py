@@ -5,16 +5,16 @@ import re
 import shutil
 import subprocess
 from html.parser import HTMLParser
-from pathlib import Path
 
-import jsonschema
 import pytest
+from schemas import conforming
 from typesetting import complaints, needs_pdflatex
 
 import doalg
-from doalg import DoalgError, Notation, batch
+from doalg import DoalgError, Notation
 from doalg.render.text import name_text
 from doalg.reports import compose
+from doalg.shells import batch
 
 FRONT_DOOR = "X -> M -> Y; X <-> Y"
 EFFECT = "P(Y | do(X))"
@@ -145,9 +145,7 @@ def test_the_file_ending_picks_the_format(cli, tmp_path):
 
 def test_json_follows_its_schema(cli):
     status, out, _ = cli("report", "X -> Y; X <-> Y", EFFECT, "--to", "json", "--title", "A & B")
-    jsonschema.validate(
-        fields := json.loads(out), json.loads((Path(doalg.__file__).parent / "schema/report.json").read_text())
-    )
+    fields = conforming(json.loads(out))
     assert (status, fields["status"]) == (1, "not identifiable")
     assert r"\section*{A \& B}" in fields["latex"]
     request = {"op": "report", "graph": "X -> Y", "query": EFFECT, "title": "A & B", "to": "html"}

@@ -10,6 +10,7 @@ from truth import equal_in_models
 
 import doalg
 from doalg import Graph, identify
+from doalg.api.graph import as_diagram
 from doalg.errors import GraphError, QueryError
 from doalg.expr.tree import Event, Product, Ratio, Sum, Term, bare, summed
 from doalg.expr.walk import bodies, children, map_terms, places, terms
@@ -131,7 +132,7 @@ def holds(graph, claim):
 
 
 def premises_of(answer):
-    read = Premises(answer.graph, answer.query, answer.data, answer.proof.chains)
+    read = Premises(answer.problem, answer.proof.chains)
     stated = dict(answer.assumptions)
     found = [(kind, claim) for kind in premises.KINDS for claim in read.independences(kind)]
     found += [("exclusion", claim) for claim in read.exclusions()]
@@ -156,7 +157,7 @@ def test_an_edge_at_an_indicator_that_breaks_the_formula_breaks_a_premise(kind):
         for flag, name in product(flags, graph.nodes):
             try:
                 edge = (flag, name) if flag == "T" else (name, flag)
-                larger = Graph(graph.parts._replace(directed=[*graph.directed, edge]))
+                larger = Graph(as_diagram(graph).parts._replace(directed=[*graph.directed, edge]))
             except GraphError:
                 continue
             if not equal_in_models(larger, answer.query, answer.estimand, sizes=[2]):

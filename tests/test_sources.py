@@ -11,6 +11,7 @@ from truth import assert_equal_in_models
 
 import doalg
 from doalg import Graph, Identified, NotIdentifiable, Unknown, identify
+from doalg.api.graph import as_diagram
 from doalg.errors import QueryError
 from doalg.identification.search import search
 
@@ -31,7 +32,7 @@ def problems(draw, kind):
         return term([first, *of], pinned, [*given, *context])
 
     def joined(*edges):
-        return Graph(graph.parts._replace(directed=[*graph.directed, *edges]))
+        return Graph(as_diagram(graph).parts._replace(directed=[*graph.directed, *edges]))
 
     query, count = term(outcomes, treatments, conditions), pick.randint(1, 3)
     if kind == "transport":
@@ -55,7 +56,7 @@ def test_formulas_are_right_and_refusals_agree_with_the_search(kind, data):
         assert_equal_in_models(answer.graph, answer.query, answer.estimand)
         assert doalg.check(answer)
     elif isinstance(answer, NotIdentifiable) and answer.data:
-        assert "exhausted" in search(answer.graph, answer.query, answer.data, None)
+        assert "exhausted" in search(as_diagram(answer.graph), answer.query, answer.data, None)
     assert kind != "experiments" or not isinstance(answer, Unknown)
 
 

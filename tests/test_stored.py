@@ -4,8 +4,8 @@ import pytest
 from forgeries import NOTHING, line, proof, step
 
 import doalg
-from doalg.calculus.proof import dump_proof
-from doalg.expr.wire import dump_formula
+from doalg.calculus.proof import step_result
+from doalg.expr.wire import dump, dump_formula
 
 BACK_DOOR, EFFECT = "Z -> X -> Y; Z -> Y", "P(Y | do(X))"
 STORED = doalg.identify(BACK_DOOR, EFFECT).to_json(certificate=True)
@@ -49,7 +49,11 @@ def test_a_proof_of_something_else_is_refused(change, why):
 def test_nothing_is_proved_about_a_query_that_never_has_a_value(query, step):
     forged = proof(line(query), step)
     stored = {"version": 1, "status": "identified", "graph": forged.graph.text(), "query": query}
-    verdict = doalg.check(stored | {"estimand": dump_formula(forged.formula), "proof": dump_proof(forged.chains)})
+    chains = [
+        {"start": dump(start), "steps": [step_result(step).to_json() for step in steps]}
+        for start, steps in forged.chains
+    ]
+    verdict = doalg.check(stored | {"estimand": dump_formula(forged.formula), "proof": chains})
     assert not verdict
     assert "0 in every model" in verdict.reason or "is impossible" in verdict.reason
 

@@ -13,10 +13,11 @@ from strategies import graphs, roles
 from truth import assert_equal_in_models, equal_in_models
 
 from doalg import Graph, identify
+from doalg.api.graph import as_diagram
+from doalg.criteria.adjustment import adjustment_formula, events
 from doalg.expr.tree import Formula, Term
 from doalg.expr.walk import free_symbols, substitute
 from doalg.graph.diagram import Path
-from doalg.toolkit.adjustment import adjustment_formula, events
 
 
 def subsets(names):
@@ -221,7 +222,7 @@ def test_a_proven_optimum_has_the_least_variance_in_linear_models(case, seed):
     question = graph.adjustment(x, y, **bounds)
     if (best := question.optimal()) is None:
         return
-    pick, at, size = random.Random(seed), graph.index, len(graph.nodes)
+    pick, at, size = random.Random(seed), as_diagram(graph).index, len(graph.nodes)
     weights, noise = np.zeros((size, size)), np.diag([pick.uniform(0.1, 3) for _ in range(size)])
     for a, b in graph.directed:
         weights[at[b], at[a]] = pick.uniform(-2, 2)
@@ -255,7 +256,7 @@ def front_doors(draw):
         bounds = {key: sorted(set(names) - {*x, *y}) for key, names in bounds.items()}
     directed = [(a, b) for a, b in graph.directed if a not in x or b not in y]
     bidirected = [pair for pair in graph.bidirected if pick.random() < 0.5] + [(x[0], y[0])] * pick.randrange(2)
-    return Graph(graph.parts._replace(directed=directed, bidirected=bidirected)), x, y, bounds
+    return Graph(as_diagram(graph).parts._replace(directed=directed, bidirected=bidirected)), x, y, bounds
 
 
 @given(front_doors())
@@ -285,7 +286,7 @@ def test_instruments(case):
     paths = effect_paths(graph, [x], [y])
     barred = adjustment_rule(graph, [x], [y], "complete")[0]
     carrying = {path.nodes[:2] for path in paths if is_causal(path)}
-    cut = Graph(graph.parts._replace(directed=set(graph.directed) - carrying))
+    cut = Graph(as_diagram(graph).parts._replace(directed=set(graph.directed) - carrying))
     sets = [w for w in candidates(graph, [x], [y], **bounds) if w.isdisjoint(barred)]
     usable = set(graph.observed) - {x, y, *barred, *bounds["forbidden"]}
     valid = {(z, w) for w in sets for z in usable - w if cut.separated(z, y, w) and not graph.separated(z, x, w)}
@@ -359,7 +360,7 @@ def test_verma_constraints_hold_and_can_fail(graph):
     for first, second, term, formula in found:
         assert_equal_in_models(graph, term, formula)
         assert first in [event.var for event in formula.any_value]
-        joined = Graph(graph.parts._replace(directed=[*graph.directed, (first, second)]))
+        joined = Graph(as_diagram(graph).parts._replace(directed=[*graph.directed, (first, second)]))
         (event,) = events([first])
         moved = Formula(substitute(formula.formula, {event: event._replace(symbol="other")}), formula.where)
         assert event in free_symbols(formula.formula)

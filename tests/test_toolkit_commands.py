@@ -2,15 +2,14 @@
 
 import json
 import pickle
-from importlib.resources import files
 
-import jsonschema
 import pytest
+from schemas import conforming
 from truth import assert_equal_in_models
 
 from doalg import DoalgError, Graph
-from doalg.batch import answer
 from doalg.expr.wire import load_formula
+from doalg.shells.batch import answer
 
 ENDS = "X [exposure]; Y [outcome]; "
 STUDY = ENDS + "X -> M -> Y; X <- A -> C <- B -> Y; X <- C -> Y; Z -> X; M -> D; C -> K"
@@ -20,10 +19,7 @@ VERMA = "A -> B -> C -> D; B <-> D"
 def ask(op, graph=STUDY, **fields):
     reply = json.loads(answer(json.dumps({"op": op, "graph": graph, **fields}).encode()))
     assert reply["status"] != "error", reply
-    schema = json.loads((files("doalg") / "schema" / f"{op}.json").read_text("utf-8"))
-    jsonschema.validate(reply, schema | {"$defs": {"expr": {"type": "object"}, "estimand": {"type": "object"}}})
-    assert reply.keys() <= {"version", "op", *schema["properties"]}
-    return reply
+    return conforming(reply)
 
 
 @pytest.mark.parametrize(

@@ -13,8 +13,9 @@ from truth import assert_equal_in_models
 
 import doalg
 from doalg import Graph, Identified, NotIdentifiable, Unknown, identify
+from doalg.api.graph import as_diagram
+from doalg.criteria.adjustment import Adjustment
 from doalg.errors import QueryError
-from doalg.toolkit.adjustment import Adjustment
 
 BOW = "X -> Y; X <-> Y"
 TREATED = "P(Y_{X=0} | X=1)"
@@ -82,7 +83,7 @@ def drawn_problem(asked, kind, graph, sets, pick):
         return term([first, *of], pinned, [*known, *context])
 
     def joined(*edges):
-        return Graph(graph.parts._replace(directed=[*graph.directed, *edges]))
+        return Graph(as_diagram(graph).parts._replace(directed=[*graph.directed, *edges]))
 
     count = pick.randint(1, 3)
     if kind == "transport":
@@ -103,7 +104,7 @@ def harder(graph, sets, pick):
     """Most often with an effect and some confounding, since a small random graph has little to refuse."""
     effect = [(sets[0][0], sets[1][0])] if pick.random() < 0.8 else []
     links = [pair for pair in combinations(graph.observed, 2) if pick.random() < 0.2]
-    parts = graph.parts
+    parts = as_diagram(graph).parts
     return Graph(parts._replace(directed=[*parts.directed, *effect], bidirected=[*parts.bidirected, *links]))
 
 
@@ -193,8 +194,8 @@ def test_what_the_data_lack_can_cancel(graph, query, data, shown):
 def test_the_effect_on_the_treated_survives_selection_on_the_treatment(problem):
     """Whenever adjustment gives it, since P(z | x) and P(y | x, z) are those of the sample."""
     graph, ([x, *_], [y, *_], _) = problem
-    if y in graph.descendants(x) and list(Adjustment(graph, [x], [y]).minimal_sets()):
-        selected = Graph(graph.parts._replace(directed=[*graph.directed, (x, "S")]))
+    if y in graph.descendants(x) and list(Adjustment(as_diagram(graph), [x], [y]).minimal_sets()):
+        selected = Graph(as_diagram(graph).parts._replace(directed=[*graph.directed, (x, "S")]))
         answer = identify(selected, f"P({y}_{{{x}=0}} | {x}=1)", [term(graph.observed, [], ["S=1"])])
         assert_equal_in_models(selected, answer.query, answer.estimand)
         assert doalg.check(answer)

@@ -9,9 +9,9 @@ from strategies import graphs, roles
 from truth import equal_in_models
 
 from doalg import DoalgError, Graph, Notation, identify, parse, verify
-from doalg.batch import answer
 from doalg.expr.walk import shape
-from doalg.schema import schema
+from doalg.shells.batch import answer
+from doalg.shells.schema import schema
 
 NAPKIN = "W -> Z -> X -> Y; W <-> X; W <-> Y"
 FRONT = "X -> M -> Y; X <-> Y"

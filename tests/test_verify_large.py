@@ -12,12 +12,13 @@ from strategies import effects
 from truth import as_formula, equal_in_models
 
 from doalg import Graph, identify, verify
-from doalg.batch import answer
-from doalg.evidence import trials
+from doalg.api.graph import as_diagram
 from doalg.expr.tree import Formula, Term
 from doalg.expr.walk import places, replaced
-from doalg.schema import schema
-from doalg.scm.gaussian import Gaussian
+from doalg.shells.batch import answer
+from doalg.shells.schema import schema
+from doalg.verification import trials
+from doalg.verification.gaussian import Gaussian
 
 LINKS = ["none", "chain", "complete", "confounded"]
 
@@ -53,7 +54,7 @@ def g_formula(factors):
 
 def tried(graph, query, formula):
     """What the models alone make of a claim, without the prover."""
-    return trials.Trials(Graph(graph), as_formula(query), as_formula(formula), 0).run()
+    return trials.Trials(as_diagram(Graph(graph)), as_formula(query), as_formula(formula), 0).run()
 
 
 def assert_refutes(verdict):

@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 
+from doalg.api.graph import as_diagram
 from doalg.expr.tree import Formula
 from doalg.expr.walk import bodies
 from doalg.render.text import formula_text
@@ -18,7 +19,7 @@ def as_formula(source):
 
 @lru_cache(maxsize=8)
 def _evaluator(graph, seed, literals, sizes, cross_world):
-    network = random_network(graph, seed, dict(literals), sizes, cross_world)
+    network = random_network(as_diagram(graph), seed, dict(literals), sizes, cross_world)
     return Exact(network, random_policies(network.domains, seed), PRIME)
 
 

@@ -1,1 +1,1 @@
-"""The public classes and functions, which wrap the plain cores below them."""
+"""The values that every feature takes and gives: the graph, the estimand, the proof, and a problem as users pose it."""

@@ -8,12 +8,13 @@ from doalg.errors import QueryError
 from doalg.expr import wire
 from doalg.expr.tree import Expr, Formula, Node
 from doalg.expr.walk import free_symbols, size
+from doalg.records import Json
 from doalg.render.display import display_formula
 from doalg.render.notation import DEFAULT, Notation
 from doalg.render.text import formula_text
 
 if TYPE_CHECKING:
-    from doalg.api.estimation import Estimate
+    from doalg.estimation.estimate import Estimate
 
 
 def parse(text: str) -> "Expr | Estimand":
@@ -64,7 +65,7 @@ class Estimand(Formula):
         return cls.of(_all_free(parse_formula(text)))
 
     @classmethod
-    def from_json(cls, source: str | wire.Json) -> Self:
+    def from_json(cls, source: str | Json) -> Self:
         node = wire.parse_json(source) if isinstance(source, str) else source
         wire.require_version(node)
         return cls.of(wire.load_formula(node))
@@ -87,8 +88,8 @@ class Estimand(Formula):
 
         return formula_latex(self, None, notation)
 
-    def to_json(self) -> wire.Json:
-        return {"version": wire.VERSION} | wire.dump_formula(self)
+    def to_json(self) -> Json:
+        return {"version": wire.VERSION, **wire.dump_formula(self)}
 
     def sympy(self, domains: Mapping[str, Any] | int | None = None) -> Any:
         """A sympy expression. `domains` gives the variables' numbers of values, which are symbolic by default."""
@@ -98,7 +99,7 @@ class Estimand(Formula):
 
     def evaluate(self, table: Any, **options: Any) -> "Estimate":
         """The formula's value on discrete data."""
-        from doalg.api.estimation import evaluate
+        from doalg.estimation.estimate import evaluate
 
         return evaluate(self, table, **options)
 

@@ -2,12 +2,13 @@
 
 from os import PathLike
 
-from doalg.api.formats import Formats, parts_from
+from doalg.api.conversions import Conversions
 from doalg.api.questions import Questions
-from doalg.graph.diagram import Names
+from doalg.formats.sources import diagram_from
+from doalg.graph.diagram import Diagram, Names
 
 
-class Graph(Questions, Formats):
+class Graph(Questions, Conversions):
     """A causal graph, as in `Graph("X -> M -> Y; X <-> Y")`. It never changes; its methods return new ones.
 
     `source` is text in any format that doalg reads, a `pathlib.Path`, the object that `to_json` gives, a list of
@@ -16,11 +17,11 @@ class Graph(Questions, Formats):
     """
 
     def __init__(self, source: object = "", *, rows: str | None = None, latent: Names = ()) -> None:
-        super().__init__(parts_from(source, rows, latent))
+        super().__init__(diagram_from(source._diagram if isinstance(source, Graph) else source, rows, latent))
 
 
-def as_graph(source: object) -> Graph:
-    return source if isinstance(source, Graph) else Graph(source)
+def as_diagram(source: object) -> Diagram:
+    return source._diagram if isinstance(source, Graph) else diagram_from(source)
 
 
 def read_graph(path: str | PathLike[str], latent: Names = (), rows: str | None = None) -> Graph:

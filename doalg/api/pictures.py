@@ -42,7 +42,7 @@ class Picture:
     _repr_svg_ = svg
 
     def __repr__(self) -> str:
-        return f"<Picture of {self.graph!r}>"
+        return f"<Picture of a graph with {len(self.graph.nodes):,} nodes>"
 
 
 def _arrow(graph: Diagram, a: str, b: str) -> str:

@@ -3,26 +3,24 @@
 from dataclasses import dataclass
 
 from doalg.api.expressions import Estimand, for_notebook
-from doalg.api.graph import Graph
+from doalg.api.posing import Posed
 from doalg.calculus import kernel
-from doalg.calculus.proof import Chain, Step, dump_proof
-from doalg.expr.tree import Expr
-from doalg.expr.wire import Json
+from doalg.calculus.proof import Chain, ChainResult, Step
+from doalg.problem import Problem
+from doalg.records import Json
 from doalg.render.notation import DEFAULT, Notation
 
 
 @dataclass(frozen=True, repr=False)
-class Proof:
+class Proof(Posed):
     """`chains` lead from `query` to `estimand`; all but the last are lemmas. A wrong proof cannot be built."""
 
-    graph: Graph
-    query: Expr
-    data: kernel.Data
+    problem: Problem
     estimand: Estimand
     chains: tuple[Chain, ...]
 
     def __post_init__(self) -> None:
-        kernel.check(self.graph, self.query, self.data, self.estimand, self.chains)
+        kernel.check(self.problem, self.estimand, self.chains)
 
     @property
     def steps(self) -> tuple[Step, ...]:
@@ -32,16 +30,21 @@ class Proof:
     def text(self, notation: Notation = DEFAULT) -> str:
         from doalg.render.proofs import proof_text
 
-        return proof_text(self.chains, self.estimand, notation.on(self.graph))
+        return proof_text(self.chains, self.estimand, notation.on(self.problem.graph))
 
     def latex(self, notation: Notation = DEFAULT) -> str:
         """An `align*` environment, for amsmath."""
         from doalg.render.proofs import proof_latex
 
-        return proof_latex(self.chains, self.estimand, notation.on(self.graph))
+        return proof_latex(self.chains, self.estimand, notation.on(self.problem.graph))
+
+    def result(self, notation: Notation = DEFAULT) -> list[ChainResult]:
+        from doalg.render.proofs import proof_result
+
+        return proof_result(self.chains, self.estimand, notation.on(self.problem.graph))
 
     def to_json(self) -> list[Json]:
-        return dump_proof(self.chains)
+        return [chain.to_json() for chain in self.result()]
 
     def __str__(self) -> str:
         return self.text()

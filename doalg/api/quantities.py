@@ -6,7 +6,7 @@ from itertools import pairwise
 from numbers import Real
 
 from doalg import limits
-from doalg.api.graph import as_graph
+from doalg.api.graph import as_diagram
 from doalg.errors import QueryError, propose
 from doalg.expr.tree import Event, Events, Expr, Literal, Term, add, bare, negated
 from doalg.graph.diagram import Diagram, Names
@@ -34,10 +34,16 @@ def quantity(
     - "PSE": the effect along `paths` alone, each as "X -> M -> Y" or as a list of nodes.
     - "PN", "PS" and "PNS": the probabilities of necessity, of sufficiency and of both, for an outcome of 1 or 0.
     """
-    diagram, name = as_graph(graph), str(name).upper()
+    diagram, name = as_diagram(graph), str(name).upper()
     if name not in QUANTITIES:
         raise QueryError(
             f"{name} is neither a query, such as P(Y | do(X)), nor a quantity. {propose(name, QUANTITIES)}"
+        )
+    if paths and name != "PSE":
+        raise QueryError(f"The {name} takes no paths. Ask for the PSE, or leave them out.", field="paths")
+    if mediators is not None and name not in ("CDE", "NDE", "NIE"):
+        raise QueryError(
+            f"The {name} takes no mediators. Ask for the CDE, NDE or NIE, or leave them out.", field="mediators"
         )
     x, y = _role(diagram, treatment, "exposure", name), _role(diagram, outcome, "outcome", name)
     on, off = Event(x, value=_literal(treated)), Event(x, value=_literal(control))
@@ -100,9 +106,9 @@ def _mediators(graph: Diagram, names: Names | None, x: str, y: str) -> tuple[str
 def _paths(graph: Diagram, paths: Iterable[str | Sequence[str]], x: str, y: str) -> set[tuple[str, ...]]:
     found, edges = set(), set(graph.project().directed)
     for path in [paths] if isinstance(paths, str) else paths:
-        nodes = as_graph(path).nodes if isinstance(path, str) else tuple(path)
+        nodes = as_diagram(path).nodes if isinstance(path, str) else tuple(path)
         graph.numbers(nodes)
-        if isinstance(path, str) and as_graph(path).parts[1:3] != (tuple(pairwise(nodes)), ()):
+        if isinstance(path, str) and as_diagram(path).parts[1:3] != (tuple(pairwise(nodes)), ()):
             raise QueryError(f'{path} is not one directed path. List each by itself, as in ["X -> M -> Y", "X -> Y"].')
         if (nodes[:1], nodes[-1:]) != ((x,), (y,)) or not edges.issuperset(pairwise(nodes)):
             raise QueryError(f"{' -> '.join(nodes)} is not a causal path from {x} to {y} through observed nodes.")

@@ -5,18 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, Literal
 
-from doalg.graph.diagram import Diagram, Names
+from doalg.api.structure import Structure
+from doalg.graph.diagram import Names
 
 if TYPE_CHECKING:
     from doalg.api.expressions import Estimand
+    from doalg.criteria.adjustment import Adjustment
+    from doalg.criteria.frontdoor import FrontDoor
+    from doalg.criteria.implications import Independence
+    from doalg.criteria.instruments import Instruments
+    from doalg.criteria.paths import PathReport
+    from doalg.criteria.separators import Separators
+    from doalg.criteria.verma import VermaConstraint
     from doalg.expr.tree import Expr
-    from doalg.toolkit.adjustment import Adjustment
-    from doalg.toolkit.frontdoor import FrontDoor
-    from doalg.toolkit.implications import Independence
-    from doalg.toolkit.instruments import Instruments
-    from doalg.toolkit.paths import PathReport
-    from doalg.toolkit.separators import Separators
-    from doalg.toolkit.verma import VermaConstraint
 
 
 def _estimand(expr: Expr) -> Estimand:
@@ -26,7 +27,7 @@ def _estimand(expr: Expr) -> Estimand:
     return Estimand(expr, free=tuple(free_symbols(expr)))
 
 
-class Questions(Diagram):
+class Questions(Structure):
     """The methods of `Graph` that ask about paths, adjustment, instruments and implications.
 
     A treatment or an outcome that is left out is the one marked in the graph.
@@ -42,19 +43,19 @@ class Questions(Diagram):
         only_open: bool = False,
     ) -> Iterator[PathReport]:
         """The paths between two sets, lazily and shortest first. Adjusted and selected nodes count as given."""
-        from doalg.toolkit.paths import paths
+        from doalg.criteria.paths import paths
 
-        return paths(self, first, second, given, kind, only_open)
+        return paths(self._diagram, first, second, given, kind, only_open)
 
     def separators(
         self, first: Names | None = None, second: Names | None = None, *, required: Names = (), forbidden: Names = ()
     ) -> Separators:
         """The sets of observed nodes that m-separate two sets: `.find()`, `.minimal_sets()`, `.smallest()`, ..."""
-        from doalg.toolkit.criterion import sides
-        from doalg.toolkit.separators import Separators
+        from doalg.criteria.criterion import sides
+        from doalg.criteria.separators import Separators
 
-        first_side, second_side, _ = sides(self, first, second)
-        return Separators(self, first_side, second_side, required, forbidden)
+        first_side, second_side, _ = sides(self._diagram, first, second)
+        return Separators(self._diagram, first_side, second_side, required, forbidden)
 
     def adjustment(
         self,
@@ -68,10 +69,10 @@ class Questions(Diagram):
         forbidden: Names = (),
     ) -> Adjustment:
         """The adjustment sets for an effect: `.test(nodes)`, `.find()`, `.minimal_sets()`, `.optimal()`, ..."""
-        from doalg.toolkit.adjustment import Adjustment
+        from doalg.criteria.adjustment import Adjustment
 
         return Adjustment(
-            self,
+            self._diagram,
             treatment,
             outcome,
             criterion=criterion,
@@ -90,9 +91,9 @@ class Questions(Diagram):
         forbidden: Names = (),
     ) -> FrontDoor:
         """The front-door sets for an effect: `.test(nodes)`, `.exists()`, `.find()`, `.all_sets()`."""
-        from doalg.toolkit.frontdoor import FrontDoor
+        from doalg.criteria.frontdoor import FrontDoor
 
-        return FrontDoor(self, treatment, outcome, required=required, forbidden=forbidden)
+        return FrontDoor(self._diagram, treatment, outcome, required=required, forbidden=forbidden)
 
     def adjustment_formula(self, treatment: Names, outcome: Names, nodes: Names, **options: Any) -> Estimand:
         """The estimand that a valid adjustment set gives. `options` are those of `adjustment`."""
@@ -111,18 +112,18 @@ class Questions(Diagram):
         forbidden: Names = (),
     ) -> Instruments:
         """The instruments for an effect: iterate over them, or `.test(instrument, given)`."""
-        from doalg.toolkit.instruments import Instruments
+        from doalg.criteria.instruments import Instruments
 
-        return Instruments(self, treatment, outcome, required=required, forbidden=forbidden)
+        return Instruments(self._diagram, treatment, outcome, required=required, forbidden=forbidden)
 
     def independences(self, kind: Literal["pairs", "all", "basis"] = "pairs") -> Iterator[Independence]:
         """Lazily, one independence for each separable pair, "all" with minimal separators, or a "basis" of the rest."""
-        from doalg.toolkit.implications import independences
+        from doalg.criteria.implications import independences
 
-        return independences(self, kind)
+        return independences(self._diagram, kind)
 
     def verma_constraints(self) -> Iterator[VermaConstraint]:
         """Lazily, the constraints between nodes that no set separates."""
-        from doalg.toolkit.verma import verma_constraints
+        from doalg.criteria.verma import verma_constraints
 
-        return verma_constraints(self)
+        return verma_constraints(self._diagram)

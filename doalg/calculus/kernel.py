@@ -12,33 +12,32 @@ Trees are taken to be of the form that `expr.wire` loads.
 """
 
 from collections.abc import Mapping, Sequence
-from typing import Literal
 
 from doalg.calculus.laws import LAWS, Certainty, certainty, is_ordinary, require
-from doalg.calculus.proof import Chain, Independence, Step
+from doalg.calculus.proof import Chain, SideCondition, Step
 from doalg.calculus.worlds import WORLD_LAWS, acting
 from doalg.errors import GraphError, ProofError
 from doalg.expr.tree import ZERO, Definition, Events, Expr, Formula, Ref, Sum, Term
 from doalg.expr.walk import Place, bodies, children, free_symbols, own_events, replaced, shape, substitute, terms
 from doalg.graph.diagram import Diagram, Path
 from doalg.graph.edges import closure
+from doalg.problem import Problem
 
-# The distributions at hand. None is the joint law of the observed nodes.
-Data = tuple[Term, ...] | Literal["all experiments"] | None
 RULES = ("rule 1", "rule 2", "rule 3")
 
 
-def check(graph: Diagram, query: Expr, data: Data, formula: Formula, chains: Sequence[Chain]) -> None:
-    """Raise ProofError unless `chains` prove that `query` equals `formula`, and `data` give all its terms."""
-    check_equality(graph, query, formula, chains)
+def check(problem: Problem, formula: Formula, chains: Sequence[Chain]) -> None:
+    """Raise ProofError unless `chains` prove that the query equals `formula`, and the sources give all its terms."""
+    check_equality(problem, formula, chains)
     for body in bodies(formula):
         for term in terms(body):
             names = ", ".join(event.var for event in term.events)
-            require(available(graph, term, data), f"The formula has a term in {names} that the data do not give.")
+            require(available(problem, term), f"The formula has a term in {names} that the data do not give.")
 
 
-def check_equality(graph: Diagram, query: Expr, formula: Formula, chains: Sequence[Chain]) -> None:
-    """Raise ProofError unless `chains` prove `formula` equal to `query`, in every positive model where that exists."""
+def check_equality(problem: Problem, formula: Formula, chains: Sequence[Chain]) -> None:
+    """Raise ProofError unless `chains` prove `formula` equal to the query, in each positive model where it exists."""
+    graph, query = problem.graph, problem.query
     require(chains, "The proof is empty.")
     place = "A named part"
     try:
@@ -111,7 +110,7 @@ def _rewritten(graph: Diagram, old: Expr, step: Step, lemmas: Sequence[Chain], p
     raise ProofError("there is no such rule")
 
 
-def side_condition(graph: Diagram, rule: str, before: Term, after: Term) -> Independence:
+def side_condition(graph: Diagram, rule: str, before: Term, after: Term) -> SideCondition:
     """The independence under which `rule` turns one term into the other (Pearl 1995, Theorem 3)."""
     require(is_ordinary(before) and is_ordinary(after), "it applies to ordinary terms, with each variable once")
     require(shape(before._replace(given=(), do=())) == shape(after._replace(given=(), do=())), "the outcome changes")
@@ -133,26 +132,29 @@ def side_condition(graph: Diagram, rule: str, before: Term, after: Term) -> Inde
     if rule == "rule 3":
         into |= changed - closure(kept, graph.edges.parents, avoid=actions)
     out_of = changed if rule == "rule 2" else set()
-    return Independence(*map(graph.named, (outcomes, changed, actions | kept, into, out_of)))
+    return SideCondition(*map(graph.named, (outcomes, changed, actions | kept, into, out_of)))
 
 
-def open_path(graph: Diagram, condition: Independence) -> Path | None:
+def open_path(graph: Diagram, condition: SideCondition) -> Path | None:
     """A path that refutes the independence, in the user's own graph with its latent nodes."""
     first, second, given, into, out_of = map(graph.numbers, condition)
     found = graph.edges.cut(into, out_of).open_path(second, first, given)
     return found and Path(tuple(graph.nodes[node] for node in found[0]), tuple(found[1]))
 
 
-def available(graph: Diagram, term: Term, data: Data) -> bool:
+def available(problem: Problem, term: Term) -> bool:
     """Whether the term is a margin or a conditional of one of the distributions at hand."""
+    graph, listed = problem.graph, problem.sources.listed
     names = {event.var for event in term.events}
     if not is_ordinary(term):
         return False
-    if not isinstance(data, tuple):
+    if not listed:
         return (
-            all(name in graph.index for name in names) and graph.latent.isdisjoint(names) and bool(data or not term.do)
+            all(name in graph.index for name in names)
+            and graph.latent.isdisjoint(names)
+            and (problem.sources.all_experiments or not term.do)
         )
-    sources = [s for s in data if len(s.do) == len(term.do) and _meets(term.do, s.do) and _meets(term.given, s.given)]
+    sources = [s for s in listed if len(s.do) == len(term.do) and _meets(term.do, s.do) and _meets(term.given, s.given)]
     return any(
         _is_margin(term.of + term.given, source)
         and (

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from doalg.calculus.kernel import RULES, open_path, side_condition
 from doalg.calculus.laws import LAWS, as_term, require, without
-from doalg.calculus.proof import Independence, Step
+from doalg.calculus.proof import SideCondition, Step
 from doalg.errors import ProofError
 from doalg.expr.tree import Event, Events, Expr, Product, Sum, Term, bare
 from doalg.expr.walk import Place, free_symbols, fresh, node_at, places, replaced, symbols_in
@@ -16,7 +16,7 @@ from doalg.graph.diagram import Diagram, Path
 class Refusal(NamedTuple):
     """The rule needs `independence`, and `path` is open."""
 
-    independence: Independence
+    independence: SideCondition
     path: Path
 
 

@@ -1,14 +1,15 @@
 """A proof as plain data, and its JSON form."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from doalg.errors import ParseError
 from doalg.expr.tree import Events, Expr, Term
 from doalg.expr.walk import Place
-from doalg.expr.wire import Json, dump, dump_events, field, load, load_events
+from doalg.expr.wire import EventJson, ExprJson, dump, dump_events, field, load, load_events
+from doalg.records import Json, Record
 
 
-class Independence(NamedTuple):
+class SideCondition(NamedTuple):
     """`first` ⊥ `second` | `given`, in the graph with the edges into and out of these nodes cut."""
 
     first: tuple[str, ...]
@@ -36,7 +37,7 @@ class Step(NamedTuple):
     args: tuple[Events, ...] = ()
     before: Term | None = None
     after: Term | None = None
-    independence: Independence | None = None
+    independence: SideCondition | None = None
     lemma: int | None = None
     backwards: bool = False
 
@@ -52,20 +53,40 @@ class Chain(NamedTuple):
         return self.steps[-1].result if self.steps else self.start
 
 
-def dump_proof(chains: tuple[Chain, ...]) -> list[Json]:
-    return [{"start": dump(chain.start), "steps": [_dump_step(step) for step in chain.steps]} for chain in chains]
+class StepResult(Record):
+    """`latex` is the line `result`, and `reason` says why it follows, both for math mode."""
+
+    rule: Literal["rule 1", "rule 2", "rule 3", "probability", "counterfactual", "lemma"]
+    at: Place
+    lemma: int | None = None
+    before: ExprJson | None = None
+    after: ExprJson | None = None
+    independence: SideCondition | None = None
+    law: str | None = None
+    args: list[EventJson] | list[list[EventJson]] | None = None
+    backwards: bool = False
+    result: ExprJson
+    latex: str | None = None
+    reason: str | None = None
 
 
-def _dump_step(step: Step) -> Json:
-    node: Json = {"rule": step.rule, "at": list(step.at)}
+class ChainResult(Record):
+    """`latex` is the line `start`, for math mode."""
+
+    start: ExprJson
+    steps: list[StepResult]
+    latex: str | None = None
+
+
+def step_result(step: Step, latex: str | None = None, reason: str | None = None) -> StepResult:
+    fields: Json = {"rule": step.rule, "at": step.at}
     if step.lemma is not None:
-        node |= {"lemma": step.lemma, "args": dump_events(step.args[0])}
+        fields |= {"lemma": step.lemma, "args": dump_events(step.args[0])}
     elif step.before and step.after and step.independence:
-        independence = {name: list(nodes) for name, nodes in step.independence._asdict().items()}
-        node |= {"before": dump(step.before), "after": dump(step.after), "independence": independence}
+        fields |= {"before": dump(step.before), "after": dump(step.after), "independence": step.independence}
     else:
-        node |= {"law": step.law, "args": [dump_events(events) for events in step.args]}
-    return node | ({"backwards": True} if step.backwards else {}) | {"result": dump(step.result)}
+        fields |= {"law": step.law, "args": [dump_events(events) for events in step.args]}
+    return StepResult(**fields, backwards=step.backwards, result=dump(step.result), latex=latex, reason=reason)
 
 
 def load_proof(nodes: list[object]) -> tuple[Chain, ...]:
@@ -86,6 +107,6 @@ def _load_step(node: object) -> Step:
     before, after = load(field(node, "before", dict)), load(field(node, "after", dict))
     if not (isinstance(before, Term) and isinstance(after, Term)):
         raise ParseError('"before" and "after" must each be a single term.')
-    sets = {name: field(field(node, "independence", dict), name, list) for name in Independence._fields}
+    sets = {name: field(field(node, "independence", dict), name, list) for name in SideCondition._fields}
     names = [tuple(field({key: name}, key, str) for name in nodes) for key, nodes in sets.items()]
-    return step._replace(before=before, after=after, independence=Independence(*names))
+    return step._replace(before=before, after=after, independence=SideCondition(*names))

@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 
+from doalg.criteria.adjustment import Adjustment
+from doalg.criteria.criterion import Nodes, Verdict
+from doalg.criteria.frontdoor import FrontDoor
+from doalg.criteria.instruments import Instruments
 from doalg.data.tables import Table
 from doalg.errors import QueryError, listed
 from doalg.estimation.contrasts import Contrast, as_contrast
 from doalg.estimation.fitting import ADJUSTING, Design
 from doalg.expr.tree import Expr
 from doalg.graph.diagram import Diagram
-from doalg.toolkit.adjustment import Adjustment
-from doalg.toolkit.criterion import Nodes, Verdict
-from doalg.toolkit.frontdoor import FrontDoor
-from doalg.toolkit.instruments import Instruments
 
 
 def choose(

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal
 
 import numpy as np
 
@@ -13,26 +13,11 @@ from doalg.estimation.bootstrap import progress
 from doalg.estimation.linear import EXHAUSTED, residuals, standardised
 from doalg.estimation.results import aligned
 from doalg.estimation.samples import Sample, load
-from doalg.expr.wire import Json
-from doalg.render.text import name_text
+from doalg.estimation.summaries import Check, FalsificationSummary
+from doalg.records import Json
 
 STRATIFIED, RESIDUAL = "chi-square", "residual"
 ROWS_PER_COEFFICIENT = 10
-
-
-class Check(NamedTuple):
-    """A test of first ⊥ second | given. `p_value` is None where the data hold no comparison to make."""
-
-    first: str
-    second: str
-    given: tuple[str, ...]
-    test: str
-    p_value: float | None
-    adjusted: float | None = None
-
-    def __str__(self) -> str:
-        given = ", ".join(map(name_text, self.given))
-        return f"{name_text(self.first)} ⊥ {name_text(self.second)}{' | ' * bool(given)}{given}"
 
 
 @dataclass(frozen=True, repr=False)
@@ -48,13 +33,15 @@ class Falsification:
         return tuple([check for check in self.checks if check.adjusted is not None and check.adjusted <= self.alpha])
 
     @property
-    def status(self) -> str:
+    def status(self) -> Literal["refuted", "not refuted", "untested"]:
         tested = any(check.p_value is not None for check in self.checks)
         return "refuted" if self.failed else "not refuted" if tested else "untested"
 
+    def summary(self) -> FalsificationSummary:
+        return FalsificationSummary(status=self.status, alpha=self.alpha, checks=self.checks, notes=self.notes)
+
     def to_json(self) -> Json:
-        checks = [check._asdict() | {"given": list(check.given)} for check in self.checks]
-        return {"status": self.status, "alpha": self.alpha, "checks": checks, "notes": list(self.notes)}
+        return self.summary().to_json()
 
     def __str__(self) -> str:
         notes = [f"Note: {note}" for note in self.notes]

@@ -59,7 +59,7 @@ class Choices(NamedTuple):
         return any(parts) or self.method not in ("auto", "plug-in")
 
 
-class Problem(NamedTuple):
+class Estimation(NamedTuple):
     """A query with its data. `formula` is None where only a model's assumption identifies the query."""
 
     graph: Diagram

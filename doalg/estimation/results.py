@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 from doalg import limits
 from doalg.errors import QueryError, listed
 from doalg.estimation.columns import find_level, level_text, setting
+from doalg.estimation.summaries import Association, EstimateSummary, ListedEstimate, Sensitivity
 from doalg.expr.tree import Literal
-from doalg.expr.wire import Json
+from doalg.records import ABSENT, Json
 
 REPLICATES = 100_000
 SHOWN_ROWS = 60
@@ -45,23 +46,6 @@ class Row(NamedTuple):
     at: tuple[Literal, ...]
     value: float
     interval: tuple[float, float] | None = None
-
-
-class Sensitivity(NamedTuple):
-    """How strong a hidden confounder must be to explain away the estimate, or just its interval's nearer end."""
-
-    e_value: float
-    e_value_interval: float
-    robustness_value: float
-    robustness_value_interval: float
-
-    def __str__(self) -> str:
-        return (
-            f"E-value {self.e_value:.2f} ({self.e_value_interval:.2f} for the interval): a hidden confounder needs "
-            "this risk ratio with both treatment and outcome to explain the effect away.\n"
-            f"Robustness value {self.robustness_value:.1%} ({self.robustness_value_interval:.1%} for the interval): "
-            "in a linear model, it needs to explain this much of what is left of the variance of both."
-        )
 
 
 @dataclass(frozen=True, repr=False)
@@ -103,25 +87,30 @@ class Result:
         places = [self.variables.index(name) for name in self.naive.variables]
         return [(row, naive.get(tuple([row.at[place] for place in places]))) for row in self.rows]
 
-    def to_json(self) -> Json:
-        def numbers(row: Row) -> Json:
-            return {"estimate": row.value, "interval": row.interval and list(row.interval)}
-
+    def summary(self) -> EstimateSummary:
         rows = [
-            {"at": dict(zip(self.variables, row.at, strict=True)), **numbers(row), "naive": naive and numbers(naive)}
-            for row, naive in self.beside_naive()
+            ListedEstimate(
+                dict(zip(self.variables, at, strict=True)), value, interval, naive and Association(*naive[1:])
+            )
+            for (at, value, interval), naive in self.beside_naive()
         ]
-        scalar = {} if self.variables else {key: value for key, value in rows[0].items() if key != "at"}
-        return scalar | {
-            "formula": self.formula or None,
-            "rows": rows,
-            "confidence": self.confidence,
-            "method": self.method,
-            "observations": self.observations,
-            "assumptions": list(self.assumptions),
-            "notes": list(self.notes),
-            "sensitivity": self.sensitivity and self.sensitivity._asdict(),
-        }
+        _, estimate, interval, naive = (ABSENT,) * 4 if self.variables else rows[0]
+        return EstimateSummary(
+            estimate=estimate,
+            interval=interval,
+            naive=naive,
+            formula=self.formula or None,
+            rows=rows,
+            confidence=self.confidence,
+            method=self.method,
+            observations=self.observations,
+            assumptions=self.assumptions,
+            notes=self.notes,
+            sensitivity=self.sensitivity,
+        )
+
+    def to_json(self) -> Json:
+        return self.summary().to_json()
 
     def __str__(self) -> str:
         pairs = self.beside_naive()

@@ -10,8 +10,9 @@ from doalg.estimation.columns import level_of
 from doalg.estimation.contrasts import Contrast
 from doalg.estimation.fitting import doses, outcome_of, weights_of, within_group
 from doalg.estimation.linear import residuals
-from doalg.estimation.results import Result, Sensitivity
+from doalg.estimation.results import Result
 from doalg.estimation.samples import Sample
+from doalg.estimation.summaries import Sensitivity
 from doalg.expr.tree import Expr, Ratio, add, negated
 
 # A difference of d standard deviations is about a risk ratio of exp(0.91 d) (VanderWeele and Ding 2017, table 2).

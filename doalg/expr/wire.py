@@ -3,7 +3,7 @@
 import math
 import re
 from fractions import Fraction
-from typing import Any, TypeVar
+from typing import Any, Literal, NotRequired, TypedDict, TypeVar
 
 from doalg import limits
 from doalg.errors import ParseError
@@ -28,7 +28,6 @@ from doalg.expr.tree import (
     summed,
 )
 
-Json = dict[str, Any]
 VERSION = 1
 T = TypeVar("T")
 _KIND_WORDS: dict[type, str] = {
@@ -40,6 +39,88 @@ _KIND_WORDS: dict[type, str] = {
 }
 _SYMBOL = re.compile(r"[^\W\d]\w*'*")
 _FRACTION = re.compile(r"-?[0-9]{1,1000}(/0{0,9}[1-9][0-9]{0,999})?")
+
+
+class EventJson(TypedDict):
+    """A variable at a `symbol` or a `value`. In a `world`, one with neither has the value of its own `world`."""
+
+    var: str
+    symbol: NotRequired[str]
+    value: NotRequired[float | str]
+    world: NotRequired["list[EventJson]"]
+
+
+class TermJson(TypedDict):
+    kind: Literal["P", "E"]
+    of: list[EventJson]
+    given: list[EventJson]
+    do: list[EventJson]
+    policies: NotRequired["list[ExprJson]"]
+    star: NotRequired[bool]
+
+
+class SumJson(TypedDict):
+    kind: Literal["sum"]
+    over: list[EventJson]
+    body: "ExprJson"
+
+
+class ProductJson(TypedDict):
+    kind: Literal["product"]
+    factors: "list[ExprJson]"
+
+
+class RatioJson(TypedDict):
+    kind: Literal["ratio"]
+    numerator: "ExprJson"
+    denominator: "ExprJson"
+
+
+class AddJson(TypedDict):
+    kind: Literal["add"]
+    terms: "list[ExprJson]"
+
+
+class NumberJson(TypedDict):
+    """A fraction, such as "-1/2"."""
+
+    kind: Literal["number"]
+    value: str
+
+
+class ValueJson(TypedDict):
+    kind: Literal["value", "same"]
+    of: list[EventJson]
+
+
+class PolicyJson(TypedDict):
+    kind: Literal["policy"]
+    name: str
+    of: list[EventJson]
+    given: list[EventJson]
+    random: bool
+
+
+class RefJson(TypedDict):
+    kind: Literal["ref"]
+    name: str
+    args: list[EventJson]
+
+
+ExprJson = TermJson | SumJson | ProductJson | RatioJson | AddJson | NumberJson | ValueJson | PolicyJson | RefJson
+
+
+class PartJson(TypedDict):
+    name: str
+    params: list[EventJson]
+    body: ExprJson
+
+
+class FormulaJson(TypedDict):
+    free: list[EventJson]
+    any_value: list[EventJson]
+    formula: ExprJson
+    where: list[PartJson]
 
 
 def parse_json(text: str | bytes) -> Any:
@@ -59,7 +140,7 @@ def field(node: object, name: str, kind: type[T], default: T | None = None) -> T
     value = node.get(name, default)
     if not isinstance(value, kind) or (kind is int and isinstance(value, bool)):
         found = f"is {value!r:.40}" if name in node else "is missing"
-        raise ParseError(f'The field "{name}" must be {_KIND_WORDS[kind]}, but it {found}.')
+        raise ParseError(f'The field "{name}" must be {_KIND_WORDS[kind]}, but it {found}.', field=name)
     return value
 
 
@@ -68,12 +149,12 @@ def require_version(node: object) -> None:
         raise ParseError(f"This JSON has format version {version}, and this doalg reads {VERSION}. Upgrade doalg.")
 
 
-def dump_events(events: Events) -> list[Json]:
+def dump_events(events: Events) -> list[EventJson]:
     return [_dump_event(event) for event in events]
 
 
-def _dump_event(event: Event) -> Json:
-    node: Json = {"var": event.var}
+def _dump_event(event: Event) -> EventJson:
+    node: EventJson = {"var": event.var}
     if event.symbol:
         node["symbol"] = event.symbol
     elif event.value is not None:
@@ -83,14 +164,20 @@ def _dump_event(event: Event) -> Json:
     return node
 
 
-def dump(expr: Expr) -> Json:
+def dump(expr: Expr) -> ExprJson:
     match expr:
         case Term(of, given, do, mean, policies, star):
-            node: Json = {"kind": "E" if mean else "P"}
-            node |= {"of": dump_events(of), "given": dump_events(given), "do": dump_events(do)}
+            node: TermJson = {
+                "kind": "E" if mean else "P",
+                "of": dump_events(of),
+                "given": dump_events(given),
+                "do": dump_events(do),
+            }
             if policies:
                 node["policies"] = [dump(policy) for policy in policies]
-            return node | {"star": True} if star else node
+            if star:
+                node["star"] = True
+            return node
         case Sum(over, body):
             return {"kind": "sum", "over": dump_events(over), "body": dump(body)}
         case Product(factors):
@@ -106,13 +193,13 @@ def dump(expr: Expr) -> Json:
         case Same(first, second):
             return {"kind": "same", "of": dump_events((first, second))}
         case Policy(name, event, reads, random):
-            events = {"of": dump_events((event,)), "given": dump_events(reads)}
-            return {"kind": "policy", "name": name, **events, "random": random}
+            target, inputs = dump_events((event,)), dump_events(reads)
+            return {"kind": "policy", "name": name, "of": target, "given": inputs, "random": random}
         case Ref(name, args):
             return {"kind": "ref", "name": name, "args": dump_events(args)}
 
 
-def dump_formula(formula: Formula) -> Json:
+def dump_formula(formula: Formula) -> FormulaJson:
     return {
         "free": dump_events(formula.free),
         "any_value": dump_events(formula.any_value),

@@ -67,7 +67,7 @@ class Diagram:
     adjusted: frozenset[str]
     selected: frozenset[str]
     population: frozenset[str]
-    _rows_assumed: bool
+    rows_assumed: bool
 
     def __init__(self, parts: Parts) -> None:
         directed, bidirected = set(parts.directed), set(parts.bidirected)
@@ -90,16 +90,16 @@ class Diagram:
         masks = Masks.of(nodes, edges, latent) if len(nodes) <= MASKED_NODES else None
         positions = MappingProxyType({name: parts.positions[name] for name in nodes if name in parts.positions})
         vars(self).update(marks, nodes=nodes, index=index, edges=edges, masks=masks, positions=positions)
-        vars(self)["_rows_assumed"] = parts.rows_assumed
+        vars(self)["rows_assumed"] = parts.rows_assumed
 
     def __setattr__(self, name: str, value: object) -> None:
-        raise AttributeError("A graph cannot be changed. Its methods return new graphs.")
+        raise AttributeError("A diagram cannot be changed.")
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.parts,)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Diagram) and self.parts == other.parts._replace(rows_assumed=self._rows_assumed)
+        return isinstance(other, Diagram) and self.parts == other.parts._replace(rows_assumed=self.rows_assumed)
 
     def __hash__(self) -> int:
         return hash((self.nodes, self.edges))
@@ -124,7 +124,7 @@ class Diagram:
 
     @property
     def parts(self) -> Parts:
-        return Parts(self.nodes, self.directed, self.bidirected, self.marks, dict(self.positions), self._rows_assumed)
+        return Parts(self.nodes, self.directed, self.bidirected, self.marks, dict(self.positions), self.rows_assumed)
 
     def numbers(self, names: Names) -> set[int]:
         """The places of one name or of several; an unknown name is an error."""
@@ -164,20 +164,9 @@ class Diagram:
                 found.append(graph.named(district))
         return tuple(found)
 
-    def open_path(self, first: Names, second: Names, given: Names = ()) -> Path | None:
-        """A shortest path between two sets that `given` leaves open, or None when it m-separates them."""
-        found = self.edges.open_path(*self._disjoint(first, second, given))
+    def open_path(self, first: set[int], second: set[int], given: set[int]) -> Path | None:
+        found = self.edges.open_path(first, second, given)
         return None if found is None else Path(tuple(self.nodes[n] for n in found[0]), tuple(found[1]))
-
-    def separated(self, first: Names, second: Names, given: Names = ()) -> bool:
-        """Whether `given` blocks every path between two sets (m-separation)."""
-        return self.edges.separated(*self._disjoint(first, second, given))
-
-    def _disjoint(self, first: Names, second: Names, given: Names) -> tuple[set[int], set[int], set[int]]:
-        a, b, c = self.numbers(first), self.numbers(second), self.numbers(given)
-        if shared := self.named(a & b | a & c | b & c):
-            raise GraphError(f"{shared[0]} stands in two of the sets. Keep it in one.")
-        return a, b, c
 
     def cut(self, into: Names = (), out_of: Names = ()) -> Self:
         """Surgery: without the arrowheads at `into`, and without the directed edges that leave `out_of`."""
@@ -202,7 +191,7 @@ class Diagram:
         )
         marks = {mark: names - self.latent for mark, names in self.marks.items()}
         positions = {name: place for name, place in self.positions.items() if name not in self.latent}
-        return type(self)(Parts(masks.names, directed, bidirected, marks, positions, self._rows_assumed))
+        return type(self)(Parts(masks.names, directed, bidirected, marks, positions, self.rows_assumed))
 
 
 def _require_distinct(names: list[str]) -> None:

@@ -4,15 +4,14 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from doalg.calculus.kernel import Data
 from doalg.calculus.proof import Chain
 from doalg.errors import listed
 from doalg.expr.tree import Expr, Formula
 from doalg.expr.walk import terms
 from doalg.graph.diagram import Diagram
-from doalg.identification.indicators import treatments_of
 from doalg.identification.positivity import positivity
 from doalg.identification.premises import KINDS, MOST_LISTED, SAMPLING, Premises
+from doalg.problem import Problem, treatments_of
 from doalg.render.display import display
 
 _GRAPH = "every direct effect of one of its nodes on another, and every hidden common cause of two, is drawn."
@@ -28,10 +27,8 @@ class Assumption(NamedTuple):
         return f"{self.name.capitalize()}: {self.statement}"
 
 
-def assumptions(
-    graph: Diagram, query: Expr, data: Data, formula: Formula, chains: Sequence[Chain]
-) -> tuple[Assumption, ...]:
-    premises = Premises(graph, query, data, chains)
+def assumptions(problem: Problem, formula: Formula, chains: Sequence[Chain]) -> tuple[Assumption, ...]:
+    premises = Premises(problem, chains)
     implied = {
         kind: _clauses(premises.independences(kind, MOST_LISTED + 1), None if kind in SAMPLING else MOST_LISTED)
         for kind in KINDS
@@ -42,7 +39,7 @@ def assumptions(
     positive, nonzero = positivity(formula)
     if needs := [f"{display(term)} > 0" for term in positive] + [f"{display(part)} ≠ 0" for part in nonzero]:
         found.append(Assumption("positivity", f"at all the values that the formula takes, {'; '.join(needs)}."))
-    return (*found, *_stable_units(graph, query, premises.settings()))
+    return (*found, *_stable_units(problem.graph, problem.query, premises.settings()))
 
 
 def _clauses(claims: Iterator[object], most: int | None) -> str:

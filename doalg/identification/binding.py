@@ -4,12 +4,12 @@ from collections.abc import Iterable, Sequence
 from itertools import product
 
 from doalg import limits
-from doalg.calculus.kernel import Data
 from doalg.calculus.worlds import acting
 from doalg.errors import GraphError, QueryError, listed, propose
 from doalg.expr.tree import Event, Events, Expr, Policy, Ref, Sum, Term, bare, default_symbol
 from doalg.expr.walk import children, flattened, map_terms, own_events, places, terms
 from doalg.graph.diagram import Diagram
+from doalg.problem import OBSERVED, Sources
 from doalg.render.text import literal_text, name_text, text
 
 MISSING_VARIABLES = 10
@@ -145,11 +145,11 @@ def _check_policies(graph: Diagram, term: Term) -> None:
         raise QueryError(f"The policy makes a cycle: {path}. It can read only what comes before its action.") from None
 
 
-def bind_data(graph: Diagram, data: Sequence[Expr] | None, missing: Sequence[str] = ()) -> Data:
+def bind_data(graph: Diagram, data: Sequence[Expr] | None, missing: Sequence[str] = ()) -> Sources:
     """The distributions at hand, with the graph's marks and the variables that may be `missing` spelled out."""
     if data is None:
         if not (graph.selected or graph.population or missing):
-            return None
+            return OBSERVED
         shown = [name for name in graph.observed if name not in graph.selected | graph.population]
         sample = tuple(Event(name, value=1) for name in graph.named(graph.numbers(graph.selected)))
         data = [Term(tuple(map(bare, shown)), sample, star=bool(graph.population))]
@@ -160,7 +160,7 @@ def bind_data(graph: Diagram, data: Sequence[Expr] | None, missing: Sequence[str
     limits.require(len(sources), limits.SOURCES, "distributions")
     first = sources[0]
     joint = not (first.given or first.do) and all(e.symbol for e in first.of) and len(first.of) == len(graph.observed)
-    return None if joint and len(set(sources)) == 1 else tuple(dict.fromkeys(sources))
+    return OBSERVED if joint and len(set(sources)) == 1 else Sources(tuple(dict.fromkeys(sources)))
 
 
 def _source(graph: Diagram, term: Expr) -> Term:

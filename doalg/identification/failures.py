@@ -57,15 +57,11 @@ def _braced(names: tuple[str, ...]) -> str:
 
 
 class Failure(NamedTuple):
-    """`term` has no formula if `proven`, and otherwise none that was found.
-
-    It is `decisive` when that settles the whole query. A difference or a ratio of such terms may yet have one.
-    """
+    """`term` has no formula if `proven`, and otherwise none that was found."""
 
     term: Term
     cause: str | Hedge
     proven: bool
-    decisive: bool = True
     # The failure of the ordinary term that a counterfactual or a policy was reduced to.
     inner: "Failure | None" = None
 

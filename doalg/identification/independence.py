@@ -34,4 +34,5 @@ def open_path_across(graph: Diagram, first: Events, second: Events, given: Event
     a, b, c = ({names[s] for s in map(worlds.state, events) if isinstance(s, int)} for events in (first, second, given))
     if shared := sorted(a & b - c):
         return Path((shared[0],), ())
-    return Diagram(Parts(names.values(), directed, bidirected)).open_path(a - c, b - c, c)
+    network = Diagram(Parts(names.values(), directed, bidirected))
+    return network.open_path(*map(network.numbers, (a - c, b - c, c)))

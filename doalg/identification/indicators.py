@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from doalg.calculus.kernel import Data
-from doalg.expr.tree import Events, Expr
-from doalg.expr.walk import flattened, terms
+from doalg.expr.tree import Events
+from doalg.expr.walk import terms
 from doalg.graph.diagram import Diagram
+from doalg.problem import Problem, treatments_of
 
 
 class Indicators(NamedTuple):
@@ -18,9 +18,10 @@ class Indicators(NamedTuple):
         return self.population | self.selection | self.missingness
 
 
-def indicators_of(graph: Diagram, query: Expr, data: Data) -> Indicators:
+def indicators_of(problem: Problem) -> Indicators:
     """The marked nodes, and those that the data use in the same way, as T and S in P(Y | do(X), T=1, S=1)."""
-    sources, asked = data if isinstance(data, tuple) else (), list(terms(query))
+    graph, query = problem.graph, problem.query
+    sources, asked = problem.sources.listed, list(terms(query))
     conditions = {name for source in sources for name in _pinned(source.given)}
     shared = conditions.intersection(*(_pinned(term.given) for term in asked)) - treatments_of(query)
     population = graph.population | {name for name in shared if is_exogenous(graph, name)}
@@ -32,14 +33,6 @@ def indicators_of(graph: Diagram, query: Expr, data: Data) -> Indicators:
 
 def _pinned(events: Events) -> set[str]:
     return {event.var for event in events if not (event.symbol or event.world)}
-
-
-def treatments_of(query: Expr) -> set[str]:
-    """The variables that the query sets, in any world."""
-    names = {policy.of.var for term in terms(query) for policy in term.policies}
-    for term in terms(query):
-        names.update(event.var for event in flattened(sum((e.world for e in term.events), term.do)))
-    return names
 
 
 def is_exogenous(graph: Diagram, name: str) -> bool:

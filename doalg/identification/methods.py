@@ -6,9 +6,8 @@ from functools import partial, reduce
 from itertools import chain, islice
 from operator import or_
 
-from doalg.calculus.kernel import Data
 from doalg.errors import DoalgError, listed
-from doalg.expr.tree import Expr, Number, Term
+from doalg.expr.tree import Number, Term
 from doalg.expr.walk import shape, terms
 from doalg.graph.diagram import Diagram
 from doalg.graph.masks import around, mask_of
@@ -19,6 +18,7 @@ from doalg.identification.planner import Planner
 from doalg.identification.plans import Law, Plan, Source
 from doalg.identification.solver import Solution, solve, solve_with
 from doalg.identification.terms import Planned, from_observation
+from doalg.problem import Problem, Sources
 
 GENERAL = "general"
 
@@ -72,16 +72,17 @@ def _mentioned(plan: Plan) -> int:
     return reduce(or_, map(_mentioned, plan.parts)) & ~plan.over
 
 
-def alternatives(graph: Diagram, query: Expr, data: Data, shortest: Solution, budget: int | None) -> Iterator[Solution]:
+def alternatives(problem: Problem, shortest: Solution, budget: int | None) -> Iterator[Solution]:
     """Solutions with other formulas, lazily. Among several sources, those that do without one of them."""
-    if isinstance(data, tuple):
+    graph = problem.graph
+    if data := problem.sources.listed:
         fewer = (data[:i] + data[i + 1 :] for i in range(len(data) if len(data) > 1 else 0))
-        found = (solve(graph, query, sources, budget) for sources in fewer)
+        found = (solve(problem._replace(sources=Sources(listed)), budget) for listed in fewer)
     else:
         first = next((term for term in terms(shortest.reduction.end) if term.do), None)
         adjusting, mediating = (_sets(graph, first, front_door) for front_door in (False, True))
         sets = chain(islice(adjusting, 1), islice(mediating, 1), [None], adjusting, mediating)
-        found = (solve_with(graph, query, partial(_planned_through, graph, nodes)) for nodes in sets)
+        found = (solve_with(Problem(graph, problem.query), partial(_planned_through, graph, nodes)) for nodes in sets)
     seen = {shape(shortest.formula.formula)}
     for solution in found:
         if isinstance(solution, Solution) and (key := shape(solution.formula.formula)) not in seen:
@@ -90,8 +91,8 @@ def alternatives(graph: Diagram, query: Expr, data: Data, shortest: Solution, bu
 
 
 def _sets(graph: Diagram, term: Term | None, front_door: bool) -> Iterator[tuple[str, ...]]:
-    from doalg.toolkit.adjustment import Adjustment
-    from doalg.toolkit.frontdoor import FrontDoor
+    from doalg.criteria.adjustment import Adjustment
+    from doalg.criteria.frontdoor import FrontDoor
 
     if term:
         of, given, do = ([event.var for event in events] for events in (term.of, term.given, term.do))

@@ -7,17 +7,16 @@ except for an action that causes a condition: there it is rule 2 and then rule 1
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from doalg.calculus.kernel import Data
 from doalg.calculus.laws import without
 from doalg.calculus.proof import Chain, Step
 from doalg.calculus.worlds import Worlds
 from doalg.errors import listed
-from doalg.expr.tree import Event, Events, Expr, Term
+from doalg.expr.tree import Event, Events, Term
 from doalg.expr.walk import flattened, terms
-from doalg.graph.diagram import Diagram
 from doalg.graph.edges import closure
 from doalg.identification.failures import variable_text
-from doalg.identification.indicators import indicators_of, is_exogenous, treatments_of
+from doalg.identification.indicators import indicators_of, is_exogenous
+from doalg.problem import Problem, treatments_of
 
 # A list in a sentence stops after this many items; the proof has them all.
 MOST_LISTED = 40
@@ -57,11 +56,11 @@ class Exclusion(NamedTuple):
 class Premises:
     """The proof of a query, read for what it uses. Each list is lazy, since a large proof has long ones."""
 
-    def __init__(self, graph: Diagram, query: Expr, data: Data, chains: Sequence[Chain]) -> None:
+    def __init__(self, problem: Problem, chains: Sequence[Chain]) -> None:
+        graph, query, sources = problem.graph, problem.query, problem.sources.listed
         self._graph = graph
-        self._indicators = indicators_of(graph, query, data)
+        self._indicators = indicators_of(problem)
         conditions = self._indicators.nodes.union(event.var for term in terms(query) for event in term.given)
-        sources = data if isinstance(data, tuple) else ()
         ever_set = treatments_of(query).union(event.var for source in sources for event in source.do)
         # A proof may write do(T=0) for T=0. Nobody sets a population, so the premises keep it a condition.
         self._contexts = {name for name in conditions - ever_set if is_exogenous(graph, name)}

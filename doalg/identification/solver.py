@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 from doalg import limits
 from doalg.calculus.derivation import Derivation
-from doalg.calculus.kernel import Data
 from doalg.calculus.proof import Chain
 from doalg.errors import LimitError
 from doalg.expr.tree import Definition, Event, Expr, Formula, Term
@@ -17,6 +16,7 @@ from doalg.identification.reading import NAMING_SIZE, Reader, Scope
 from doalg.identification.terms import Planned, Planning, plan_term
 from doalg.identification.theorems import Setting, Stuck, TwoModels, verdict
 from doalg.identification.tidying import finished
+from doalg.problem import Problem
 
 # A search that tries one of many ways to write a query gets a hundredth of the budget, and at most this.
 TRIAL_BUDGET = 10
@@ -55,30 +55,28 @@ class Solution(NamedTuple):
         return (*lemmas, Chain(self.reduction.start, (*steps, *self.finish.steps)))
 
 
-def solve(
-    graph: Diagram, query: Expr, data: Data = None, budget: int | None = None, two_models: TwoModels | None = None
-) -> Solution | Failure:
+def solve(problem: Problem, budget: int | None = None, two_models: TwoModels | None = None) -> Solution | Failure:
     """Identify a bound query. `budget` is that of the search, should one be needed.
 
     A failure is `proven` only by a theorem about the whole query. Some contrasts have one only with `two_models`.
     """
 
     def planning(term: Term) -> Planned | Failure:
-        return plan_term(graph, term, data, budget)
+        return plan_term(problem.graph, term, problem.sources, budget)
 
     try:
-        if isinstance(query, Term) and _is_plain(query):
-            return _of_plain(graph, query, planning)
-        return _of_compound(graph, query, planning, data, budget, two_models)
+        return solve_with(problem, planning, budget, two_models)
     except RecursionError:
         raise LimitError(f"Too large: the formula would nest more than {limits.NESTING} levels deep.") from None
 
 
-def solve_with(graph: Diagram, query: Expr, planning: Planning) -> Solution | Failure:
-    """Identify a query from the observed law, with `planning` to take care of its ordinary terms."""
-    if isinstance(query, Term) and _is_plain(query):
-        return _of_plain(graph, query, planning)
-    return _of_compound(graph, query, planning)
+def solve_with(
+    problem: Problem, planning: Planning, budget: int | None = None, two_models: TwoModels | None = None
+) -> Solution | Failure:
+    """Identify a query, with `planning` to take care of its ordinary terms."""
+    if isinstance(problem.query, Term) and _is_plain(problem.query):
+        return _of_plain(problem.graph, problem.query, planning)
+    return _of_compound(problem, planning, budget, two_models)
 
 
 def _is_plain(term: Term) -> bool:
@@ -100,20 +98,16 @@ def _of_plain(graph: Diagram, query: Term, planning: Planning) -> Solution | Fai
 
 
 def _of_compound(
-    graph: Diagram,
-    query: Expr,
-    planning: Planning,
-    data: Data = None,
-    budget: int | None = None,
-    two_models: TwoModels | None = None,
+    problem: Problem, planning: Planning, budget: int | None, two_models: TwoModels | None
 ) -> Solution | Failure:
     from doalg.identification.reduction import Fallback, reduce_query, remembering
 
+    graph, query, sources = problem.graph, problem.query, problem.sources
     planning, fallback = remembering(planning), None
-    if isinstance(data, tuple):
+    if sources.listed:
         share = TRIAL_BUDGET if budget is None else min(TRIAL_BUDGET, budget // 100)
-        trial = remembering(lambda term: plan_term(graph, term, data, share))
-        fallback = Fallback(data, lambda term: isinstance(trial(term), Planned), thorough=share > 0)
+        trial = remembering(lambda term: plan_term(graph, term, sources, share))
+        fallback = Fallback(sources.listed, lambda term: isinstance(trial(term), Planned), thorough=share > 0)
 
     def reduction(expr: Expr) -> tuple[Chain, list[Planned]] | Stuck:
         found = reduce_query(graph, expr, planning)
@@ -126,7 +120,7 @@ def _of_compound(
 
     reduced = reduction(query)
     if isinstance(reduced, Stuck):
-        return verdict(Setting(graph, data, attempt, two_models), query, reduced)
+        return verdict(Setting(problem, attempt, two_models), query, reduced)
     return _assembled(graph, *reduced)
 
 

@@ -3,17 +3,16 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from doalg.calculus.kernel import Data
 from doalg.expr.tree import Term
 from doalg.graph.diagram import Diagram
 from doalg.identification.cores import core_plan
-from doalg.identification.cores import reduced as reduced
 from doalg.identification.failures import Failure, Hedge
 from doalg.identification.frames import Frame, ancestral, fixed_in, nearby
 from doalg.identification.fusion import Fusion
 from doalg.identification.planner import Planner
 from doalg.identification.plans import Plan, Source
 from doalg.identification.theorems import by_hedge, by_lacking_factor, by_relabelling, by_selection
+from doalg.problem import Sources
 
 
 class Planned(NamedTuple):
@@ -24,12 +23,12 @@ class Planned(NamedTuple):
 Planning = Callable[[Term], Planned | Failure]
 
 
-def plan_term(graph: Diagram, term: Term, data: Data, budget: int | None) -> Planned | Failure:
-    if data is None:
+def plan_term(graph: Diagram, term: Term, sources: Sources, budget: int | None) -> Planned | Failure:
+    if sources.observational:
         return from_observation(nearby(graph, term), term)
-    if isinstance(data, str):
+    if sources.all_experiments:
         return core_of(graph, term)
-    return _from_sources(graph, term, data, budget)
+    return _from_sources(graph, term, sources.listed, budget)
 
 
 def core_of(graph: Diagram, term: Term) -> Planned:

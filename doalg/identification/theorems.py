@@ -16,7 +16,6 @@ Pearl 2006, Corollary 3).
 from collections.abc import Callable
 from typing import NamedTuple
 
-from doalg.calculus.kernel import Data
 from doalg.calculus.laws import as_term, is_positive
 from doalg.calculus.proof import Chain
 from doalg.calculus.worlds import Worlds
@@ -31,6 +30,7 @@ from doalg.identification.failures import Failure, Hedge
 from doalg.identification.frames import ancestral, fixed_in
 from doalg.identification.fusion import Fusion, whole_laws
 from doalg.identification.policies import affected
+from doalg.problem import Problem
 
 # Looks for two models of a graph that differ on a query, starting from the hedge of one of its terms.
 TwoModels = Callable[[Diagram, Expr, Hedge], object]
@@ -52,8 +52,7 @@ class Stuck(NamedTuple):
 class Setting(NamedTuple):
     """`attempt` reduces a term, and gives the line of identified terms that it equals, if there is one."""
 
-    graph: Diagram
-    data: Data
+    problem: Problem
     attempt: Callable[[Term], Expr | Stuck]
     two_models: TwoModels | None = None
 
@@ -128,7 +127,7 @@ def verdict(setting: Setting, query: Expr, stuck: Stuck) -> Failure:
         return _unknown(query, stuck)
     if found := _by_equality(query, stuck):
         return found
-    if quotient := _quotient(setting.graph, stuck.chain):
+    if quotient := _quotient(setting.problem.graph, stuck.chain):
         found = _by_quotient(setting, query, quotient)
     else:
         found = _by_conflict(query, stuck) or _by_inner_factor(setting, query, stuck)
@@ -192,7 +191,7 @@ def _by_inner_factor(setting: Setting, query: Term, stuck: Stuck) -> Failure | N
     conditions must be as good as actions, as a population is. Where no condition is left, `by_selection` carries
     over too: its two models differ in a node that the query reads, and nothing divides that out.
     """
-    graph, data = setting.graph, setting.data
+    graph, data = setting.problem.graph, setting.problem.sources.listed
     line = stuck.chain.end
     conditional = any(isinstance(node, Ratio) for _, node in places(line))
     conditional = conditional or any(reduced(graph, term).given for term in terms(line))
@@ -200,7 +199,7 @@ def _by_inner_factor(setting: Setting, query: Term, stuck: Stuck) -> Failure | N
         return None
     for failure in stuck.fail:
         found = failure if failure.hedge else None
-        if isinstance(data, tuple) and failure.proven:
+        if data and failure.proven:
             found = by_lacking_factor(graph, failure.term, data)
             if not (found or conditional):
                 found = by_selection(graph, failure.term, data)
@@ -269,4 +268,6 @@ def _never_zero(expr: Expr, known: dict[int, Expr]) -> bool:
 
 def _by_two_models(setting: Setting, query: Expr, failure: Failure) -> bool:
     """The definition itself: two models with one observed law were built, and they differ on the whole query."""
-    return bool(setting.two_models and failure.hedge and setting.two_models(setting.graph, query, failure.hedge))
+    return bool(
+        setting.two_models and failure.hedge and setting.two_models(setting.problem.graph, query, failure.hedge)
+    )

@@ -1,11 +1,18 @@
-"""The one table of operations. The command line and `doalg batch` are thin shells over it."""
+"""The one table of operations. The command line, `doalg batch` and `doalg.ask` are thin shells over it.
+
+An operation is a request type, a result type, and a function from one to the other. The options of its command, the
+checks on a request, its JSON, the schema and the reference all follow from the two types.
+"""
 
 from collections.abc import Callable, Mapping
 from enum import IntEnum
 from importlib import import_module
-from typing import Any, Literal, NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar, get_args
 
-from doalg.expr.wire import VERSION, Json
+from doalg.errors import ParseError, propose
+from doalg.records import Record
+
+Result = TypeVar("Result", bound=Record, covariant=True)
 
 # Each operation is the OPERATION of the module of its name, imported only when it is asked for.
 SUMMARIES = {
@@ -41,77 +48,31 @@ class Status(IntEnum):
     INTERRUPTED = 130
 
 
-class Parameter(NamedTuple):
-    """A field of a batch request, and the argument `--name` (with hyphens) of a command.
-
-    What `run` receives for each `kind`; an absent one gives `default`:
-
-    - "graph": a `Graph`. A shell gives what to make it from, and adds the parameters `latent` and `rows` beside it.
-    - "text", "int", "number", "flag": a str, an int, a float, a bool.
-    - "texts": a list of str, from an option that may be repeated.
-    - "document": a str, being the text of a file (or of stdin, for `-`); a request holds the text, or JSON.
-    - "source": as "document", but a command may give the text itself in place of a file name.
-    - "tables": a list, of a `Path` for each file that a command names or of a request's inline JSON tables.
-    """
-
-    name: str
-    kind: Literal["graph", "text", "texts", "int", "number", "flag", "document", "source", "tables"]
-    help: str
-    positional: bool = False
-    required: bool = False
-    default: Any = None
-    choices: tuple[str, ...] = ()
-
-
-class Outcome(NamedTuple):
-    """A result, rendered only in the form that is asked for.
-
-    `json` gives the operation's own fields, `status` (a short phrase) among them.
-    `views` holds a renderer for each of the operation's other formats.
-    """
+class Outcome(NamedTuple, Generic[Result]):
+    """Only the form that is asked for is worked out: the `result` for JSON, or one of the `views`."""
 
     status: Status
-    json: Callable[[], Json]
+    result: Callable[[], Result]
     views: Mapping[str, Callable[[], str]]
-
-    def answer(self, name: str) -> Json:
-        """The JSON object that both shells print."""
-        return {"version": VERSION, "op": name} | self.json()
 
 
 class Operation(NamedTuple):
-    """`run` takes the parameters by keyword. `formats` are the choices of `--to`, the default first."""
+    """`run` is annotated as `(request: Request) -> Outcome[Result]`. The first of `formats` is a command's default."""
 
-    run: Callable[..., Outcome]
-    parameters: tuple[Parameter, ...]
+    run: Callable[[Any], Outcome[Record]]
     formats: tuple[str, ...] = ("text", "json")
 
+    @property
+    def request(self) -> Any:
+        return self.run.__annotations__["request"]
 
-GRAPH = Parameter("graph", "graph", "a graph file, - for stdin, or graph text", positional=True, required=True)
-QUERY = Parameter("query", "text", "such as P(Y | do(X)); by default, from the graph's marks", positional=True)
-LATENT = Parameter("latent", "texts", "mark this node as hidden")
-ROWS = Parameter("rows", "text", "what the rows of a matrix stand for", choices=("causes", "effects"))
+    @property
+    def result(self) -> Any:
+        return get_args(self.run.__annotations__["return"])[0]
 
 
 def operation(name: str) -> Operation:
+    if name not in SUMMARIES:
+        raise ParseError(f"{name!r:.40} is not an operation. {propose(str(name), SUMMARIES)}", field="op")
     found: Operation = import_module(f"{__name__}.{name}").OPERATION
     return found
-
-
-def parameters_of(operation: Operation) -> tuple[Parameter, ...]:
-    return (*operation.parameters, LATENT, ROWS) if _reads_graph(operation) else operation.parameters
-
-
-def _reads_graph(operation: Operation) -> bool:
-    return any(parameter.kind == "graph" for parameter in operation.parameters)
-
-
-def perform(operation: Operation, arguments: dict[str, Any]) -> Outcome:
-    """Run an operation on what a shell has read for `parameters_of(operation)`."""
-    if _reads_graph(operation):
-        from doalg.api.graph import Graph
-
-        source, latent, rows = arguments["graph"], arguments.pop("latent", None), arguments.pop("rows", None)
-        if source is not None and (latent or rows or not isinstance(source, Graph)):
-            arguments["graph"] = Graph(source, rows=rows, latent=latent or ())
-    return operation.run(**arguments)

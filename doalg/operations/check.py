@@ -1,16 +1,27 @@
 """`doalg check`."""
 
-from doalg.api.stored import check
-from doalg.operations import Operation, Outcome, Parameter, Status
+from typing import Annotated, Literal
+
+from doalg.answers.stored import check
+from doalg.operations import Operation, Outcome, Status
+from doalg.operations.parameters import Option, Request
+from doalg.records import Record
 
 
-def _run(answer: str) -> Outcome:
-    verdict = check(answer)
-    fields = {"status": "valid" if verdict else "invalid", "reason": verdict.reason}
-    text = f"{fields['status'].capitalize()}. {verdict.reason}"
-    return Outcome(Status.RESULT if verdict else Status.NO, lambda: fields, {"text": lambda: text})
+class CheckRequest(Request):
+    answer: Annotated[str, Option("what `identify --proof --to json` wrote", kind="document", positional=True)]
 
 
-OPERATION = Operation(
-    _run, (Parameter("answer", "document", "what `identify --proof --to json` wrote", positional=True, required=True),)
-)
+class CheckResult(Record):
+    status: Literal["valid", "invalid"]
+    reason: str
+
+
+def run(request: CheckRequest) -> Outcome[CheckResult]:
+    verdict = check(request.answer)
+    result = CheckResult(status="valid" if verdict else "invalid", reason=verdict.reason)
+    text = f"{result.status.capitalize()}. {verdict.reason}"
+    return Outcome(Status.RESULT if verdict else Status.NO, lambda: result, {"text": lambda: text})
+
+
+OPERATION = Operation(run)

@@ -1,72 +1,86 @@
 """`doalg estimate`: from a graph, a query and data to a number."""
 
-from functools import partial
-from typing import Any
+from typing import Annotated, Literal
 
-from doalg.api.graph import Graph
-from doalg.errors import DataError, NoEstimandError
+from doalg.errors import NoEstimandError
+from doalg.estimation.summaries import EstimateSummary
 from doalg.expr.wire import field, parse_json
-from doalg.operations import GRAPH, Operation, Outcome, Parameter, Status
-from doalg.operations.data_options import READING, TABLE, tables_in
-from doalg.operations.identify import DATA_PARAMETERS, STATUSES
+from doalg.operations import Operation, Outcome, Status
+from doalg.operations.identify import STATUSES
+from doalg.operations.parameters import Option, Texts
+from doalg.operations.requests import (
+    Continuous,
+    DataOptions,
+    QuantityOptions,
+    SearchBudget,
+    TableOptions,
+    Tables,
+    Weights,
+    by_distribution,
+    tables_in,
+)
+from doalg.records import Record
 
-FORMATS = ("text", "json", "svg")
+
+class EstimateRequest(QuantityOptions, TableOptions, DataOptions):
+    query: Annotated[str, Option("such as E[Y | do(X=1)] - E[Y | do(X=0)], or a quantity such as ATE", positional=True)]
+    table: Tables
+    budget: SearchBudget = None
+    method: Annotated[str, "auto, plug-in, regression, weighting, doubly-robust, front-door or instrument"] = "auto"
+    adjust: Annotated[Texts | None, "a covariate, in place of the set that the graph suggests"] = None
+    using: Annotated[Texts, "a mediator or an instrument, in place of the graph's suggestion"] = ()
+    sensitivity: Annotated[bool, "give the E-value and the robustness value"] = False
+    policies: Annotated[
+        str | None, Option('a JSON table for each policy, such as {"g": {"0": 1, "1": 0}}', kind="source")
+    ] = None
+    weights: Weights = None
+    continuous: Continuous = ()
+    bootstrap: Annotated[int | None, "the number of bootstrap replicates; 0 gives no interval"] = None
+    confidence: Annotated[float, "the level of the intervals"] = 0.95
+    seed: Annotated[int, "for the bootstrap and the folds"] = 0
 
 
-def _no_plot(reason: str) -> str:
-    raise NoEstimandError(reason)
+class _Asked(Record):
+    graph: str
+    query: str
+    data: Texts | None
 
 
-def run(
-    graph: Graph, query: str, table: list[Any], data: list[str] | None, policies: str | None, **options: Any
-) -> Outcome:
-    from doalg.api.estimation import Unidentified, estimate
+class EstimatedResult(EstimateSummary, _Asked):
+    status: Literal["estimated"]
+
+
+class UnestimatedResult(_Asked):
+    status: Literal["not identifiable", "unknown"]
+    reason: str
+
+
+def run(request: EstimateRequest) -> Outcome[EstimatedResult | UnestimatedResult]:
+    from doalg.estimation.estimate import Unidentified, estimate
     from doalg.estimation.plot import svg
 
-    tables = tables_in(table)
-    if len(tables) != 1 and len(tables) != len(set(data or ())):
-        raise DataError(f"There are {len(tables)} tables. Say what each samples with one `data` term, in their order.")
-    given = (
-        {"table": tables[0], "data": data}
-        if len(tables) == 1
-        else {"table": dict(zip(data or (), tables, strict=False))}
-    )
-    rules = None if policies is None else field({"policies": parse_json(policies)}, "policies", dict)
-    question = {"graph": graph.text(), "query": query, "data": data}
+    tables = tables_in(request.table)
+    table, data = (tables[0], request.data) if len(tables) == 1 else (by_distribution(tables, request.data), None)
+    policies = None
+    if request.policies is not None:
+        policies = field({"policies": parse_json(request.policies)}, "policies", dict)
+    asked = vars(_Asked(graph=request.graph.text(), query=request.query, data=request.data))
     try:
-        found = estimate(graph, query, **given, policies=rules, **options)
-    except Unidentified as error:
-        reason = str(error)
-        fields = {"status": error.answer.status, **question, "reason": reason}
-        return Outcome(
-            STATUSES[type(error.answer)], lambda: fields, {"text": lambda: reason, "svg": partial(_no_plot, reason)}
+        found = request.call(
+            estimate, request.graph, request.spelled(request.query), table, data=data, policies=policies
         )
-    views = {"text": lambda: str(found), "svg": lambda: svg(found)}
-    return Outcome(Status.RESULT, lambda: {"status": "estimated"} | question | found.to_json(), views)
+    except Unidentified as error:
+        failure = UnestimatedResult(status=error.answer.status, **asked, reason=str(error))
+
+        def no_plot() -> str:
+            raise NoEstimandError(failure.reason)
+
+        return Outcome(STATUSES[type(error.answer)], lambda: failure, {"text": lambda: failure.reason, "svg": no_plot})
+    return Outcome(
+        Status.RESULT,
+        lambda: EstimatedResult(status="estimated", **asked, **vars(found.summary())),
+        {"text": lambda: str(found), "svg": lambda: svg(found)},
+    )
 
 
-OPERATION = Operation(
-    run,
-    (
-        GRAPH,
-        Parameter("query", "text", "such as E[Y | do(X=1)] - E[Y | do(X=0)]", positional=True, required=True),
-        TABLE._replace(help="a CSV, Parquet, Excel, Stata, SPSS or R file, or one for each --data"),
-        *DATA_PARAMETERS,
-        Parameter(
-            "method",
-            "text",
-            "auto (the default), plug-in, regression, weighting, doubly-robust, front-door or instrument",
-            default="auto",
-        ),
-        Parameter("adjust", "texts", "a covariate, in place of the set that the graph suggests"),
-        Parameter("using", "texts", "a mediator or an instrument, in place of the graph's suggestion", default=[]),
-        Parameter("sensitivity", "flag", "give the E-value and the robustness value"),
-        Parameter("policies", "source", 'a JSON table for each policy, such as {"g": {"0": 1, "1": 0}}'),
-        Parameter("weights", "text", "the column of sampling weights"),
-        *READING,
-        Parameter("bootstrap", "int", "the number of bootstrap replicates; 0 gives no interval"),
-        Parameter("confidence", "number", "the level of the intervals (default: 0.95)", default=0.95),
-        Parameter("seed", "int", "for the bootstrap and the folds (default: 0)", default=0),
-    ),
-    FORMATS,
-)
+OPERATION = Operation(run, ("text", "json", "svg"))

@@ -1,25 +1,40 @@
 """`doalg falsify`: test a graph's implications against data."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Annotated, Any
 
-from doalg.api.graph import Graph
 from doalg.errors import DataError
-from doalg.operations import GRAPH, Operation, Outcome, Parameter, Status
-from doalg.operations.data_options import READING, TABLE, tables_in
+from doalg.estimation.summaries import FalsificationSummary
+from doalg.operations import Operation, Outcome, Status
+from doalg.operations.parameters import Option
+from doalg.operations.requests import Continuous, GraphRequest, TableOptions, tables_in
 
-_STATUS = {"refuted": Status.NO, "not refuted": Status.RESULT, "untested": Status.UNKNOWN}
+_STATUSES = {"refuted": Status.NO, "not refuted": Status.RESULT, "untested": Status.UNKNOWN}
 
 
-def run(graph: Graph, table: list[Any], **options: Any) -> Outcome:
-    from doalg.api.estimation import falsify
+class FalsifyRequest(TableOptions, GraphRequest):
+    table: Annotated[
+        Sequence[Any], Option("a CSV, Parquet, Excel, Stata, SPSS or R file", kind="tables", positional=True)
+    ]
+    alpha: Annotated[float, "the risk of refuting a true graph"] = 0.05
+    continuous: Continuous = ()
 
-    if len(tables := tables_in(table)) != 1:
-        raise DataError(f"A graph is tested against one table, and there are {len(tables)}.")
-    found = falsify(graph, tables[0], **options)
+
+class FalsifyResult(FalsificationSummary):
+    graph: str
+
+
+def run(request: FalsifyRequest) -> Outcome[FalsifyResult]:
+    from doalg.estimation.estimate import falsify
+
+    if len(tables := tables_in(request.table)) != 1:
+        raise DataError(f"A graph is tested against one table, and there are {len(tables)}.", field="table")
+    found = request.call(falsify, request.graph, tables[0])
     return Outcome(
-        _STATUS[found.status], lambda: {"graph": graph.text()} | found.to_json(), {"text": lambda: str(found)}
+        _STATUSES[found.status],
+        lambda: FalsifyResult(graph=request.graph.text(), **vars(found.summary())),
+        {"text": lambda: str(found)},
     )
 
 
-ALPHA = Parameter("alpha", "number", "the risk of refuting a true graph (default: 0.05)", default=0.05)
-OPERATION = Operation(run, (GRAPH, TABLE, ALPHA, *READING))
+OPERATION = Operation(run)

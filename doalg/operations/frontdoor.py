@@ -1,58 +1,37 @@
 """`doalg frontdoor`: find or test front-door sets."""
 
+from functools import partial
+from typing import Annotated, Literal
+
 from doalg.api.graph import Graph
-from doalg.operations import GRAPH, Operation, Outcome, Parameter
-from doalg.operations.questions import (
-    FORBID,
-    IGNORE_MARKS,
-    OUTCOME,
-    REQUIRE,
-    TREATMENT,
-    Answer,
-    Given,
-    kind_of,
-    limit_of,
-    one_or_none,
-    unmarked,
-)
-from doalg.toolkit.criterion import phrase
+from doalg.criteria.criterion import Nodes, phrase
+from doalg.operations import Operation, Outcome
+from doalg.operations.listings import EffectOptions, Sets, SetsResult, kind_of, one_or_none
+from doalg.operations.parameters import Texts
 
 
-def run(
-    graph: Graph,
-    treatment: Given,
-    outcome: Given,
-    kind: str | None,
-    given: Given,
-    require: Given,
-    forbid: Given,
-    limit: int,
-    ignore_marks: bool,
-) -> Outcome:
-    graph, kind = unmarked(graph, ignore_marks), kind_of(kind, "one", given)
-    question = graph.frontdoor(treatment, outcome, required=require or (), forbidden=forbid or ())
-    causes, effects = graph.named(question.first), graph.named(question.second)
+class FrontDoorRequest(EffectOptions):
+    kind: Annotated[Literal["one", "all", "test"] | None, "one minimal set (default), all sets, or test one"] = None
+    given: Annotated[Texts | None, "a mediator of a set to test"] = None
+
+
+class FrontDoorResult(SetsResult):
+    treatment: Nodes
+    outcome: Nodes
+
+
+def run(request: FrontDoorRequest) -> Outcome[FrontDoorResult]:
+    kind = kind_of(request.kind, "one", request.given)
+    question = request.call(Graph.frontdoor, request.graph)
+    causes, effects = map(question.graph.named, (question.first, question.second))
     topic = f"for the effect of {phrase(causes)} on {phrase(effects)}"
-    fields = {"treatment": list(causes), "outcome": list(effects)}
-    answer = Answer(graph, question, "front-door set", topic, fields, question.formula)
+    result = partial(FrontDoorResult, treatment=causes, outcome=effects)
+    sets = Sets(question, "front-door set", topic, result, question.formula)
     if kind == "test":
-        return answer.tested(given or ())
+        return sets.tested(request.given or ())
     if kind == "all":
-        return answer.listed("All {}s", question.all_sets(), limit)
-    return answer.listed("A minimal {}", one_or_none(question.find()), limit)
+        return sets.listed("All {}s", question.all_sets(), request.limit)
+    return sets.listed("A minimal {}", one_or_none(question.find()), request.limit)
 
 
-OPERATION = Operation(
-    run,
-    (
-        GRAPH,
-        TREATMENT,
-        OUTCOME,
-        Parameter("kind", "text", "one minimal set (default), all sets, or test one", choices=("one", "all", "test")),
-        Parameter("given", "texts", "a mediator of a set to test"),
-        REQUIRE,
-        FORBID,
-        limit_of(1000),
-        IGNORE_MARKS,
-    ),
-)
+OPERATION = Operation(run)

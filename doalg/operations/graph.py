@@ -1,49 +1,62 @@
 """`doalg graph`: convert a graph, or draw it."""
 
+from typing import Annotated, Literal
+
 from doalg.api.graph import Graph
 from doalg.errors import QueryError
-from doalg.operations import GRAPH, Operation, Outcome, Parameter, Status
+from doalg.graph.diagram import Pair
+from doalg.operations import Operation, Outcome, Status
+from doalg.operations.parameters import Option, Texts
+from doalg.operations.requests import GraphRequest, symbols_in
+from doalg.records import Record
 
 
-def _actions(words: list[str], graph: Graph) -> dict[str, str | None]:
+class ConversionRequest(GraphRequest):
+    nodes: Annotated[Texts, Option("in a picture, highlight this node", "highlight")] = ()
+    path: Annotated[str | None, "in a picture, highlight this path, such as 'X <- Z -> Y'"] = None
+    symbol: Annotated[Texts, 'in a picture, what to call a node, as in "Blood pressure=B"'] = ()
+    cut_into: Annotated[Texts, "cut the edges into this node, as do() does; a picture shows them cut"] = ()
+    cut_out_of: Annotated[Texts, "cut the edges out of this node"] = ()
+    project: Annotated[bool, "replace the hidden nodes by edges (the latent projection)"] = False
+    swig: Annotated[Texts, "give the single-world intervention graph for this action: X or X=1"] = ()
+    twin: Annotated[Texts, "give the twin network for this action: X or X=1"] = ()
+
+
+class ConversionResult(Record):
+    """`nodes` stand in a topological order. A position is x and y, and y grows downwards."""
+
+    status: Literal["graph"]
+    nodes: list[str]
+    directed: list[Pair]
+    bidirected: list[Pair]
+    latent: list[str]
+    exposure: list[str]
+    outcome: list[str]
+    adjusted: list[str]
+    selected: list[str]
+    population: list[str]
+    positions: dict[str, tuple[float, float]]
+
+
+def _actions(words: Texts, graph: Graph) -> dict[str, str | None]:
     """Each word is a node, or a node at a value: X or X=1."""
-    pairs = [(word, "", "") if word in graph.index else word.partition("=") for word in words]
+    pairs = [(word, "", "") if word in graph.nodes else word.partition("=") for word in words]
     return {name.strip() if sign else name: value.strip() or None for name, sign, value in pairs}
 
 
-def run(
-    graph: Graph,
-    highlight: list[str] | None,
-    path: str | None,
-    cut_into: list[str] | None,
-    cut_out_of: list[str] | None,
-    project: bool,
-    swig: list[str] | None,
-    twin: list[str] | None,
-) -> Outcome:
-    if swig and twin:
-        raise QueryError("A single-world graph and a twin network are two graphs. Ask for one of them.")
-    graph = graph.project() if project else graph
-    graph = graph.swig(_actions(swig, graph)) if swig else graph.twin(_actions(twin, graph)) if twin else graph
-    into, out_of = cut_into or (), cut_out_of or ()
-    cut = graph.cut(into, out_of) if into or out_of else graph
-    picture = graph.draw(nodes=highlight or (), path=path, cut_into=into, cut_out_of=out_of)
+def run(request: ConversionRequest) -> Outcome[ConversionResult]:
+    if request.swig and request.twin:
+        raise QueryError("A single-world graph and a twin network are two graphs. Ask for one of them.", field="twin")
+    graph = request.graph.project() if request.project else request.graph
+    if request.swig:
+        graph = graph.swig(_actions(request.swig, graph))
+    if request.twin:
+        graph = graph.twin(_actions(request.twin, graph))
+    cut = graph.cut(request.cut_into, request.cut_out_of) if request.cut_into or request.cut_out_of else graph
+    picture = request.call(Graph.draw, graph, symbols=symbols_in(request.symbol))
     texts = {"text": cut.text, "dagitty": cut.dagitty, "dot": cut.dot, "mermaid": cut.mermaid}
     views = texts | {"svg": picture.svg, "tikz": picture.tikz}
-    return Outcome(Status.RESULT, lambda: {"status": "graph"} | cut.to_json(), views)
+    return Outcome(Status.RESULT, lambda: ConversionResult(status="graph", **cut.to_json()), views)
 
 
-OPERATION = Operation(
-    run,
-    (
-        GRAPH,
-        Parameter("highlight", "texts", "in a picture, highlight this node"),
-        Parameter("path", "text", "in a picture, highlight this path, such as 'X <- Z -> Y'"),
-        Parameter("cut_into", "texts", "cut the edges into this node, as do() does; a picture shows them cut"),
-        Parameter("cut_out_of", "texts", "cut the edges out of this node"),
-        Parameter("project", "flag", "replace the hidden nodes by edges (the latent projection)"),
-        Parameter("swig", "texts", "give the single-world intervention graph for this action: X or X=1"),
-        Parameter("twin", "texts", "give the twin network for this action: X or X=1"),
-    ),
-    ("text", "json", "dagitty", "dot", "mermaid", "svg", "tikz"),
-)
+OPERATION = Operation(run, ("text", "json", "dagitty", "dot", "mermaid", "svg", "tikz"))

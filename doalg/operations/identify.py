@@ -1,44 +1,46 @@
 """`doalg identify`."""
 
-from typing import Any
+from typing import Annotated
 
-from doalg.api.answers import Identified, NotIdentifiable, Unknown
-from doalg.api.graph import Graph
-from doalg.api.identify import identify
-from doalg.operations import GRAPH, QUERY, Operation, Outcome, Parameter, Status
-from doalg.operations.notation_options import notation_from, notation_parameters
+from doalg.answers.identify import identify
+from doalg.answers.kinds import AnswerResult, Identified, NotIdentifiable, Unknown
+from doalg.operations import Operation, Outcome, Status
+from doalg.operations.requests import (
+    DataOptions,
+    EvidenceOptions,
+    NotationOptions,
+    QuantityOptions,
+    Query,
+    SearchBudget,
+)
 from doalg.render.notation import Notation
 
-DATA_PARAMETERS = (
-    Parameter("data", "texts", 'a distribution at hand, such as "P(Y | do(M))", or "all experiments"'),
-    Parameter("missing", "texts", 'a variable that is missing when R_NAME is 0; "NAME=R" names its indicator'),
-    Parameter("budget", "int", "the most work that a search may do (default: 1000, a few seconds)"),
-)
 STATUSES = {Identified: Status.RESULT, NotIdentifiable: Status.NO, Unknown: Status.UNKNOWN}
 
 
-def _run(
-    graph: Graph,
-    query: str | None,
-    data: list[str] | None,
-    missing: list[str] | None,
-    budget: int | None,
-    proof: bool,
-    certificate: bool,
-    alternatives: int,
-    **style: Any,
-) -> Outcome:
-    notation = notation_from(graph, **style)
-    answer = identify(graph, query, data, missing or (), budget)
-    evidence = proof or certificate
+class IdentifyRequest(NotationOptions, QuantityOptions, EvidenceOptions, DataOptions):
+    query: Query = None
+    budget: SearchBudget = None
+    alternatives: Annotated[int, "add up to this many other estimands"] = 0
+
+
+class IdentifyResult(AnswerResult):
+    alternatives: list[AnswerResult] | None = None
+
+
+def run(request: IdentifyRequest) -> Outcome[IdentifyResult]:
+    notation, evidence = request.notation, request.proof or request.certificate
+    answer = identify(request.graph, request.spelled(request.query), request.data, request.missing, request.budget)
 
     def others() -> list[Identified]:
-        wanted = zip(range(alternatives), answer.alternatives if isinstance(answer, Identified) else (), strict=False)
+        wanted = zip(
+            range(request.alternatives), answer.alternatives if isinstance(answer, Identified) else (), strict=False
+        )
         return [estimand.answer for _, estimand in wanted]
 
-    def json() -> dict[str, Any]:
-        more = {"alternatives": [other.to_json(evidence, notation) for other in others()]} if alternatives else {}
-        return answer.to_json(evidence, notation) | more
+    def result() -> IdentifyResult:
+        more = [other.result(evidence, notation) for other in others()] if request.alternatives else None
+        return IdentifyResult(**vars(answer.result(evidence, notation)), alternatives=more)
 
     def text() -> str:
         if not isinstance(answer, Identified):
@@ -47,10 +49,15 @@ def _run(
 
     def latex() -> str:
         if not isinstance(answer, Identified):
-            return "\n".join(f"% {line}" for line in text().splitlines())
+            return commented(text())
         return "\n\n".join((each.proof if evidence else each).latex(notation) for each in (answer, *others()))
 
-    return Outcome(STATUSES[type(answer)], json, {"text": text, "latex": latex})
+    return Outcome(STATUSES[type(answer)], result, {"text": text, "latex": latex})
+
+
+def commented(text: str) -> str:
+    """Words in place of a formula, as LaTeX that typesets nothing."""
+    return "\n".join(f"% {line}" for line in text.splitlines())
 
 
 def _success(answer: Identified, evidence: bool, notation: Notation) -> str:
@@ -61,24 +68,12 @@ def _success(answer: Identified, evidence: bool, notation: Notation) -> str:
 
 
 def _failure(answer: NotIdentifiable | Unknown, evidence: bool) -> str:
-    from doalg.api.remedies import best_few
+    from doalg.remedies.advice import quick_advice
 
-    lines = [answer.reason, *best_few(answer.graph, answer.query, answer.data)]
+    lines = [answer.reason, *quick_advice(answer.problem)]
     if evidence and isinstance(answer, NotIdentifiable) and answer.counterexample:
         lines += ["", str(answer.counterexample)]
     return "\n".join(lines)
 
 
-OPERATION = Operation(
-    _run,
-    (
-        GRAPH,
-        QUERY,
-        *DATA_PARAMETERS,
-        Parameter("proof", "flag", "add the proof and its assumptions, or the counterexample"),
-        Parameter("certificate", "flag", "the same as --proof"),
-        Parameter("alternatives", "int", "add up to this many other estimands", default=0),
-        *notation_parameters,
-    ),
-    ("text", "latex", "json"),
-)
+OPERATION = Operation(run, ("text", "latex", "json"))

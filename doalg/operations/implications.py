@@ -1,65 +1,72 @@
 """`doalg implications`: list what a graph implies about data."""
 
-from doalg.api.graph import Graph
+from typing import Annotated, Literal, NamedTuple
+
+from doalg.criteria.implications import MOST_NODES, Independence
+from doalg.criteria.verma import VermaConstraint
 from doalg.errors import listed
-from doalg.expr.wire import Json, dump, dump_formula
-from doalg.operations import GRAPH, Operation, Outcome, Parameter
-from doalg.operations.questions import IGNORE_MARKS, Listing, limit_of, outcome_of, unmarked
-from doalg.toolkit.implications import KINDS, MOST_NODES, independences
-from doalg.toolkit.verma import VermaConstraint, verma_constraints
+from doalg.expr.wire import ExprJson, FormulaJson, dump, dump_formula
+from doalg.operations import Operation, Outcome
+from doalg.operations.listings import Limit, Listing, MarkOptions, outcome_of
+from doalg.records import Record
 
 
-def _json(constraint: VermaConstraint) -> Json:
+class ImplicationsRequest(MarkOptions):
+    kind: Annotated[
+        Literal["pairs", "all", "basis"],
+        "one independence for each pair, all with minimal separators, or a basis that implies the rest",
+    ] = "pairs"
+    limit: Limit = 1000
+
+
+class ListedConstraint(NamedTuple):
+    first: str
+    second: str
+    term: ExprJson
+    estimand: FormulaJson
+    text: str
+
+
+class ImplicationsResult(Record):
+    status: Literal["found", "none"]
+    independences: list[Independence]
+    verma: list[ListedConstraint]
+    complete: bool
+    notes: list[str]
+    graph: str
+
+
+def _listed(constraint: VermaConstraint) -> ListedConstraint:
     first, second, term, formula = constraint
-    return {
-        "first": first,
-        "second": second,
-        "term": dump(term),
-        "estimand": dump_formula(formula),
-        "text": str(constraint),
-    }
+    return ListedConstraint(first, second, dump(term), dump_formula(formula), str(constraint))
 
 
-def run(graph: Graph, kind: str, limit: int, ignore_marks: bool) -> Outcome:
-    graph = unmarked(graph, ignore_marks)
-    plain = Listing(independences(graph, kind), limit)
-    notes = []
+def run(request: ImplicationsRequest) -> Outcome[ImplicationsResult]:
+    graph, notes = request.graph, []
+    plain = Listing(graph.independences(request.kind), request.limit)
     if graph.selected:
         notes.append(
             f"This is the sample selected on {listed(sorted(graph.selected))}: no Verma constraints are sought."
         )
     elif len(graph.nodes) > MOST_NODES:
         notes.append(f"No Verma constraints are sought in a graph of over {MOST_NODES:,} nodes.")
-    verma = Listing(() if notes else verma_constraints(graph), limit)
+    verma = Listing(() if notes else graph.verma_constraints(), request.limit)
 
-    def fields() -> Json:
-        return {
-            "status": "found" if plain.items or verma.items else "none",
-            "independences": [{role: list(names) for role, names in item._asdict().items()} for item in plain.items],
-            "verma": list(map(_json, verma.items)),
-            "complete": plain.complete and verma.complete,
-            "notes": notes,
-        }
+    def result() -> ImplicationsResult:
+        return ImplicationsResult(
+            status="found" if plain.items or verma.items else "none",
+            independences=plain.items,
+            verma=list(map(_listed, verma.items)),
+            complete=plain.complete and verma.complete,
+            notes=notes,
+            graph=graph.text(),
+        )
 
     def lines() -> list[str]:
         head = plain.lines("Independences") if plain.items else ["The graph implies no conditional independence."]
         return head + (verma.lines("Verma constraints") if verma.items else []) + notes
 
-    return outcome_of(graph, bool(plain.items or verma.items), fields, lines)
+    return outcome_of(plain.items or verma.items, result, lines)
 
 
-OPERATION = Operation(
-    run,
-    (
-        GRAPH,
-        Parameter(
-            "kind",
-            "text",
-            "one independence for each pair (default), all with minimal separators, or a basis that implies the rest",
-            default="pairs",
-            choices=KINDS,
-        ),
-        limit_of(1000),
-        IGNORE_MARKS,
-    ),
-)
+OPERATION = Operation(run)

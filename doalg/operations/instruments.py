@@ -1,70 +1,57 @@
 """`doalg instruments`: find or test instrumental variables."""
 
+from collections.abc import Callable
+from typing import Annotated, Any, Literal
+
 from doalg.api.graph import Graph
+from doalg.criteria.instruments import Instrument
 from doalg.errors import QueryError
-from doalg.expr.wire import Json
-from doalg.operations import GRAPH, Operation, Outcome, Parameter
-from doalg.operations.questions import (
-    FORBID,
-    IGNORE_MARKS,
-    OUTCOME,
-    TREATMENT,
-    Given,
-    Listing,
-    limit_of,
-    outcome_of,
-    unmarked,
-    verdict_json,
-)
+from doalg.graph.diagram import Path
+from doalg.operations import Operation, Outcome
+from doalg.operations.listings import EffectOptions, Listing, outcome_of
+from doalg.operations.parameters import Texts
+from doalg.records import ABSENT, Record
 
 
-def run(
-    graph: Graph,
-    treatment: Given,
-    outcome: Given,
-    instrument: Given,
-    given: Given,
-    require: Given,
-    forbid: Given,
-    limit: int,
-    ignore_marks: bool,
-) -> Outcome:
-    graph = unmarked(graph, ignore_marks)
-    question = graph.instruments(treatment, outcome, required=require or (), forbidden=forbid or ())
-    ends: Json = {"treatment": [question.treatment], "outcome": [question.outcome]}
-    if instrument:
-        verdict = question.test(instrument, given or ())
+class InstrumentsRequest(EffectOptions):
+    instrument: Annotated[Texts, "a node to test as an instrument"] = ()
+    given: Annotated[Texts, "a node that the tested instrument is conditioned on"] = ()
+
+
+class InstrumentsResult(Record):
+    status: Literal["found", "none", "valid", "invalid"]
+    treatment: list[str]
+    outcome: list[str]
+    instruments: list[Instrument] | None = None
+    complete: bool | None = None
+    reason: str | None = None
+    path: Path | None = ABSENT
+    graph: str
+
+
+def run(request: InstrumentsRequest) -> Outcome[InstrumentsResult]:
+    question = request.call(Graph.instruments, request.graph)
+
+    def result(**fields: Any) -> Callable[[], InstrumentsResult]:
+        treatment, outcome = [question.treatment], [question.outcome]
+        return lambda: InstrumentsResult(**fields, treatment=treatment, outcome=outcome, graph=request.graph.text())
+
+    if request.instrument:
+        verdict = question.test(request.instrument, request.given)
         word = "valid" if verdict else "invalid"
-        fields = {"status": word, **ends, **verdict_json(verdict)}
-        return outcome_of(graph, verdict.holds, lambda: fields, lambda: [f"{word.capitalize()}: {verdict}"])
-    if given:
-        raise QueryError("--given goes with an --instrument to test. Use --require to condition on a node in a search.")
-    found = Listing(question, limit)
+        tested = result(status=word, reason=verdict.reason, path=verdict.path)
+        return outcome_of(verdict, tested, lambda: [f"{word.capitalize()}: {verdict}"])
+    if request.given:
+        message = "--given goes with an --instrument to test. Use --require to condition on a node in a search."
+        raise QueryError(message, field="given")
+    found = Listing(question, request.limit)
     topic = f"for the effect of {question.treatment} on {question.outcome}"
-    instruments = [{"node": node, "given": list(nodes)} for node, nodes in found.items]
-    fields = {
-        "status": "found" if instruments else "none",
-        **ends,
-        "instruments": instruments,
-        "complete": found.complete,
-    }
-    if not instruments:
-        reason = fields["reason"] = question.exists().reason
-        return outcome_of(graph, False, lambda: fields, lambda: [f"There is no instrument {topic}.", reason])
-    return outcome_of(graph, True, lambda: fields, lambda: found.lines(f"Instruments {topic}"))
+    if found.items:
+        listed = result(status="found", instruments=found.items, complete=found.complete)
+        return outcome_of(True, listed, lambda: found.lines(f"Instruments {topic}"))
+    reason = question.exists().reason
+    none = result(status="none", instruments=[], complete=True, reason=reason)
+    return outcome_of(False, none, lambda: [f"There is no instrument {topic}.", reason])
 
 
-OPERATION = Operation(
-    run,
-    (
-        GRAPH,
-        TREATMENT,
-        OUTCOME,
-        Parameter("instrument", "texts", "a node to test as an instrument"),
-        Parameter("given", "texts", "a node that the tested instrument is conditioned on"),
-        Parameter("require", "texts", "a node that every conditioning set must hold"),
-        FORBID,
-        limit_of(1000),
-        IGNORE_MARKS,
-    ),
-)
+OPERATION = Operation(run)

@@ -1,65 +1,83 @@
 """`doalg paths`: list the paths between two sets of nodes."""
 
-from doalg.api.graph import Graph
-from doalg.expr.wire import Json
-from doalg.operations import GRAPH, Operation, Outcome, Parameter
-from doalg.operations.questions import (
-    FIRST,
-    IGNORE_MARKS,
-    SECOND,
-    Given,
-    Listing,
-    limit_of,
-    outcome_of,
-    path_json,
-    unmarked,
-)
-from doalg.toolkit.criterion import braced, phrase
-from doalg.toolkit.paths import KINDS, PathReport, path_sides, paths
+from typing import Annotated, Literal, NamedTuple
+
+from doalg.api.graph import as_diagram
+from doalg.criteria.criterion import Nodes, braced, phrase
+from doalg.criteria.paths import KINDS, PathReport, path_sides, paths
+from doalg.graph.diagram import Path
+from doalg.operations import Operation, Outcome
+from doalg.operations.listings import First, Limit, Listing, MarkOptions, Second, outcome_of
+from doalg.operations.parameters import Option, Texts
+from doalg.records import Record
 
 _WORDS = {"all": "", "causal": "causal", "backdoor": "back-door", "noncausal": "non-causal"}
 
 
-def _json(report: PathReport) -> Json:
-    junctions = [{"node": node, "shape": shape} for node, shape in report.junctions]
-    verdict = {"open": report.open, "deciders": list(report.deciders), "reason": report.reason}
-    return {"path": path_json(report.path), "kind": report.kind, "junctions": junctions} | verdict
+class PathsRequest(MarkOptions):
+    first: First = None
+    second: Second = None
+    given: Annotated[Texts, "a node that is conditioned on, besides those marked adjusted or selected"] = ()
+    kind: Annotated[str, Option("which paths", choices=KINDS)] = "all"
+    only_open: Annotated[bool, Option("only the open paths", "open")] = False
+    limit: Limit = 100
+
+
+class Junction(NamedTuple):
+    node: str
+    shape: Literal["chain", "fork", "collider"]
+
+
+class ListedPath(NamedTuple):
+    path: Path
+    kind: Literal["causal", "backdoor", "noncausal"]
+    junctions: list[Junction]
+    open: bool
+    deciders: Nodes
+    reason: str
+
+
+class PathsResult(Record):
+    status: Literal["found", "none"]
+    first: Nodes
+    second: Nodes
+    given: Nodes
+    paths: list[ListedPath]
+    complete: bool
+    graph: str
+
+
+def _listed(report: PathReport) -> ListedPath:
+    junctions = [Junction(*junction) for junction in report.junctions]
+    return ListedPath(report.path, report.kind, junctions, report.open, report.deciders, report.reason)
 
 
 def _line(report: PathReport) -> str:
     return f"{'open' if report.open else 'blocked':9}{_WORDS[report.kind]:12}{report.reason}"
 
 
-def run(
-    graph: Graph, first: Given, second: Given, given: Given, kind: str, open: bool, limit: int, ignore_marks: bool
-) -> Outcome:
-    graph = unmarked(graph, ignore_marks)
-    starts, ends, conditions = map(graph.named, path_sides(graph, first, second, given or ()))
-    found = Listing(paths(graph, starts, ends, conditions, kind, open), limit)
-    what = f"{'open' * open} {_WORDS[kind]} paths".strip().replace("  ", " ")
-    topic = f"from {phrase(starts)} to {phrase(ends)}" + f" given {braced(conditions)}" * bool(conditions)
+def run(request: PathsRequest) -> Outcome[PathsResult]:
+    graph = as_diagram(request.graph)
+    first, second, given = map(graph.named, path_sides(graph, request.first, request.second, request.given))
+    found = Listing(request.call(paths, graph, first, second, given), request.limit)
+    what = " ".join(filter(None, ["open" if request.only_open else "", _WORDS[request.kind], "paths"]))
+    topic = f"from {phrase(first)} to {phrase(second)}" + (f" given {braced(given)}" if given else "")
 
-    def fields() -> Json:
-        sets = {"first": list(starts), "second": list(ends), "given": list(conditions)}
-        status = "found" if found.items else "none"
-        return {"status": status, **sets, "paths": list(map(_json, found.items)), "complete": found.complete}
+    def result() -> PathsResult:
+        return PathsResult(
+            status="found" if found.items else "none",
+            first=first,
+            second=second,
+            given=given,
+            paths=list(map(_listed, found.items)),
+            complete=found.complete,
+            graph=request.graph.text(),
+        )
 
     def lines() -> list[str]:
         return found.lines(f"{what.capitalize()} {topic}", _line) if found.items else [f"There are no {what} {topic}."]
 
-    return outcome_of(graph, bool(found.items), fields, lines)
+    return outcome_of(found.items, result, lines)
 
 
-OPERATION = Operation(
-    run,
-    (
-        GRAPH,
-        FIRST,
-        SECOND,
-        Parameter("given", "texts", "a node that is conditioned on, besides those marked adjusted or selected"),
-        Parameter("kind", "text", "which paths (default: all)", default="all", choices=KINDS),
-        Parameter("open", "flag", "only the open paths"),
-        limit_of(100),
-        IGNORE_MARKS,
-    ),
-)
+OPERATION = Operation(run)

@@ -1,34 +1,34 @@
 """`doalg report`."""
 
 from functools import cache, partial
-from typing import Any
+from typing import Annotated
 
-from doalg.api.graph import Graph
-from doalg.api.identify import identify
-from doalg.api.reports import report
-from doalg.operations import GRAPH, QUERY, Operation, Outcome, Parameter
-from doalg.operations.identify import DATA_PARAMETERS, STATUSES
-from doalg.operations.notation_options import notation_from, notation_parameters
+from doalg.answers.identify import identify
+from doalg.answers.kinds import AnswerStatus
+from doalg.operations import Operation, Outcome
+from doalg.operations.identify import STATUSES
+from doalg.operations.requests import DataOptions, NotationOptions, QuantityOptions, Query, SearchBudget
+from doalg.records import Record
 from doalg.reports.compose import FORMATS
+from doalg.reports.report import report
 
 
-def _run(
-    graph: Graph,
-    query: str | None,
-    data: list[str] | None,
-    missing: list[str] | None,
-    budget: int | None,
-    title: str | None,
-    **style: Any,
-) -> Outcome:
-    notation = notation_from(graph, **style)
-    answer = identify(graph, query, data, missing or (), budget)
-    views = {form: cache(partial(report, answer, to=form, notation=notation, title=title)) for form in FORMATS}
-    return Outcome(STATUSES[type(answer)], lambda: {"status": answer.status, "latex": views["latex"]()}, views)
+class ReportRequest(NotationOptions, QuantityOptions, DataOptions):
+    query: Query = None
+    budget: SearchBudget = None
+    title: Annotated[str | None, "the report's heading"] = None
 
 
-OPERATION = Operation(
-    _run,
-    (GRAPH, QUERY, *DATA_PARAMETERS, Parameter("title", "text", "the report's heading"), *notation_parameters),
-    (*FORMATS, "json"),
-)
+class ReportResult(Record):
+    status: AnswerStatus
+    latex: str
+
+
+def run(request: ReportRequest) -> Outcome[ReportResult]:
+    notation = request.notation
+    answer = request.call(identify, request.graph, request.spelled(request.query))
+    views = {form: cache(partial(request.call, report, answer, to=form, notation=notation)) for form in FORMATS}
+    return Outcome(STATUSES[type(answer)], lambda: ReportResult(status=answer.status, latex=views["latex"]()), views)
+
+
+OPERATION = Operation(run, (*FORMATS, "json"))

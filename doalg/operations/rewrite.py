@@ -1,44 +1,59 @@
 """`doalg rewrite`."""
 
-from itertools import islice
+from typing import Annotated, Literal, NamedTuple
 
-from doalg.api.calculus import Move, moves, rewrite
-from doalg.api.graph import Graph
-from doalg.expr.wire import Json
-from doalg.operations import GRAPH, Operation, Outcome, Parameter, Status
+from doalg.api.rewriting import Move, moves, rewrite
+from doalg.errors import QueryError
+from doalg.operations import Operation, Outcome, Status
+from doalg.operations.parameters import Option, Texts
+from doalg.operations.requests import GraphRequest
+from doalg.records import Record
 
 
-def _run(
-    graph: Graph, expression: str, rule: str | None, variable: list[str] | None, term: str | None, limit: int
-) -> Outcome:
-    if rule is None:
-        found = list(islice(moves(graph, expression), max(limit, 0) + 1))
-    elif isinstance(move := rewrite(graph, expression, rule, variable or (), term), Move):
+class RewriteRequest(GraphRequest):
+    expression: Annotated[str, Option("a term or a formula", positional=True)]
+    rule: Annotated[str | None, "1, 2, 3 or the name of a law; without it, list the moves that apply"] = None
+    variables: Annotated[Texts, Option("a variable to insert, delete, exchange or sum over", "variable")] = ()
+    term: Annotated[str | None, "the term to rewrite; by default the first where the rule is valid"] = None
+    limit: Annotated[int, "list at most this many moves"] = 100
+
+
+class ListedMove(NamedTuple):
+    rule: str
+    at: tuple[int, ...]
+    result: str
+
+
+class RewriteResult(Record):
+    status: Literal["rewritten", "forbidden"]
+    moves: list[ListedMove] | None = None
+    truncated: bool | None = None
+    reason: str | None = None
+    path: str | None = None
+
+
+def run(request: RewriteRequest) -> Outcome[RewriteResult]:
+    limit = max(request.limit, 1)
+    if request.rule is None:
+        if request.variables or request.term:
+            raise QueryError("A variable or a term goes with a rule. Give `rule`, or leave them out.", field="rule")
+        found = [move for _, move in zip(range(limit + 1), moves(request.graph, request.expression), strict=False)]
+    elif isinstance(move := request.call(rewrite, request.graph), Move):
         found = [move]
     else:
-        fields = {"status": "forbidden", "reason": str(move), "path": str(move.path)}
-        return Outcome(Status.NO, lambda: fields, {"text": lambda: str(move)})
-    shown, more = found[: max(limit, 1)], len(found) > max(limit, 1)
+        refusal = RewriteResult(status="forbidden", reason=str(move), path=str(move.path))
+        return Outcome(Status.NO, lambda: refusal, {"text": lambda: str(move)})
+    shown, more = found[:limit], len(found) > limit
 
-    def json() -> Json:
-        listed = [{"rule": m.step.law or m.step.rule, "at": list(m.step.at), "result": m.result.text()} for m in shown]
-        return {"status": "rewritten", "moves": listed, "truncated": more}
+    def result() -> RewriteResult:
+        listed = [ListedMove(move.step.law or move.step.rule, move.step.at, move.result.text()) for move in shown]
+        return RewriteResult(status="rewritten", moves=listed, truncated=more)
 
     def text() -> str:
-        note = [f"Stopped at {len(shown)} moves. Raise --limit for more."] * more
+        note = [f"Stopped at {len(shown)} moves. Raise --limit for more."] if more else []
         return "\n\n".join([*map(str, shown), *note]) or "No move applies."
 
-    return Outcome(Status.RESULT, json, {"text": text})
+    return Outcome(Status.RESULT, result, {"text": text})
 
 
-OPERATION = Operation(
-    _run,
-    (
-        GRAPH,
-        Parameter("expression", "text", "a term or a formula", positional=True, required=True),
-        Parameter("rule", "text", "1, 2, 3 or the name of a law; without it, list the moves that apply"),
-        Parameter("variable", "texts", "a variable to insert, delete, exchange or sum over"),
-        Parameter("term", "text", "the term to rewrite; by default the first where the rule is valid"),
-        Parameter("limit", "int", "list at most this many moves (default: 100)", default=100),
-    ),
-)
+OPERATION = Operation(run)

@@ -1,67 +1,87 @@
 """`doalg separate`: test a separation, or find separators."""
 
+from functools import partial
+from typing import Annotated, Literal
+
 from doalg.api.graph import Graph
+from doalg.criteria.criterion import Nodes, phrase, sides
+from doalg.criteria.separators import separation
 from doalg.errors import QueryError
-from doalg.expr.wire import Json
-from doalg.operations import GRAPH, Operation, Outcome, Parameter
-from doalg.operations.questions import (
-    COST,
-    FIRST,
-    FORBID,
-    REQUIRE,
-    SECOND,
+from doalg.graph.diagram import Path
+from doalg.operations import Operation, Outcome
+from doalg.operations.listings import (
     SEPARATOR_KINDS,
-    Answer,
-    Given,
+    Cost,
+    First,
+    Forbidden,
+    Limit,
+    Required,
+    Second,
+    Sets,
+    SetsResult,
     kind_of,
-    limit_of,
     outcome_of,
     separator_search,
-    verdict_json,
 )
-from doalg.toolkit.criterion import phrase, sides
-from doalg.toolkit.separators import separation
+from doalg.operations.parameters import Option, Texts
+from doalg.operations.requests import GraphRequest
+from doalg.records import Record
 
 
-def run(
-    graph: Graph,
-    first: Given,
-    second: Given,
-    kind: str | None,
-    given: Given,
-    require: Given,
-    forbid: Given,
-    cost: Given,
-    limit: int,
-) -> Outcome:
-    kind = kind_of(kind, "minimal" if require or forbid else "test", given, cost)
-    question = graph.separators(first, second, required=require or (), forbidden=forbid or ())
-    numbers = sides(graph, first, second, given or ())
-    starts, ends, conditions = map(graph.named, numbers)
-    fields: Json = {"first": list(starts), "second": list(ends)}
+class SeparateRequest(GraphRequest):
+    first: First = None
+    second: Second = None
+    given: Annotated[Texts | None, "a node that is conditioned on"] = None
+    kind: Annotated[str | None, Option("test the given set (default), or find sets", choices=SEPARATOR_KINDS)] = None
+    required: Required = ()
+    forbidden: Forbidden = ()
+    cost: Cost = ()
+    limit: Limit = 1000
+
+
+class SeparatorsResult(SetsResult):
+    first: Nodes
+    second: Nodes
+
+
+class SeparationResult(Record):
+    status: Literal["separated", "connected"]
+    first: Nodes
+    second: Nodes
+    given: Nodes
+    reason: str
+    path: Path | None
+    graph: str
+
+
+def run(request: SeparateRequest) -> Outcome[SeparatorsResult | SeparationResult]:
+    searching = request.required or request.forbidden
+    kind = kind_of(request.kind, "minimal" if searching else "test", request.given, request.cost)
+    question = request.call(Graph.separators, request.graph)
+    graph = question.graph
+    numbers = sides(graph, request.first, request.second, request.given or ())
+    first, second, given = map(graph.named, numbers)
     if kind != "test":
-        answer = Answer(graph, question, "separator", f"of {phrase(starts)} and {phrase(ends)}", fields)
-        return answer.listed(*separator_search(question, kind, cost), limit)
-    if require or forbid:
+        topic = f"of {phrase(first)} and {phrase(second)}"
+        sets = Sets(question, "separator", topic, partial(SeparatorsResult, first=first, second=second))
+        return sets.listed(*separator_search(question, kind, request.cost), request.limit)
+    if searching:
         raise QueryError("--require and --forbid go with a search for sets. Use --given for the nodes of a test.")
     # A separation is a fact about the graph, so hidden nodes may be given too.
     verdict = separation(graph, graph.edges, numbers[0], numbers[1], numbers[2])
-    word = "separated" if verdict else "connected"
-    fields = {"status": word, **fields, "given": list(conditions), **verdict_json(verdict)}
-    return outcome_of(graph, verdict.holds, lambda: fields, lambda: [f"{word.capitalize()}: {verdict}"])
+    status: Literal["separated", "connected"] = "separated" if verdict else "connected"
+    result = partial(
+        SeparationResult,
+        status=status,
+        first=first,
+        second=second,
+        given=given,
+        reason=verdict.reason,
+        path=verdict.path,
+    )
+    return outcome_of(
+        verdict, lambda: result(graph=request.graph.text()), lambda: [f"{status.capitalize()}: {verdict}"]
+    )
 
 
-OPERATION = Operation(
-    run,
-    (
-        GRAPH,
-        FIRST,
-        SECOND,
-        Parameter("given", "texts", "a node that is conditioned on"),
-        Parameter("kind", "text", "test the given set (default), or find sets", choices=SEPARATOR_KINDS),
-        REQUIRE,
-        FORBID,
-        COST,
-        limit_of(1000),
-    ),
-)
+OPERATION = Operation(run)

@@ -4,16 +4,32 @@ import csv
 import io
 import re
 from collections.abc import Mapping
-from typing import Any
+from typing import Annotated, Any, Literal
 
 from doalg import limits
-from doalg.api.models import SCM
 from doalg.errors import ModelError
 from doalg.expr.wire import parse_json
-from doalg.operations import Operation, Outcome, Parameter, Status
+from doalg.operations import Operation, Outcome, Status
+from doalg.operations.parameters import Option, Request, Texts
+from doalg.records import Record
+from doalg.scm.public import SCM
 
 WRITTEN_CELLS = 20_000_000
 _SPREADSHEET_FORMULA = re.compile(r"\s*([=@]|[-+].*[(!|])", re.DOTALL)
+
+
+class SimulateRequest(Request):
+    model: Annotated[str, Option("a model file, - for stdin, or model text", kind="source", positional=True)]
+    rows: Annotated[int, "how many units to draw"] = 1000
+    seed: Annotated[int, "the same seed gives the same units"] = 0
+    do: Annotated[Texts, "replace an equation, as in X=1 or X := Z > 0"] = ()
+    hidden: Annotated[bool, "also write the latent variables and the named noise"] = False
+
+
+class SimulateResult(Record):
+    status: Literal["simulated"]
+    seed: int
+    columns: dict[str, list[float | str | bool]]
 
 
 def _csv(columns: Mapping[str, Any]) -> str:
@@ -27,26 +43,18 @@ def _csv(columns: Mapping[str, Any]) -> str:
     return file.getvalue()
 
 
-def run(model: str, rows: int, seed: int, do: list[str] | None, hidden: bool) -> Outcome:
+def run(request: SimulateRequest) -> Outcome[SimulateResult]:
+    model = request.model
     scm = SCM.from_json(parse_json(model)) if model.lstrip().startswith("{") else SCM(model)
-    scm = scm.do("\n".join(do)) if do else scm
-    limits.require(rows * len(scm.sample(0, hidden=hidden)), WRITTEN_CELLS, "values to write")
-    columns = scm.sample(rows, seed, hidden)
-    return Outcome(
-        Status.RESULT,
-        lambda: {"status": "simulated", "seed": seed, "columns": {n: column.tolist() for n, column in columns.items()}},
-        {"csv": lambda: _csv(columns)},
-    )
+    scm = scm.do("\n".join(request.do)) if request.do else scm
+    limits.require(request.rows * len(scm.sample(0, hidden=request.hidden)), WRITTEN_CELLS, "values to write")
+    columns = scm.sample(request.rows, request.seed, request.hidden)
+
+    def result() -> SimulateResult:
+        lists = {name: column.tolist() for name, column in columns.items()}
+        return SimulateResult(status="simulated", seed=request.seed, columns=lists)
+
+    return Outcome(Status.RESULT, result, {"csv": lambda: _csv(columns)})
 
 
-OPERATION = Operation(
-    run,
-    (
-        Parameter("model", "source", "a model file, - for stdin, or model text", positional=True, required=True),
-        Parameter("rows", "int", "how many units to draw (default: 1000)", default=1000),
-        Parameter("seed", "int", "the same seed gives the same units (default: 0)", default=0),
-        Parameter("do", "texts", "replace an equation, as in X=1 or X := Z > 0"),
-        Parameter("hidden", "flag", "also write the latent variables and the named noise"),
-    ),
-    ("csv", "json"),
-)
+OPERATION = Operation(run, ("csv", "json"))

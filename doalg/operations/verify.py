@@ -1,39 +1,27 @@
 """`doalg verify`."""
 
-from doalg.api.graph import Graph
-from doalg.api.verification import verify
-from doalg.operations import GRAPH, Operation, Outcome, Parameter, Status
-from doalg.operations.identify import DATA_PARAMETERS
+from typing import Annotated
 
-STATUSES = {"proved": Status.RESULT, "refuted": Status.NO, "agrees": Status.UNKNOWN, "undecided": Status.UNKNOWN}
+from doalg.operations import Operation, Outcome, Status
+from doalg.operations.parameters import Option
+from doalg.operations.requests import DataOptions, EvidenceOptions, GraphRequest
+from doalg.verification.verify import VerifyResult, verify
+
+_STATUSES = {"proved": Status.RESULT, "refuted": Status.NO, "agrees": Status.UNKNOWN, "undecided": Status.UNKNOWN}
 
 
-def _run(
-    graph: Graph,
-    claim: str,
-    data: list[str] | None,
-    missing: list[str] | None,
-    seed: int,
-    proof: bool,
-    certificate: bool,
-) -> Outcome:
-    verdict = verify(graph, claim, data=data, missing=missing or (), seed=seed)
-    evidence = proof or certificate
+class VerifyRequest(EvidenceOptions, DataOptions, GraphRequest):
+    claim: Annotated[str, Option("QUERY = FORMULA, in query text or in LaTeX", positional=True)]
+    seed: Annotated[int, "picks the random models"] = 0
+
+
+def run(request: VerifyRequest) -> Outcome[VerifyResult]:
+    verdict, evidence = request.call(verify, request.graph), request.proof or request.certificate
 
     def text() -> str:
         return f"{verdict}\n\n{verdict.proof}" if evidence and verdict.proof else str(verdict)
 
-    return Outcome(STATUSES[verdict.status], lambda: verdict.to_json(evidence), {"text": text})
+    return Outcome(_STATUSES[verdict.status], lambda: verdict.result(evidence), {"text": text})
 
 
-OPERATION = Operation(
-    _run,
-    (
-        GRAPH,
-        Parameter("claim", "text", "QUERY = FORMULA, in query text or in LaTeX", positional=True, required=True),
-        *(parameter for parameter in DATA_PARAMETERS if parameter.name != "budget"),
-        Parameter("seed", "int", "picks the random models (default: 0)", default=0),
-        Parameter("proof", "flag", "add the proof, if there is one"),
-        Parameter("certificate", "flag", "the same as --proof"),
-    ),
-)
+OPERATION = Operation(run)

@@ -6,9 +6,11 @@ from doalg.expr.walk import terms
 from doalg.graph.diagram import Diagram
 from doalg.graph.edges import closure
 from doalg.identification.failures import value_text
+from doalg.identification.indicators import indicators_of
+from doalg.problem import Problem
+from doalg.remedies.changes import Change, cause_names, populations_of
 from doalg.remedies.instruments import Wald, wald_estimands
 from doalg.remedies.options import Options
-from doalg.remedies.problem import Change, Problem
 from doalg.render.text import name_text
 
 # Enough for the best of each kind on a small graph, and for some minimal set on a large one.
@@ -33,8 +35,8 @@ def advice(problem: Problem, change: Change) -> str:
 
 
 def _studies(problem: Problem, experiments: tuple[tuple[str, ...], ...]) -> str:
-    indicators = problem.indicators
-    places = [_population(problem.graph, given) for given in problem.populations if given]
+    indicators = indicators_of(problem)
+    places = [_population(problem.graph, given) for given in populations_of(problem) if given]
     sampled = f" of {' and one of '.join(places)}" if places else ""
     if indicators.selection:
         where = f" in an unbiased sample{sampled}"
@@ -61,31 +63,31 @@ def _population(graph: Diagram, given: Events) -> str:
 
 def _needs_more_recorded(problem: Problem, experiments: tuple[tuple[str, ...], ...]) -> bool:
     """Whether a new experiment may have to record more than the query names, and than each data set does."""
-    graph, query, data = problem
+    graph, query = problem.graph, problem.query
     runs = [set(nodes) for nodes in experiments]
     if all({event.var for event in t.do} in runs and not (t.policies or t.counterfactual) for t in terms(query)):
         return False
-    wanted = set(graph.observed) - problem.indicators.nodes
-    return isinstance(data, tuple) and any(wanted - {event.var for event in source.events} for source in data)
+    wanted = set(graph.observed) - indicators_of(problem).nodes
+    return any(wanted - {event.var for event in source.events} for source in problem.sources.listed)
 
 
 def _measurements(problem: Problem, change: Change) -> str:
-    causes = zip(problem.cause_names(change), change.causes, strict=True)
+    causes = zip(cause_names(problem, change), change.causes, strict=True)
     things = [*map(name_text, change.nodes), *(f"the hidden cause {name} of {edge}" for name, edge in causes)]
     sentence = f"Measure {listed(things, len(things))}"
-    if isinstance(problem.data, str):
+    if problem.sources.all_experiments:
         sentence += f", and extend the experiments to {'them' if things[1:] else 'it'}"
-    elif problem.data and problem.indicators.missingness:
+    elif indicators_of(problem).missingness:
         # The patterns of missing values are parts of one data set.
-        several = len({(source.given, source.do) for source in problem.data}) > 1
+        several = len({(source.given, source.do) for source in problem.sources.listed}) > 1
         sentence += " in every data set, with no value missing" if several else " with no value missing"
-    elif problem.data and len(problem.data) > 1:
+    elif len(problem.sources.listed) > 1:
         sentence += " in every data set"
     if change.causes[1:]:
         sentence += ", assuming that each hidden cause is its edge's only one"
     elif change.causes:
         sentence += (
-            f", assuming that {problem.cause_names(change)[0] if change.nodes else 'it'} is that edge's only one"
+            f", assuming that {cause_names(problem, change)[0] if change.nodes else 'it'} is that edge's only one"
         )
     return f"{sentence}."
 

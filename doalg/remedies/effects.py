@@ -7,7 +7,8 @@ from doalg.expr.walk import terms
 from doalg.graph.edges import closure
 from doalg.graph.masks import mask_of, project, spread
 from doalg.identification.cfactors import CFactors
-from doalg.remedies.problem import Change, Problem
+from doalg.problem import Problem
+from doalg.remedies.changes import Change
 
 
 class Effects:
@@ -20,8 +21,7 @@ class Effects:
         self.everything = (1 << len(nodes)) - 1
         self.hidden = self.mask(graph.latent)
         self._terms = {(self._of(t.of), self._of(t.given), self._of(t.do)): None for t in terms(problem.query)}
-        data = problem.data
-        self._experiments = [self._of(term.do) for term in data] if isinstance(data, tuple) else [0]
+        self._experiments = [self._of(term.do) for term in problem.sources.listed] or [0]
 
     def mask(self, names: Iterable[str]) -> int:
         return mask_of(self.place[name] for name in names if name in self.place)
@@ -59,8 +59,8 @@ class Effects:
 
 def as_effects(problem: Problem) -> Effects | None:
     """None unless every term is an effect, and every data set has all the query's ancestors at all their values."""
-    graph, query, data = problem
-    if graph.selected or graph.population or isinstance(data, str):
+    graph, query, data = problem.graph, problem.query, problem.sources.listed
+    if graph.selected or graph.population or problem.sources.all_experiments:
         return None
     if any(term.counterfactual or term.policies for term in terms(query)):
         return None

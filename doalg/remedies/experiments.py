@@ -12,8 +12,8 @@ from math import fsum
 from operator import or_
 
 from doalg.identification.cfactors import CFactors
+from doalg.remedies.changes import Change
 from doalg.remedies.effects import Effects
-from doalg.remedies.problem import Change
 from doalg.remedies.search import Budget, Found, SpentError, minimal_sets, shrunk
 
 Design = tuple[frozenset[str], ...]

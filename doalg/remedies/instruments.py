@@ -4,12 +4,12 @@ from collections.abc import Iterable
 from itertools import islice
 from typing import NamedTuple
 
+from doalg.criteria.instruments import Instrument, Instruments, instruments_for
 from doalg.expr.tree import Expr, Formula, Ratio, Term, add, bare, negated, product, summed
 from doalg.expr.walk import fresh, terms
 from doalg.graph.diagram import Diagram
-from doalg.remedies.bounds.structure import instruments_for
-from doalg.remedies.problem import Problem
-from doalg.toolkit.instruments import Instrument, Instruments
+from doalg.problem import Problem
+from doalg.remedies.changes import written
 
 _MOST_TRIED = 50
 
@@ -56,7 +56,7 @@ def wald_estimands(problem: Problem, most: int, steps: int) -> list[Wald]:
     found = (
         Wald(instrument, x, y, formula, _is_randomised(graph, instrument, x))
         for instrument in best
-        if (formula := problem.written(Ratio(_contrast(y, instrument), _contrast(x, instrument))))
+        if (formula := written(problem, Ratio(_contrast(y, instrument), _contrast(x, instrument))))
     )
     return list(islice(found, most))
 

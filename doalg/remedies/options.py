@@ -9,9 +9,11 @@ from typing import TypeVar
 from doalg.expr.tree import Formula, Term
 from doalg.expr.walk import terms
 from doalg.graph.edges import closure
+from doalg.identification.indicators import indicators_of
+from doalg.problem import Problem
+from doalg.remedies.changes import TRIAL_BUDGET, Change, Edge, Inapplicable, attempt, changed, formula_for, nearest
 from doalg.remedies.effects import as_effects
 from doalg.remedies.experiments import cheapest_designs
-from doalg.remedies.problem import TRIAL_BUDGET, Change, Edge, Inapplicable, Problem
 from doalg.remedies.search import Budget, Found, minimal_sets
 
 T = TypeVar("T")
@@ -31,11 +33,11 @@ class Options:
         self._steps = steps if self._effects else trial_steps or steps
         graph = problem.graph
         seeds = [*problem.variables]
-        if self._effects is None and isinstance(problem.data, tuple):
-            seeds += [event.var for term in problem.data for event in term.events if not event.symbol]
+        if self._effects is None:
+            seeds += [event.var for term in problem.sources.listed for event in term.events if not event.symbol]
         relevant = closure(graph.numbers([*seeds, *graph.selected]), graph.edges.parents)
         # Hedges form around the treatments, so what lies near them is the likeliest to help.
-        order = problem.nearest(problem.treatments or problem.outcomes, relevant)
+        order = nearest(problem, problem.treatments or problem.outcomes, relevant)
         self._rank = {node: rank for rank, node in enumerate(order)}
         self._nodes = [graph.nodes[node] for node in self._rank]
 
@@ -47,8 +49,8 @@ class Options:
     @cached_property
     def needless(self) -> bool:
         """Whether the query has a formula as it is, which a search with a very small budget missed."""
-        searched = not self._effects and isinstance(self._problem.data, tuple)
-        return searched and self._problem.formula(TRIAL_BUDGET) is not None
+        searched = not self._effects and bool(self._problem.sources.listed)
+        return searched and formula_for(self._problem, TRIAL_BUDGET) is not None
 
     def _edges(self, arrow: str) -> list[Edge]:
         graph, rank = self._problem.graph, self._rank
@@ -76,7 +78,7 @@ class Options:
 
         @cache
         def trial(chosen: frozenset[T]) -> Formula | Inapplicable | None:
-            return problem.changed(made(chosen)).attempt(TRIAL_BUDGET)
+            return attempt(changed(problem, made(chosen)), TRIAL_BUDGET)
 
         def passes(chosen: frozenset[T]) -> bool:
             if self._effects:
@@ -102,9 +104,9 @@ class Options:
 
     def measure(self) -> Found[Change]:
         """Latent nodes, nodes that some data set lacks, and the hidden causes behind bidirected edges."""
-        graph, _, data = self._problem
-        held, flags = set(graph.observed), self._problem.indicators.nodes
-        for term in data if isinstance(data, tuple) else ():
+        graph = self._problem.graph
+        held, flags = set(graph.observed), indicators_of(self._problem).nodes
+        for term in self._problem.sources.listed:
             held &= flags.union(event.var for event in term.events)
         costs: dict[str | Edge, float] = {name: 1 for name in self._nodes if name not in held}
         costs |= dict.fromkeys(self._edges("<->"), 1 + _TIE)
@@ -125,8 +127,8 @@ class Options:
         return self._minimal(costs, lambda chosen: Change(absent=tuple(chosen)))
 
     def randomise(self, costs: Mapping[str, float], unsettable: Collection[str]) -> Found[Change]:
-        graph, query, data = self._problem
-        barred = graph.latent.union(self._problem.indicators.nodes, unsettable)
+        graph, query = self._problem.graph, self._problem.query
+        barred = graph.latent.union(indicators_of(self._problem).nodes, unsettable)
         prices = {name: costs.get(name, 1.0) for name in self._nodes if name not in barred}
 
         def change(design: Iterable[Iterable[str]]) -> Change:
@@ -135,7 +137,7 @@ class Options:
         if self._effects:
             designs, proven, more = cheapest_designs(self._effects, prices, self._most, Budget(self._steps))
             return Found([change(design) for design in designs], proven, more)
-        if isinstance(data, str):
+        if self._problem.sources.all_experiments:
             return Found([], True, False)
         # No complete method says which experiments can help here, so only the likely ones are tried.
         worlds = [term.do + event.world for term in terms(query) for event in term.events]

@@ -5,17 +5,18 @@ from dataclasses import dataclass
 from functools import reduce
 from operator import or_
 
+from doalg.counterexamples.construction import counterexample
 from doalg.errors import GraphError, LimitError, QueryError
-from doalg.evidence.counterexamples import counterexample
 from doalg.expr.tree import Formula
 from doalg.expr.walk import bodies, flattened, shape, size, terms
-from doalg.expr.wire import Json
 from doalg.graph.diagram import Diagram, Parts
 from doalg.graph.edges import closure
 from doalg.graph.masks import mask_of, members
 from doalg.identification.failures import Failure
 from doalg.identification.solver import solve
-from doalg.remedies.problem import TRIAL_BUDGET, Edge, Problem, edges_json
+from doalg.problem import Problem
+from doalg.records import Json, Record
+from doalg.remedies.changes import TRIAL_BUDGET, Edge, EdgeJson, edges_json, nearest
 from doalg.remedies.search import Budget, SpentError
 from doalg.scm.exact import PRIME, Exact
 from doalg.scm.generic import literals_in, random_network, random_policies, spans_worlds
@@ -23,6 +24,15 @@ from doalg.scm.generic import literals_in, random_network, random_policies, span
 # A model is evaluated only if its nodes and hidden causes are this few.
 _MODEL_SIZE = 24
 _SHOWN_EDGES = 40
+
+
+class RelianceResult(Record):
+    unidentifiable: list[EdgeJson]
+    unsettled: list[EdgeJson]
+    wrong: list[EdgeJson]
+    undecided: list[EdgeJson]
+    tried: int
+    complete: bool
 
 
 @dataclass(frozen=True, repr=False)
@@ -62,10 +72,13 @@ class Reliance:
         other = "other " if lines else ""
         return "\n".join([*lines, f"No {other}single added edge would make this formula wrong."])
 
-    def to_json(self) -> Json:
+    def result(self) -> RelianceResult:
         kinds = "unidentifiable", "unsettled", "wrong", "undecided"
         edges = {kind: edges_json(getattr(self, kind)) for kind in kinds}
-        return edges | {"tried": self.tried, "complete": self.complete}
+        return RelianceResult(**edges, tried=self.tried, complete=self.complete)
+
+    def to_json(self) -> Json:
+        return self.result().to_json()
 
 
 class _Shadow:
@@ -133,7 +146,7 @@ def leanings(problem: Problem, formula: Formula, steps: int) -> Reliance:
                     verdicts[gained] = _holds(problem, formula, model, budget)
                 if not verdicts[gained]:
                     budget.spend(solving)
-                    answer = solve(_with(parts, [edge]), problem.query, problem.data, TRIAL_BUDGET, counterexample)
+                    answer = solve(problem._replace(graph=_with(parts, [edge])), TRIAL_BUDGET, counterexample)
                     if isinstance(answer, Failure) and answer.proven:
                         fatal.append(edge)
                     elif verdicts[gained] is not None:
@@ -154,7 +167,7 @@ def _absent(problem: Problem, mentioned: set[str]) -> Iterator[Edge]:
     parents, children, siblings = graph.edges
     above = closure(graph.numbers(mentioned), parents)
     heads = above - graph.numbers(graph.population)
-    order = problem.nearest(mentioned, set(range(len(graph.nodes))))
+    order = nearest(problem, mentioned, set(range(len(graph.nodes))))
     for rank, node in enumerate(order):
         later, earlier = closure([node], children), closure([node], parents)
         for other in order[:rank]:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import ClassVar
 
-from doalg.calculus.proof import Independence
+from doalg.calculus.proof import SideCondition
 from doalg.errors import DoalgError
 from doalg.expr.tree import (
     Add,
@@ -229,7 +229,7 @@ class Layout(Printer[Row]):
         rule = self.call(policy.name, self.nodes(event.var for event in policy.reads))
         return self.row(self.node(policy.of.var), " ~ " if policy.random else " = ", rule)
 
-    def independence(self, claim: Independence) -> Row:
+    def independence(self, claim: SideCondition) -> Row:
         given = self.row(" | ", self.nodes(claim.given)) if claim.given else []
         separation = self.row(self.nodes(claim.first), " ⊥ ", self.nodes(claim.second), given)
         return self.sentence(separation, "in", self.mutilated(claim.cut_into, claim.cut_out_of))

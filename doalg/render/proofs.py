@@ -1,11 +1,13 @@
 """Proofs for people: each line with its rule, its independence and its mutilated graph."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from doalg.calculus.proof import Chain, Step
+from doalg.calculus.proof import Chain, ChainResult, Step, step_result
 from doalg.expr.tree import Expr, Formula
+from doalg.expr.wire import dump
 from doalg.render.display import Display, lines_text
-from doalg.render.latex import Latex, aligned
+from doalg.render.latex import Latex, aligned, source
 from doalg.render.layout import Layout
 from doalg.render.lines import Line, Piece, Row, width_of
 from doalg.render.notation import DEFAULT, Notation
@@ -68,3 +70,16 @@ def proof_latex(chains: Sequence[Chain], formula: Formula, notation: Notation = 
     for title, lines in derivation(chains, formula, Latex(notation, *contents(chains, formula))):
         rows += [Line(0, [Piece(rf"\textbf{{{title}}}", 0)])] * bool(title) + lines
     return aligned(rows, "align*")
+
+
+def proof_result(chains: Sequence[Chain], formula: Formula, notation: Notation = DEFAULT) -> list[ChainResult]:
+    """For JSON. Whoever shows a line knows how wide it may be, so none is broken."""
+    show = Latex(replace(notation, width=0), *contents(chains, formula))
+    return [
+        ChainResult(
+            start=dump(chain.start),
+            steps=[step_result(step, source(show(step.result)), source(_reason(step, show))) for step in chain.steps],
+            latex=source(show(chain.start)),
+        )
+        for chain in chains
+    ]

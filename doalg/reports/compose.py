@@ -11,6 +11,7 @@ from doalg.expr.walk import places, shape, terms
 from doalg.identification.failures import Hedge
 from doalg.identification.positivity import positivity
 from doalg.identification.premises import KINDS, Premises
+from doalg.problem import Problem
 from doalg.render.latex import Latex
 from doalg.render.lines import Row
 from doalg.render.mathml import MathML
@@ -18,7 +19,7 @@ from doalg.render.notation import Notation
 from doalg.render.proofs import contents, derivation
 from doalg.render.worlds import in_one_world
 from doalg.reports import references
-from doalg.reports.findings import Derived, Question, Underived
+from doalg.reports.findings import Derived, Underived
 from doalg.reports.html_page import HtmlPage
 from doalg.reports.latex_page import LatexPage
 from doalg.reports.page import WIDTH, Page, Text
@@ -31,18 +32,18 @@ _MOST_REMEDY_LINES = 12
 _MOST_LISTED = 40
 
 
-def compose(question: Question, result: Derived | Underived, form: str, notation: Notation, title: str | None) -> str:
-    graph, query, data = question
+def compose(problem: Problem, result: Derived | Underived, form: str, notation: Notation, title: str | None) -> str:
+    graph, query = problem.graph, problem.query
     notation = replace(notation.on(graph), width=WIDTH if notation.width is None else notation.width)
     notation = replace(notation, unicode=True) if form == "html" else notation
     shown = in_one_world(query, graph) if notation.style == "do" else query
-    exprs: list[Expr | Formula] = [shown, *(data if isinstance(data, tuple) else ())]
+    exprs: list[Expr | Formula] = [shown, *problem.sources.listed]
     if isinstance(result, Derived):
         exprs += contents(result.chains if _is_readable(result) else (), result.formula)[0]
     else:
         exprs += [remedy.formula for remedy in result.remedies]
     page, medium = FORMATS[form]
-    writer = _Writer(page(medium(notation, exprs, graph.nodes)), question, shown)
+    writer = _Writer(page(medium(notation, exprs, graph.nodes)), problem, shown)
     if isinstance(result, Derived):
         writer.derived(result)
     else:
@@ -65,10 +66,10 @@ def _listed(rows: Sequence[Row], comma: str = ", ") -> list[str | Row]:
 
 
 class _Writer:
-    def __init__(self, page: Page, question: Question, shown: Expr) -> None:
+    def __init__(self, page: Page, problem: Problem, shown: Expr) -> None:
         self.page, self.show, self.shown = page, page.show, shown
-        self.graph, self.query, self.data = question
-        self.papers = references.for_problem(*question)
+        self.problem, self.graph, self.query = problem, problem.graph, problem.query
+        self.papers = references.for_problem(problem)
 
     def prose(self, sentence: str) -> Text:
         return typeset(sentence, self.show, self.show.variables, terms(self.query))
@@ -110,9 +111,10 @@ class _Writer:
         self.remedies(result)
 
     def sources(self) -> Text:
-        if isinstance(self.data, tuple):
-            return _listed([self.show(term) for term in self.data]) or ["no data"]
-        return [self.data or "the joint distribution of the observed variables"]
+        sources = self.problem.sources
+        if sources.listed:
+            return _listed([self.show(term) for term in sources.listed])
+        return ["all experiments" if sources.all_experiments else "the joint distribution of the observed variables"]
 
     def setting(self, highlight: Highlight) -> None:
         """The figure, and what its marks and symbols mean."""
@@ -141,7 +143,7 @@ class _Writer:
     def assumptions(self, result: Derived) -> None:
         show = self.show
         self.page.section("Assumptions")
-        premises = Premises(self.graph, self.query, self.data, result.chains) if _is_readable(result) else None
+        premises = Premises(self.problem, result.chains) if _is_readable(result) else None
         for name, statement in result.assumptions:
             text: Text
             if premises and name in KINDS:

@@ -3,18 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from doalg.calculus.kernel import Data
 from doalg.calculus.proof import Chain
-from doalg.expr.tree import Expr, Formula
-from doalg.graph.diagram import Diagram
+from doalg.expr.tree import Formula
 from doalg.identification.assumptions import Assumption
 from doalg.identification.failures import Hedge
-
-
-class Question(NamedTuple):
-    graph: Diagram
-    query: Expr
-    data: Data
 
 
 class Derived(NamedTuple):

@@ -1,9 +1,7 @@
 """The papers behind the methods that an answer used."""
 
-from doalg.calculus.kernel import Data
-from doalg.expr.tree import Expr
 from doalg.expr.walk import terms
-from doalg.graph.diagram import Diagram
+from doalg.problem import Problem
 
 DO_CALCULUS = "Pearl, J. (1995). Causal diagrams for empirical research. Biometrika 82(4)."
 FACTORS = "Tian, J. and Pearl, J. (2002). A general identification condition for causal effects. AAAI."
@@ -40,17 +38,16 @@ COMPLIERS = (
 )
 
 
-def for_problem(graph: Diagram, query: Expr, data: Data) -> set[str]:
+def for_problem(problem: Problem) -> set[str]:
     """The papers that the kind of query and the kinds of data call for."""
-    asked = list(terms(query))
-    sources = data if isinstance(data, tuple) else ()
+    graph, asked, sources = problem.graph, list(terms(problem.query)), problem.sources.listed
     measured = set(graph.observed) - graph.population - graph.selected
     pinned = {event.var for term in sources for event in term.of + term.given if not event.symbol}
     reasons = {
         CONDITIONALS: any(term.do and {event.var for event in term.given} - graph.population for term in asked),
         COUNTERFACTUALS: any(term.counterfactual for term in asked),
         POLICIES: any(term.policies for term in asked),
-        EXPERIMENTS: isinstance(data, str) or any(term.do for term in sources),
+        EXPERIMENTS: problem.sources.all_experiments or any(term.do for term in sources),
         TRANSPORT: bool(graph.population),
         SELECTION: bool(graph.selected),
         PARTIAL_DATA: bool(pinned & measured) or any(measured - {e.var for e in term.events} for term in sources),

@@ -6,7 +6,8 @@ from fractions import Fraction
 from typing import Any
 
 from doalg.errors import ModelError, ParseError
-from doalg.expr.wire import Json, field
+from doalg.expr.wire import field
+from doalg.records import Json
 from doalg.render.text import name_text, quoted
 from doalg.scm.model import NOISE_NAME, Model, fold, reads
 from doalg.scm.network import Network

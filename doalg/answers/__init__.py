@@ -1,0 +1,1 @@
+"""The three answers to a query: finding, storing and checking them."""

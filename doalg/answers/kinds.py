@@ -1,0 +1,255 @@
+"""The three answers to a query. Each is immutable, and works out its evidence when that is first asked for."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
+
+from doalg.api.expressions import Estimand, for_notebook, in_notebook
+from doalg.api.posing import Posed, ProblemResult
+from doalg.calculus.proof import ChainResult
+from doalg.counterexamples.stored import CounterexampleResult
+from doalg.errors import NoEstimandError, listed
+from doalg.expr import wire
+from doalg.expr.tree import Expr
+from doalg.expr.walk import terms
+from doalg.expr.wire import FormulaJson
+from doalg.identification.failures import Failure, Hedge
+from doalg.identification.solver import Solution, solve
+from doalg.records import Json
+from doalg.render.display import display_formula
+from doalg.render.notation import DEFAULT, Notation
+
+if TYPE_CHECKING:
+    from doalg.api.proofs import Proof
+    from doalg.counterexamples.construction import Counterexample
+    from doalg.identification.assumptions import Assumption
+    from doalg.remedies.catalogue import Remedies
+    from doalg.remedies.reliance import Reliance
+
+_OTHER_CONVENTION = (
+    " The matrix was read with the causes in its rows. If they hold the effects, as in LiNGAM and pcalg, "
+    'give rows="effects" (--rows effects).'
+)
+
+AnswerStatus = Literal["identified", "not identifiable", "unknown"]
+
+
+class VerdictResult(ProblemResult):
+    version: int
+    status: AnswerStatus
+
+
+class ListedAssumption(NamedTuple):
+    name: str
+    statement: str
+
+
+class AnswerResult(VerdictResult):
+    """An identified query has `method` to `estimand`, and any other a `reason`. The rest is evidence."""
+
+    method: str | None = None
+    text: str | None = None
+    latex: str | None = None
+    notes: tuple[str, ...] | None = None
+    estimand: FormulaJson | None = None
+    proof: list[ChainResult] | None = None
+    assumptions: list[ListedAssumption] | None = None
+    reason: str | None = None
+    hedge: Hedge | None = None
+    counterexample: CounterexampleResult | None = None
+
+
+class Answer(Posed):
+    status: ClassVar[AnswerStatus]
+
+    def __init__(self, **fields: Any) -> None:
+        """A field may also give, ready made, what a cached property would work out."""
+        vars(self).update(fields)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError("An answer cannot be changed.")
+
+    def __eq__(self, other: object) -> bool:
+        # The notes may speak of how the graph was read, which is no part of the answer.
+        return isinstance(other, Answer) and self.to_json() | {"notes": ()} == other.to_json() | {"notes": ()}
+
+    def __hash__(self) -> int:
+        return hash((self.problem, self.status))
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {self}>"
+
+    def to_json(self, certificate: bool = False, notation: Notation = DEFAULT) -> Json:
+        """All that is needed to load and check the answer; with `certificate`, its proof or counterexample too."""
+        return self.result(certificate, notation).to_json()
+
+    def verdict(self) -> VerdictResult:
+        return VerdictResult(version=wire.VERSION, status=self.status, **self._problem_fields())
+
+    def result(self, certificate: bool = False, notation: Notation = DEFAULT) -> AnswerResult:
+        raise NotImplementedError
+
+
+class Identified(Answer):
+    """The query equals `estimand`."""
+
+    status: ClassVar[Literal["identified"]] = "identified"
+    estimand: Estimand
+    _budget: int | None = None
+
+    @cached_property
+    def _solution(self) -> Solution:
+        """Only an answer that was loaded lacks one."""
+        solution = solve(self.problem, self._budget)
+        if not isinstance(solution, Solution):
+            raise NoEstimandError(f"The stored answer could not be derived again. {solution.reason}")
+        return solution
+
+    @cached_property
+    def proof(self) -> "Proof":
+        from doalg.api.proofs import Proof
+
+        return Proof(self.problem, self.estimand, self._solution.proof(self.problem.graph))
+
+    @cached_property
+    def method(self) -> str:
+        """Such as "adjustment for Z", "front-door through M", "g-formula" or "general"."""
+        from doalg.identification.methods import method_of
+
+        return method_of(self.problem.graph, self._solution)
+
+    @cached_property
+    def assumptions(self) -> "tuple[Assumption, ...]":
+        from doalg.identification.assumptions import assumptions
+
+        return assumptions(self.problem, self.estimand, self.proof.chains)
+
+    @property
+    def alternatives(self) -> "Iterator[Alternative]":
+        """Other right estimands, one by one: there can be exponentially many."""
+        from doalg.identification.methods import alternatives
+
+        for solution in alternatives(self.problem, self._solution, self._budget):
+            estimand = Alternative.of(solution.formula)
+            vars(estimand)["answer"] = Identified(
+                problem=self.problem, _solution=solution, estimand=Estimand.of(solution.formula)
+            )
+            yield estimand
+
+    @cached_property
+    def reliance(self) -> "Reliance":
+        """The absent edges that the result leans on."""
+        from doalg.remedies.catalogue import reliance
+
+        return reliance(self.problem, self.estimand)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """A sentence for the treatments that have no causal path to the outcome."""
+        found: dict[str, None] = {}
+        for term in (term for term in terms(self.query) if not term.policies):
+            outcomes = dict.fromkeys(event.var for event in term.of)
+            treatments = dict.fromkeys(
+                event.var for event in (*term.do, *(e for event in term.of for e in event.world))
+            )
+            causes = set(self.problem.graph.ancestors(outcomes)) if treatments else set()
+            if idle := [name for name in treatments if name not in causes]:
+                note = f"There is no causal path from {listed(idle)} to {listed(outcomes)}."
+                found[note + _OTHER_CONVENTION if self.problem.graph.rows_assumed else note] = None
+        return tuple(found)
+
+    def _shown_query(self, notation: Notation) -> Expr:
+        from doalg.render.worlds import in_one_world
+
+        return in_one_world(self.query, self.problem.graph) if notation.style == "do" else self.query
+
+    def display(self, notation: Notation = DEFAULT) -> str:
+        equation = display_formula(self.estimand, self._shown_query(notation), notation.on(self.problem.graph))
+        return "\n".join([equation, *self.notes])
+
+    def latex(self, notation: Notation = DEFAULT) -> str:
+        """The equation `query = estimand`, for math mode."""
+        from doalg.render.latex import formula_latex
+
+        return formula_latex(self.estimand, self._shown_query(notation), notation.on(self.problem.graph))
+
+    def result(self, certificate: bool = False, notation: Notation = DEFAULT) -> AnswerResult:
+        return AnswerResult(
+            **vars(self.verdict()),
+            method=self.method,
+            text=self.estimand.text(),
+            latex=self.estimand.latex(notation.on(self.problem.graph)),
+            notes=self.notes,
+            estimand=wire.dump_formula(self.estimand),
+            proof=self.proof.result(notation) if certificate else None,
+            assumptions=[ListedAssumption(*each) for each in self.assumptions] if certificate else None,
+        )
+
+    def __str__(self) -> str:
+        return self.display()
+
+    def _repr_latex_(self) -> str:
+        return " ".join([in_notebook(self.latex(for_notebook(DEFAULT))), *map(_plain_markdown, self.notes)])
+
+
+class Alternative(Estimand):
+    """Another estimand of a query. Its `answer` has its method, its proof and its assumptions."""
+
+    answer: Identified
+
+
+class _Unanswered(Answer):
+    reason: str
+
+    @property
+    def estimand(self) -> Estimand:
+        raise NoEstimandError(f"There is no estimand. {self.reason}")
+
+    @cached_property
+    def remedies(self) -> "Remedies":
+        """What to measure, to randomise or to assume, best first."""
+        from doalg.remedies.catalogue import remedies
+
+        return remedies(self.problem)
+
+    def result(self, certificate: bool = False, notation: Notation = DEFAULT) -> AnswerResult:
+        return AnswerResult(**vars(self.verdict()), reason=self.reason)
+
+    def __str__(self) -> str:
+        return self.reason
+
+    def _repr_markdown_(self) -> str:
+        return f"**{self.status.capitalize()}.** {_plain_markdown(self.reason)}"
+
+
+class NotIdentifiable(_Unanswered):
+    """A theorem says that no formula holds for all sizes of the domains. `hedge` is None where none is the cause."""
+
+    status: ClassVar[Literal["not identifiable"]] = "not identifiable"
+    hedge: Hedge | None
+    _failure: Failure
+
+    @cached_property
+    def reason(self) -> str:  # type: ignore[override]
+        return self._failure.reason + ("" if self._failure.term == self.query else " So neither is the whole query.")
+
+    @cached_property
+    def counterexample(self) -> "Counterexample | None":
+        """Two models with one observed law and different answers, for an effect that fails by a hedge."""
+        from doalg.counterexamples.construction import counterexample
+
+        return counterexample(self.problem.graph, self.query, self.hedge) if self.hedge else None
+
+    def result(self, certificate: bool = False, notation: Notation = DEFAULT) -> AnswerResult:
+        models = self.counterexample.result() if certificate and self.counterexample else None
+        return AnswerResult(**vars(self.verdict()), reason=self.reason, hedge=self.hedge, counterexample=models)
+
+
+class Unknown(_Unanswered):
+    """No formula was found, and none is ruled out."""
+
+    status: ClassVar[Literal["unknown"]] = "unknown"
+
+
+def _plain_markdown(sentence: str) -> str:
+    return "".join(f"&#{ord(c)};" if c in "\\`*_[]<>&$~#" else c for c in sentence)

@@ -1,0 +1,110 @@
+"""Answers that were stored as JSON: loading them, and checking their evidence."""
+
+from doalg.answers.identify import identify
+from doalg.answers.kinds import Answer, Identified, NotIdentifiable, Unknown
+from doalg.api.expressions import Estimand
+from doalg.api.posing import pose
+from doalg.api.proofs import Proof
+from doalg.calculus.laws import is_defined, is_ordinary
+from doalg.calculus.proof import load_proof
+from doalg.calculus.worlds import Worlds
+from doalg.counterexamples.checking import check_counterexample
+from doalg.counterexamples.construction import Counterexample
+from doalg.criteria.criterion import Verdict
+from doalg.errors import NoEstimandError, ParseError, ProofError, QueryError
+from doalg.expr import wire
+from doalg.expr.tree import Ratio, Term
+from doalg.expr.walk import free_symbols, places, shape
+from doalg.identification.failures import Hedge
+from doalg.identification.solver import solve
+from doalg.records import Json
+from doalg.syntax.queries import parse_formula
+
+
+def load(source: str | Json) -> Identified | NotIdentifiable | Unknown:
+    """The answer that `to_json` wrote. Evidence that is stored with it is checked, and raises ProofError if wrong."""
+    node = wire.parse_json(source) if isinstance(source, str) else source
+    wire.require_version(node)
+    status, data = wire.field(node, "status", str), node.get("data")
+    if not (data is None or isinstance(data, str)):
+        data = [wire.field({"data": term}, "data", str) for term in wire.field(node, "data", list)]
+    problem = pose(wire.field(node, "graph", str), wire.field(node, "query", str), data)
+    graph, query = problem.graph, problem.query
+    fields: Json = {"problem": problem}
+    if status == Identified.status:
+        estimand = Estimand.of(wire.load_formula(wire.field(node, "estimand", dict)))
+        if set(estimand.free) != free_symbols(query).keys():
+            raise ProofError('The estimand\'s "free" symbols are not those of the query.')
+        if "text" in node:
+            written = parse_formula(wire.field(node, "text", str))
+            if (shape(written.formula), written.where) != (shape(estimand.formula), estimand.where):
+                raise ProofError('The stored "text" is not the stored estimand.')
+        if "proof" in node:
+            fields["proof"] = Proof(problem, estimand, load_proof(wire.field(node, "proof", list)))
+        return Identified(**fields, estimand=estimand, method=wire.field(node, "method", str, "general"))
+    fields["reason"] = wire.field(node, "reason", str)
+    if status == Unknown.status:
+        return Unknown(**fields)
+    if status != NotIdentifiable.status:
+        raise ParseError(f'This is no answer of `identify`: its "status" is {status!r:.40}.')
+    if "counterexample" in node:
+        fields["counterexample"] = Counterexample.from_json(wire.field(node, "counterexample", dict))
+        if not problem.sources.observational:
+            raise ProofError("A counterexample speaks of the observed law, but this answer has other data.")
+        check_counterexample(graph, query, fields["counterexample"])
+    hedge = None
+    if "hedge" in node:
+        sets = [wire.field(node["hedge"], name, list) for name in Hedge._fields]
+        hedge = Hedge(*(tuple(wire.field({"hedge": name}, "hedge", str) for name in names) for names in sets))
+        graph.numbers(name for names in hedge for name in names)
+    return NotIdentifiable(**fields, hedge=hedge)
+
+
+def check(source: str | Json | Answer) -> Verdict:
+    """Whether an answer's evidence holds: its proof, by the kernel, or its counterexample, by exact arithmetic.
+
+    It covers the verdict, the estimand and its text, but not the fields that only describe them, such as `latex`.
+    An answer that was stored without evidence is derived again, which is all that can be done for it.
+    """
+    try:
+        answer = load(source.to_json(certificate=True) if isinstance(source, Answer) else source)
+    except ProofError as error:
+        return Verdict(False, str(error))
+    if isinstance(answer, Identified):
+        try:
+            steps = len(answer.proof.steps)
+        except (ProofError, NoEstimandError):
+            return Verdict(False, "No proof is stored, and doalg derives another formula. Test it with doalg verify.")
+        return _accepted(answer, steps)
+    if "counterexample" in vars(answer):
+        return Verdict(True, "The two models agree on a positive observed law, and differ on the query.")
+    again = identify(answer.graph, answer.query, answer.data)
+    if again.status == answer.status:
+        return Verdict(True, f"No evidence is stored, but deriving the answer again also gives: {again.status}.")
+    return Verdict(False, f"The answer says {answer.status}, but deriving it again gives: {again.status}.")
+
+
+def _accepted(answer: Identified, steps: int) -> Verdict:
+    """A proof says nothing where the query has no value, and so nothing at all about a query such as 0/0."""
+    accepted = f"The kernel accepts the proof, of {steps} {'step' if steps == 1 else 'steps'}."
+    if is_defined(answer.query):
+        return Verdict(True, accepted)
+    if _may_be_vacuous(answer):
+        try:
+            solve(answer.problem, budget=0)
+        except QueryError as error:
+            return Verdict(False, str(error))
+    return Verdict(True, f"{accepted} It holds wherever the query has a value.")
+
+
+def _may_be_vacuous(answer: Identified) -> bool:
+    """Whether the query's conditions contradict each other, or the proof may cancel a divisor that is always 0."""
+    parts = [part for _, part in places(answer.query)]
+    conditions = [part.given for part in parts if isinstance(part, Term) and not is_defined(part)]
+    if any(
+        e.within(()) != value for given in conditions for e, value in Worlds(answer.problem.graph, (), given).implied
+    ):
+        return True
+    divisors = [part.denominator for part in parts if isinstance(part, Ratio)]
+    plain = all(isinstance(divisor, Term) and is_ordinary(divisor) for divisor in divisors)
+    return not plain and any(step.law == "cancel" for step in answer.proof.steps)

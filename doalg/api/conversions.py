@@ -1,0 +1,123 @@
+"""The ways into and out of a graph: text, files, other libraries' objects and pictures.
+
+Every command imports this module, so each format is imported only when it is used.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Self
+
+from doalg.api.structure import Structure
+from doalg.errors import GraphError
+from doalg.formats.sources import diagram_from
+from doalg.graph.diagram import Diagram, Names, Path
+
+if TYPE_CHECKING:
+    from networkx import DiGraph
+
+    from doalg.api.pictures import Picture
+
+_SHOWN = 200
+
+
+class Conversions(Structure):
+    """The methods of `Graph` that convert and draw it."""
+
+    @classmethod
+    def from_networkx(cls, network: "DiGraph[Any]", latent: Names = ()) -> Self:
+        """From a directed networkx graph. A node is hidden if it has observed="no", or is named in `latent`."""
+        from networkx import Graph
+
+        if not isinstance(network, Graph):
+            raise GraphError(f"Expected a networkx graph, but found {type(network).__name__}.")
+        return cls(diagram_from(network, latent=latent))
+
+    def to_networkx(self) -> "DiGraph[str]":
+        """A DAG as DoWhy takes it, where a hidden node of its own stands for each bidirected edge."""
+        from doalg.formats.networks import to_networkx
+
+        return to_networkx(self._diagram)
+
+    def text(self) -> str:
+        """Graph text, on one line, that reads back as an equal graph."""
+        from doalg.formats.writers import one_line
+
+        return one_line(self._diagram)
+
+    def dagitty(self) -> str:
+        """Model code for dagitty.net and R's dagitty."""
+        from doalg.formats.writers import dagitty
+
+        return dagitty(self._diagram)
+
+    def dot(self) -> str:
+        """DOT, for Graphviz."""
+        from doalg.formats.writers import dot
+
+        return dot(self._diagram)
+
+    def mermaid(self) -> str:
+        """A Mermaid flowchart, for Markdown pages."""
+        from doalg.formats.writers import mermaid
+
+        return mermaid(self._diagram)
+
+    def to_json(self) -> dict[str, Any]:
+        """The nodes, edges, marks and positions as plain values, which `Graph` takes back."""
+        from doalg.formats.records import to_json
+
+        return to_json(self._diagram)
+
+    def swig(self, actions: Names | Mapping[str, object] = ()) -> Self:
+        """The single-world intervention graph for `actions`, which are by default the marked exposures."""
+        from doalg.draw.worlds import swig
+
+        return type(self)(Diagram(swig(self._diagram, actions)))
+
+    def twin(self, actions: Names | Mapping[str, object] = ()) -> Self:
+        """The twin network: the actual world beside the one under `actions`, by default the marked exposures."""
+        from doalg.draw.worlds import twin
+
+        return type(self)(Diagram(twin(self._diagram, actions)))
+
+    def draw(
+        self,
+        *,
+        nodes: Names = (),
+        path: Path | str | Sequence[str] | None = None,
+        hedge: Any = None,
+        cut_into: Names = (),
+        cut_out_of: Names = (),
+        symbols: Mapping[str, str] | None = None,
+    ) -> "Picture":
+        """A picture, with `nodes`, a `path` or an answer's `hedge` highlighted, and the edges that surgery cuts.
+
+        `symbols` maps a node's name to the text shown in its place.
+        """
+        from doalg.api.pictures import picture
+
+        return picture(self._diagram, nodes, path, hedge, cut_into, cut_out_of, symbols or {})
+
+    def svg(self) -> str:
+        """The plain picture as SVG."""
+        return self.draw().svg()
+
+    def tikz(self) -> str:
+        """The plain picture as a tikzpicture."""
+        return self.draw().tikz()
+
+    def _repr_svg_(self) -> str | None:
+        # Jupyter asks unbidden, so it gets only a picture that is quick to make and can be read.
+        return self.svg() if self._small else None
+
+    @property
+    def _small(self) -> bool:
+        return max(len(self.nodes), len(self.directed) + len(self.bidirected)) <= _SHOWN
+
+    def __str__(self) -> str:
+        return self.text()
+
+    def __repr__(self) -> str:
+        if self._small:
+            return f"{type(self).__name__}({self.text()!r})"
+        edges = len(self.directed) + len(self.bidirected)
+        return f"<{type(self).__name__} with {len(self.nodes):,} nodes and {edges:,} edges>"

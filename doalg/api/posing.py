@@ -1,0 +1,94 @@
+"""Reading a problem as users pose it: a graph, a query and the data at hand."""
+
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+
+from doalg.api.expressions import as_expr
+from doalg.api.graph import Graph, as_diagram
+from doalg.api.quantities import quantity
+from doalg.errors import ParseError, QueryError
+from doalg.expr.tree import Expr, Term
+from doalg.graph.diagram import Diagram
+from doalg.identification.binding import bind, bind_data, marked_query
+from doalg.problem import ALL_EXPERIMENTS, Problem, Sources
+from doalg.records import Json, Record
+from doalg.render.text import text
+
+DataSource = str | Expr | Iterable[str | Expr] | None
+_ALL_EXPERIMENTS = "all experiments"
+
+
+class ProblemResult(Record):
+    """The problem as text. `data` is null for the joint law of the observed nodes."""
+
+    graph: str
+    query: str
+    data: list[str] | str | None
+
+
+class Posed:
+    """A result, which shows its problem as users pose one."""
+
+    problem: Problem
+
+    @cached_property
+    def graph(self) -> Graph:
+        return Graph(self.problem.graph)
+
+    @property
+    def query(self) -> Expr:
+        """With its shorthands spelled out."""
+        return self.problem.query
+
+    @property
+    def data(self) -> tuple[Term, ...] | str | None:
+        """The distributions at hand, "all experiments", or None for the joint law of the observed nodes."""
+        sources = self.problem.sources
+        return _ALL_EXPERIMENTS if sources.all_experiments else sources.listed or None
+
+    def _problem_fields(self) -> Json:
+        """Those of a `ProblemResult`."""
+        data = [text(source) for source in self.data] if isinstance(self.data, tuple) else self.data
+        return {"graph": self.graph.text(), "query": text(self.query), "data": data}
+
+
+def pose(graph: object, query: object = None, data: DataSource = None, missing: str | Iterable[str] = ()) -> Problem:
+    """The problem, checked against its graph and with every shorthand spelled out."""
+    diagram = as_diagram(graph)
+    if isinstance(query, str) and query.strip().isalpha():
+        query = quantity(diagram, query.strip())
+    bound = bind(diagram, marked_query(diagram) if query is None else as_expr(query))
+    return Problem(diagram, bound, sources_in(diagram, data, missing))
+
+
+def sources_in(graph: Diagram, data: DataSource, missing: str | Iterable[str] = ()) -> Sources:
+    names = missing_entries(missing)
+    if data is None:
+        return bind_data(graph, None, names)
+    listed = _several(data)
+    if _ALL_EXPERIMENTS not in (source.strip().lower() for source in listed if isinstance(source, str)):
+        return bind_data(graph, [*map(_source, listed)], names)
+    if names or len(listed) > 1 or graph.selected or graph.population:
+        raise QueryError(
+            '"all experiments" stands alone, for complete and unbiased data on one population. With other terms, '
+            "missing values, or nodes marked selected or population, list the distributions instead."
+        )
+    return ALL_EXPERIMENTS
+
+
+def missing_entries(missing: object) -> list[str]:
+    """Each variable that may be missing, as "Y" or as "Y=R"."""
+    if isinstance(missing, Mapping):
+        return [f"{name}={indicator}" for name, indicator in missing.items()]
+    return [*map(str, _several(missing))] if missing else []
+
+
+def _several(given: object) -> list[object]:
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str | Term) else [given]
+
+
+def _source(source: object) -> Expr:
+    try:
+        return as_expr(source)
+    except ParseError as error:
+        raise ParseError(str(error).replace("the query", "the data", 1)) from None

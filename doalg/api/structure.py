@@ -1,0 +1,98 @@
+"""What a public graph says of its own shape, in names. The numbered diagram that algorithms use stays inside."""
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+from doalg.errors import GraphError
+from doalg.graph.diagram import Diagram, Names, Pair, Path
+
+
+class Structure:
+    """`nodes` stand in a topological order that depends on the graph alone, never on how it was written."""
+
+    _diagram: Diagram
+    nodes: tuple[str, ...]
+    positions: Mapping[str, tuple[float, float]]
+    latent: frozenset[str]
+    exposure: frozenset[str]
+    outcome: frozenset[str]
+    adjusted: frozenset[str]
+    selected: frozenset[str]
+    population: frozenset[str]
+
+    def __init__(self, diagram: Diagram) -> None:
+        vars(self).update(diagram.marks, _diagram=diagram, nodes=diagram.nodes, positions=diagram.positions)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError("A graph cannot be changed. Its methods return new graphs.")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self._diagram,)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Structure) and self._diagram == other._diagram
+
+    def __hash__(self) -> int:
+        return hash(self._diagram)
+
+    @property
+    def directed(self) -> tuple[Pair, ...]:
+        """Each cause with its effect."""
+        return self._diagram.directed
+
+    @property
+    def bidirected(self) -> tuple[Pair, ...]:
+        """The pairs that share a hidden cause."""
+        return self._diagram.bidirected
+
+    @property
+    def observed(self) -> tuple[str, ...]:
+        """The nodes that are not marked latent."""
+        return self._diagram.observed
+
+    def parents(self, name: str) -> tuple[str, ...]:
+        """A node's direct causes."""
+        return self._diagram.parents(name)
+
+    def children(self, name: str) -> tuple[str, ...]:
+        """A node's direct effects."""
+        return self._diagram.children(name)
+
+    def ancestors(self, names: Names) -> tuple[str, ...]:
+        """The nodes themselves, and all with a directed path to one of them."""
+        return self._diagram.ancestors(names)
+
+    def descendants(self, names: Names) -> tuple[str, ...]:
+        """The nodes themselves, and all with a directed path from one of them."""
+        return self._diagram.descendants(names)
+
+    def districts(self) -> tuple[tuple[str, ...], ...]:
+        """The observed nodes, grouped by the hidden common causes that link them."""
+        return self._diagram.districts()
+
+    def open_path(self, first: Names, second: Names, given: Names = ()) -> Path | None:
+        """A shortest path between two sets that `given` leaves open, or None when it m-separates them."""
+        return self._diagram.open_path(*self._disjoint(first, second, given))
+
+    def separated(self, first: Names, second: Names, given: Names = ()) -> bool:
+        """Whether `given` blocks every path between two sets (m-separation)."""
+        return self._diagram.edges.separated(*self._disjoint(first, second, given))
+
+    def _disjoint(self, first: Names, second: Names, given: Names) -> tuple[set[int], set[int], set[int]]:
+        graph = self._diagram
+        a, b, c = graph.numbers(first), graph.numbers(second), graph.numbers(given)
+        if shared := graph.named(a & b | a & c | b & c):
+            raise GraphError(f"{shared[0]} stands in two of the sets. Keep it in one.")
+        return a, b, c
+
+    def cut(self, into: Names = (), out_of: Names = ()) -> Self:
+        """Surgery: without the arrowheads at `into`, and without the directed edges that leave `out_of`."""
+        return type(self)(self._diagram.cut(into, out_of))
+
+    def marked(self, **marks: Names) -> Self:
+        """With each given mark on just the given nodes, as in `graph.marked(latent=["U"])`."""
+        return type(self)(self._diagram.marked(**marks))
+
+    def project(self) -> Self:
+        """The latent projection: the observed nodes, with the hidden paths between them as edges."""
+        return type(self)(self._diagram.project())

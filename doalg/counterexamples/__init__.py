@@ -1,0 +1,1 @@
+"""Two models that agree on the data and differ on a query: building them, and checking them."""

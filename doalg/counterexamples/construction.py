@@ -1,0 +1,198 @@
+"""Two models with the same positive observed law and different answers: the proof that no formula exists."""
+
+import re
+from collections.abc import Container, Iterator, Mapping, Sequence
+from copy import deepcopy
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self
+
+from doalg.counterexamples.circuits import Circuit, Linear, Signal
+from doalg.counterexamples.stored import CounterexampleResult
+from doalg.counterexamples.wiring import Wiring
+from doalg.errors import LimitError, ParseError, QueryError, listed
+from doalg.expr import wire
+from doalg.expr.tree import Event, Expr, Formula, Literal
+from doalg.expr.walk import free_symbols, substitute
+from doalg.graph.diagram import Diagram, natural
+from doalg.identification.failures import Hedge
+from doalg.records import Json
+from doalg.render.text import literal_text
+from doalg.scm.exact import Undefined
+from doalg.scm.generic import domain_with, events_in, literals_in
+from doalg.scm.tables import State
+from doalg.scm.values import keyed, literal_of
+from doalg.scm.writing import model_name, table_text
+
+if TYPE_CHECKING:
+    from doalg.scm.public import SCM
+
+# Each noise term on the way to the outcome adds a binary digit to the values, and Python prints 4,300 decimal ones.
+NOISE_TERMS = 10_000
+_MOST_TRIES = 20
+_FRACTION = re.compile(r"-?[0-9]{1,4000}(/[1-9][0-9]{0,3999})?")
+
+
+@dataclass(frozen=True, repr=False)
+class Counterexample:
+    """Two `models` with one positive observed law. `values` is the query in each, with its symbols set as in `at`.
+
+    `definitions` are the models in their JSON form.
+    """
+
+    definitions: tuple[Json, Json]
+    at: Mapping[str, Literal]
+    values: tuple[Fraction, Fraction]
+
+    @cached_property
+    def models(self) -> "tuple[SCM, SCM]":
+        from doalg.scm.public import SCM
+
+        return SCM.from_json(self.definitions[0]), SCM.from_json(self.definitions[1])
+
+    def result(self) -> CounterexampleResult:
+        return CounterexampleResult(models=deepcopy(self.definitions), at=dict(self.at), values=self.values)
+
+    def to_json(self) -> Json:
+        return self.result().to_json()
+
+    @classmethod
+    def from_json(cls, node: object) -> Self:
+        models, values, at = (
+            wire.field(node, "models", list),
+            wire.field(node, "values", list),
+            wire.field(node, "at", dict),
+        )
+        if len(models) != 2 or len(values) != 2:
+            raise ParseError('A counterexample holds two "models" and two "values".')
+        for model in models:
+            wire.field(model, "equations", dict), wire.field(model, "noise", dict, {})
+        wire.load_events([{"var": name, "value": value} for name, value in at.items()])
+        return cls(tuple(models), at, (_fraction(values[0]), _fraction(values[1])))
+
+    def __str__(self) -> str:
+        one, other = (model["equations"] for model in self.definitions)
+        idle = {name: None for name in one if one[name] == other.get(name) == "0"}
+        first, second = (_lines(model, idle) for model in self.definitions)
+        shared = set(first) & set(second)
+        place = ", ".join(f"{name}={literal_text(value)}" for name, value in self.at.items())
+        parts = {
+            "Two models with the same, strictly positive, observed law. In both:": [x for x in first if x in shared],
+            "In the first:": [line for line in first if line not in shared],
+            "In the second:": [line for line in second if line not in shared],
+        }
+        lines = [line for heading, part in parts.items() for line in (heading, *(f"  {text}" for text in part))]
+        verdict = "the query is {} in the first and {} in the second.".format(*self.values)
+        lines.append(f"Yet at {place} {verdict}" if place else f"Yet {verdict}")
+        if idle:
+            names = listed(map(model_name, idle))
+            lines.append(f"Left out for playing no part: {names}. Any independent coin would do, the same in both.")
+        return "\n".join(lines)
+
+    def __repr__(self) -> str:
+        return f"<Counterexample: {listed(map(str, self.values))}>"
+
+
+def _fraction(text: object) -> Fraction:
+    if not (isinstance(text, str) and _FRACTION.fullmatch(text)):
+        raise ParseError(f'A value is written as "3" or "-1/2", not as {text!r:.40}.')
+    return Fraction(text)
+
+
+def _lines(model: Json, skipped: Container[str]) -> list[str]:
+    def law(chances: Any) -> str:
+        if not isinstance(chances, list):
+            return str(chances)
+        return f"Bernoulli({chances[1]})" if len(chances) == 2 else f"Categorical({', '.join(map(str, chances))})"
+
+    noise = [f"{model_name(name)} ~ {law(chances)}" for name, chances in model.get("noise", {}).items()]
+    marks = dict.fromkeys(model.get("latent", ()), "latent ")
+    equations = {name: text for name, text in model["equations"].items() if name not in skipped}
+    return noise + [f"{marks.get(name, '')}{model_name(name)} := {text}" for name, text in equations.items()]
+
+
+def _labels(literals: Sequence[State], size: int) -> Sequence[State]:
+    """Consecutive whole numbers where they can hold the literals, since those need no table."""
+    numbers = [value for value in literals if isinstance(value, int)]
+    if len(numbers) == len(literals):
+        for start in (0, min(numbers, default=0)):
+            if all(start <= number < start + size for number in numbers):
+                return range(start, start + size)
+    return domain_with(literals, size)
+
+
+def _definition(graph: Diagram, circuit: Circuit) -> Json:
+    def read(signal: Signal) -> str:
+        name, place = signal
+        text, labels = model_name(name), circuit.labels.get(name, range(2))
+        if not isinstance(labels, range):
+            text = f"{table_text({label: code for code, label in enumerate(labels)})}[{text}]"
+        elif labels.start:
+            text = f"({text} {'-' if labels.start > 0 else '+'} {abs(labels.start)})"
+        is_top = place + 1 >= len(circuit.bits.get(name, ()))
+        return text + (f" // {2**place}" if place else "") + ("" if is_top else " % 2")
+
+    def order(signal: Signal) -> tuple[bool, tuple[str, str], int]:
+        return signal[0] in circuit.noise, natural(signal[0]), signal[1]
+
+    def equation(name: str) -> str:
+        bits = [" ^ ".join(map(read, sorted(parity, key=order))) or "0" for parity in circuit.bits.get(name, ())]
+        labels = circuit.labels.get(name, range(2))
+        offset = labels.start if isinstance(labels, range) else 0
+        if len(bits) > 1 or offset:
+            bits = [(f"{2**i}*" if i else "") + (f"({bit})" if " " in bit else bit) for i, bit in enumerate(bits)]
+        code = " + ".join([str(offset)] * bool(offset) + bits) or "0"
+        return code if isinstance(labels, range) else f"{table_text(dict(enumerate(labels)))}[{code}]"
+
+    noise = {
+        name: [str(1 - circuit.noise[name]), str(circuit.noise[name])] for name in sorted(circuit.noise, key=natural)
+    }
+    model: Json = {"noise": noise, "equations": {name: equation(name) for name in graph.nodes}}
+    return model | {"latent": sorted(graph.latent)} if graph.latent else model
+
+
+def _circuits(graph: Diagram, query: Expr, hedge: Hedge) -> Iterator[tuple[Circuit, Circuit]]:
+    """The pair for the hedge's own term; then, for a contrast, pairs in which one variable's value matters."""
+    literals, projection = literals_in([query]), graph.project()
+    values: dict[str, set[Event]] = {}
+    for event in events_in([query]):
+        values.setdefault(event.var, set()).update([] if event.nested else [event.within(())])
+    for gate in [None, *(var for var in values if len(values[var]) > 1)][:_MOST_TRIES]:
+        wiring = Wiring(graph, projection, hedge)
+        if not wiring.build(gate):
+            return
+        for var in values:
+            wiring.widen(var, max(1, (len(literals.get(var, ())) - 1).bit_length()))
+        if len(wiring.noise) <= NOISE_TERMS:
+            first, second = wiring.bits(0), wiring.bits(1)
+            labels = {var: _labels(literals.get(var, ()), 2 ** len(first[var])) for var in values}
+            yield Circuit(wiring.noise, first, labels), Circuit(wiring.noise, second, labels)
+
+
+def _places(query: Expr, labels: Mapping[str, Sequence[State]]) -> Iterator[dict[Event, State]]:
+    """Every symbol at its first value, and then one of them at its second."""
+    lowest = {event: labels[event.var][0] for event in free_symbols(query)}
+    yield lowest
+    for event in list(lowest)[:_MOST_TRIES]:
+        yield lowest | {event: labels[event.var][1]}
+
+
+def counterexample(graph: Diagram, query: Expr, hedge: Hedge) -> Counterexample | None:
+    """Two models of `graph` that differ on the whole query, of which `hedge` makes a term fail.
+
+    None proves nothing: the terms may offset each other, or may need other models to differ.
+    """
+    for circuits in _circuits(graph, query, hedge):
+        evaluators = [Linear(circuit) for circuit in circuits]
+        for place in _places(query, circuits[0].labels):
+            at = {event: literal_of(value) for event, value in place.items()}
+            fixed = Formula(substitute(query, {event: Event(event.var, value=value) for event, value in at.items()}))
+            try:
+                first, second = (evaluator.evaluate(fixed).cells.get((), 0) for evaluator in evaluators)
+            except (QueryError, LimitError):  # A policy, the mean of a category, or a sum with too many terms.
+                return None
+            if first != second and not isinstance(first, Undefined) and not isinstance(second, Undefined):
+                definitions = _definition(graph, circuits[0]), _definition(graph, circuits[1])
+                return Counterexample(definitions, keyed(at), (Fraction(first), Fraction(second)))
+    return None

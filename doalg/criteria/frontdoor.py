@@ -1,0 +1,114 @@
+"""Front-door sets (Pearl 2009, 3.3.3), found in linear time (Wienöbst, van der Zander and Liśkiewicz 2024)."""
+
+from collections.abc import Set
+
+from doalg.criteria.adjustment import adjustment_formula, events
+from doalg.criteria.criterion import Criterion, Nodes, Verdict, braced, effect_ends, require_unselected
+from doalg.criteria.paths import witness
+from doalg.criteria.separators import reached
+from doalg.errors import QueryError
+from doalg.expr.tree import Expr, Term, product, summed
+from doalg.expr.walk import substitute
+from doalg.graph.diagram import Diagram, Names, Path
+from doalg.graph.edges import Edges, closure
+
+
+def frontdoor_formula(treatments: Nodes, outcomes: Nodes, mediators: Nodes) -> Expr:
+    """Σ_m P(m | x) Σ_x′ P(y | m, x′) P(x′)."""
+    if not mediators:
+        return Term(events(outcomes))
+    first_stage = Term(events(mediators), events(treatments))
+    second_stage = adjustment_formula(mediators, outcomes, treatments)
+    return substitute(summed(events(mediators), product([first_stage, second_stage])), {})
+
+
+class FrontDoor(Criterion):
+    """The sets that meet every causal path, with no open back door from the treatments, nor given them to the outcomes.
+
+    The treatments and outcomes are by default the marked nodes.
+    """
+
+    def __init__(
+        self,
+        graph: Diagram,
+        treatment: Names | None = None,
+        outcome: Names | None = None,
+        *,
+        required: Names = (),
+        forbidden: Names = (),
+    ) -> None:
+        first, second = effect_ends(graph, treatment, outcome)
+        require_unselected(graph, "Front-door sets")
+        super().__init__(graph, first, second, required, forbidden)
+        self._back = graph.edges.cut(out_of=first)
+        self._confounded = reached(self._back, first, set(), set())
+        self._above = closure(second, graph.edges.parents)
+
+    def _usable(self, required: Set[int], allowed: Set[int]) -> set[int]:
+        """The largest set of relevant nodes that meets both conditions on back doors."""
+        edges = self.graph.edges
+        relevant = self._above | closure(required, edges.parents, self._above)
+        candidates = relevant & allowed - self._confounded
+        # A walk from the outcomes never climbs to a candidate, whose edges out are cut. One that it meets head on is
+        # lost and has its edges again: if they lead to an outcome, the walk could come back and climb on from it.
+        climbing = edges._replace(parents=edges.cut(out_of=candidates).parents)
+        _, lost = climbing.reach(self.second, self.first, self._above | self.first)
+        return candidates.difference(lost)
+
+    def _minimal(self, required: Set[int], allowed: Set[int]) -> set[int] | None:
+        parents, children, siblings = self.graph.edges
+        usable = self._usable(required, allowed)
+        unguarded = closure(self.second, parents, usable)
+        if not required <= usable or not unguarded.isdisjoint(self.first):
+            return None
+        # The usable nodes nearest to the outcomes suffice. Of those, keep the ones that the treatments reach...
+        last = {parent for node in unguarded for parent in parents[node] if parent in usable} | required
+        needed = {child for node in closure(self.first, children, last) for child in children[node] if child in last}
+        # ...and the ones through which a back-door path of a kept node would go on to an outcome.
+        ending = Edges(parents, [() if node in last else ends for node, ends in enumerate(children)], siblings)
+        return reached(ending, needed | required, self.first, last | self.first) & last
+
+    def _causal_path(self, avoided: Set[int]) -> Path | None:
+        nothing = [()] * len(self.graph.nodes)
+        downward = Edges(nothing, self.graph.edges.children, nothing)
+        return witness(self.graph, downward, self.first, self.second, avoided)
+
+    def _back_door(self, nodes: Set[int], cut: Set[int]) -> Verdict | None:
+        """A back-door path that rules out one of `nodes`, when all of `cut` are in the set."""
+        if nodes & self._confounded:
+            path = witness(self.graph, self._back, self.first, nodes, set())
+            return Verdict(False, f"{path} is an open back-door path from the treatment.", path)
+        path = witness(self.graph, self.graph.edges.cut(out_of=cut), nodes, self.second, self.first)
+        if path is None:
+            return None
+        return Verdict(False, f"{path} is a back-door path to the outcome that the treatment does not block.", path)
+
+    def _judge(self, nodes: set[int]) -> Verdict:
+        if path := self._causal_path(nodes):
+            return Verdict(False, f"{path} is a causal path that the set misses.", path)
+        fault = self._back_door(nodes, nodes)
+        return (
+            Verdict(True, f"{braced(self._named(nodes))} meets the front-door criterion.") if fault is None else fault
+        )
+
+    def _obstacle(self) -> Verdict:
+        usable = self._usable(self.required, self.allowed)
+
+        def why_lost(node: int) -> str:
+            if node not in self.allowed:
+                return f"{self._why_barred(node)}."
+            return f"{self.graph.nodes[node]} will not do: {self._back_door({node}, usable | {node})}"
+
+        if lost := self.required - usable:
+            return Verdict(False, f"{self._why_required(min(lost))}, but {why_lost(min(lost))}")
+        path = self._causal_path(usable)
+        assert path is not None
+        reasons = [why_lost(self.graph.index[name]) for name in path.nodes[1:-1][:3]]
+        return Verdict(False, " ".join([f"No usable mediator lies on {path}.", *reasons]), path)
+
+    def formula(self, nodes: Names = ()) -> Expr:
+        """The front-door formula of a set, which must be valid."""
+        mediators = self._named(self._numbers(nodes))
+        if not (verdict := self.test(mediators)):
+            raise QueryError(f"That is not a front-door set: {verdict}")
+        return frontdoor_formula(self._named(self.first), self._named(self.second), mediators)

@@ -1,0 +1,226 @@
+"""The paths between two sets of nodes, shortest first, and why each is open or blocked."""
+
+from collections.abc import Iterator, Set
+from dataclasses import dataclass
+from functools import cached_property
+from heapq import heapify, heappop, heappush
+from itertools import count
+from operator import itemgetter
+from typing import Literal
+
+from doalg.criteria.criterion import require_choice, sides
+from doalg.errors import listed
+from doalg.graph.diagram import Diagram, Names, Path
+from doalg.graph.edges import Edges
+
+KINDS = ("all", "causal", "backdoor")
+Shape = Literal["chain", "fork", "collider"]
+Kind = Literal["causal", "backdoor", "noncausal"]
+# Nodes, and the arrow that leads to each. The arrow before a path's first node is empty.
+Route = tuple[tuple[int, ...], tuple[str, ...]]
+# An arrow, the node that it leads to, and the state of `Edges.reach` from which the way goes on.
+Step = tuple[str, int, int]
+
+
+@dataclass(frozen=True, repr=False)
+class PathReport:
+    """A path under a conditioning set. `below` has, for each inner node, the nearest given node at or below it."""
+
+    path: Path
+    below: tuple[str | None, ...]
+
+    @property
+    def kind(self) -> Kind:
+        """A "noncausal" path leaves along an arrow, unlike a "backdoor" one, but later turns against one."""
+        arrows = self.path.arrows
+        return "backdoor" if arrows[0] != "->" else "causal" if set(arrows) == {"->"} else "noncausal"
+
+    @property
+    def junctions(self) -> tuple[tuple[str, Shape], ...]:
+        """The inner nodes, each with its shape."""
+        shapes: tuple[Shape, ...] = ("fork", "chain", "collider")
+        inner = zip(self.path.arrows, self.path.nodes[1:], self.path.arrows[1:], strict=False)
+        return tuple([(name, shapes[(before != "<-") + (after != "->")]) for before, name, after in inner])
+
+    @cached_property
+    def _decided(self) -> tuple[bool, dict[str, str]]:
+        """Whether the path is open, and the nodes that decide it with a phrase for each."""
+        blocks: dict[str, str] = {}
+        opens: dict[str, str] = {}
+        for (name, shape), given in zip(self.junctions, self.below, strict=True):
+            if shape != "collider":
+                if given == name:
+                    blocks[name] = f"the given {shape} {name}"
+            elif given is None:
+                blocks[name] = f"the collider {name}"
+            else:
+                opens.setdefault(given, name if given == name else f"{given} (a descendant of the collider {name})")
+        return not blocks, blocks or opens
+
+    @property
+    def open(self) -> bool:
+        return self._decided[0]
+
+    @property
+    def deciders(self) -> tuple[str, ...]:
+        """The nodes that block the path or, when it is open, the given nodes that open its colliders."""
+        return tuple(self._decided[1])
+
+    @property
+    def reason(self) -> str:
+        is_open, phrases = self._decided
+        nodes = listed(phrases.values())
+        if not is_open:
+            return f"{self.path} is blocked at {nodes}."
+        return f"{nodes} open{'s' * (len(phrases) == 1)} {self.path}." if nodes else f"{self.path} is open."
+
+    def __str__(self) -> str:
+        return self.reason
+
+    def __repr__(self) -> str:
+        return f"<PathReport: {self.reason}>"
+
+
+def witness(graph: Diagram, edges: Edges, first: Set[int], second: Set[int], given: Set[int]) -> Path | None:
+    """A shortest open path among `edges`, which are the graph's own or some of them."""
+    found = edges.open_path(first, second, given)
+    return None if found is None else Path(tuple([graph.nodes[node] for node in found[0]]), tuple(found[1]))
+
+
+def _given_below(graph: Diagram, given: Set[int]) -> dict[int, str]:
+    """For each ancestor of `given`, the nearest given node at or below it."""
+    below = {node: graph.nodes[node] for node in sorted(given)}
+    pending = list(below)
+    for node in pending:
+        for parent in graph.edges.parents[node]:
+            if parent not in below:
+                below[parent] = below[node]
+                pending.append(parent)
+    return below
+
+
+def explain(graph: Diagram, path: Path, given: Set[int]) -> PathReport:
+    below = _given_below(graph, given)
+    return PathReport(path, tuple([below.get(graph.index[name]) for name in path.nodes[1:-1]]))
+
+
+class _Routes:
+    """The shortest way on to `targets` from every node, keeping clear of `avoided`."""
+
+    def __init__(self, edges: Edges, targets: Set[int], blocked: Set[int], opened: Set[int], avoided: Set[int]) -> None:
+        self.parents, self.targets = edges.parents, targets
+        self.blocked, self.opened = blocked | avoided, opened - avoided
+        self.by_tail, self.by_head = edges.reach(sorted(targets), self.blocked, self.opened)
+        self.lengths = dict.fromkeys(targets, 0)
+
+    def length(self, state: int) -> int:
+        lengths, trail = self.lengths, []
+        while state not in lengths:
+            trail.append(state)
+            state = self.by_tail[state] if state >= 0 else self.by_head[~state]
+        for earlier in reversed(trail):
+            lengths[earlier] = lengths[state] + 1
+            state = earlier
+        return lengths[state]
+
+    def passes(self, before: str, node: int, after: str) -> bool:
+        return node in self.opened if before != "<-" and after != "->" else node not in self.blocked
+
+    def start(self, arrow: str, node: int) -> int | None:
+        """The state that begins the shortest way on, for a path that comes to `node` along `arrow`."""
+        down = node in self.by_tail and node not in self.blocked
+        if node in self.by_head and self.passes(arrow, node, "<-"):
+            return node if down and self.length(node) <= self.length(~node) else ~node
+        return node if down else None
+
+    def way(self, arrow: str, state: int) -> Route:
+        nodes, arrows = [max(state, ~state)], [arrow]
+        while state not in self.targets:
+            if state >= 0:
+                state = self.by_tail[state]
+                arrows.append("->")
+            else:
+                state = self.by_head[~state]
+                node = max(state, ~state)
+                arrows.append("<-" if node not in self.blocked and node in self.parents[nodes[-1]] else "<->")
+            nodes.append(state if state >= 0 else ~state)
+        return tuple(nodes), tuple(arrows)
+
+
+def path_sides(graph: Diagram, first: Names | None, second: Names | None, given: Names) -> list[set[int]]:
+    """The two sets and the given nodes, among which are those marked adjusted or selected."""
+    starts, ends, conditions = sides(graph, first, second, given)
+    return [starts, ends, conditions | graph.numbers(graph.adjusted | graph.selected) - starts - ends]
+
+
+def paths(
+    graph: Diagram,
+    first: Names | None,
+    second: Names | None,
+    given: Names = (),
+    kind: str = "all",
+    only_open: bool = False,
+) -> Iterator[PathReport]:
+    """The paths that touch the two sets at their ends alone, lazily and shortest first."""
+    require_choice(kind, KINDS, "a kind of path")
+    starts, ends, conditions = path_sides(graph, first, second, given)
+    return _search(graph, starts, ends, conditions, kind, only_open)
+
+
+def _search(
+    graph: Diagram, first: Set[int], second: Set[int], given: Set[int], kind: str, only_open: bool
+) -> Iterator[PathReport]:
+    """Yen's algorithm (1971). The filters steer the search, so the paths that they drop cost nothing."""
+    below, names = _given_below(graph, given), graph.nodes
+    edges = graph.edges
+    moves = [("->", edges.children), ("<-", edges.parents), ("<->", edges.siblings)]
+    if kind == "causal":
+        nothing = [()] * len(names)
+        edges, moves = Edges(edges.parents, nothing, nothing), moves[:1]
+    blocked, opened = (given, below.keys()) if only_open else (set[int](), set(range(len(names))))
+    routes = _Routes(edges, second, blocked, opened, first)
+    known: dict[tuple[str, int], list[Step]] = {}
+
+    def steps(before: str, node: int) -> list[Step]:
+        """The steps from `node` that lead on to the second set, if the path's own nodes are not in the way."""
+        found = known[before, node] = [
+            (arrow, other, state)
+            for arrow, neighbours in moves
+            if (routes.passes(before, node, arrow) if before else kind != "backdoor" or arrow != "->")
+            for other in neighbours[node]
+            if (state := routes.start(arrow, other)) is not None
+        ]
+        return found
+
+    # An entry has a length, a tie-breaker, a route, how many of its nodes are kept, and the step that follows those.
+    # The length is a lower bound, unless there is no step: then the route is a whole path.
+    order = count()
+    heap: list[tuple[int, int, Route, int, Step | None]] = [
+        (1 + routes.length(step[2]), next(order), ((source,), ("",)), 1, step)
+        for source in sorted(first)
+        for step in steps("", source)
+    ]
+    heapify(heap)
+    while heap:
+        _, _, (nodes, arrows), kept, step = heappop(heap)
+        visited = set(nodes[:kept])
+        if step is not None:
+            arrow, node, state = step
+            rest, onward = routes.way(arrow, state)
+            if not visited.isdisjoint(rest):
+                detours = _Routes(edges, second, blocked, opened, first | visited)
+                if (detour := detours.start(arrow, node)) is not None:
+                    rest, onward = detours.way(arrow, detour)
+                    whole = nodes[:kept] + rest, arrows[:kept] + onward
+                    heappush(heap, (kept + len(rest) - 1, next(order), whole, kept, None))
+                continue
+            nodes, arrows = nodes[:kept] + rest, arrows[:kept] + onward
+        yield PathReport(Path(itemgetter(*nodes)(names), arrows[1:]), tuple(map(below.get, nodes[1:-1])))
+        route = nodes, arrows
+        for place in range(kept + 1, len(nodes)):
+            last = arrows[place - 1], nodes[place - 1]
+            visited.add(last[1])
+            for step in known.get(last) or steps(*last):
+                arrow, node, state = step
+                if node not in visited and (node != nodes[place] or arrow != arrows[place]):
+                    heappush(heap, (place + routes.length(state), next(order), route, place, step))

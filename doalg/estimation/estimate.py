@@ -1,0 +1,170 @@
+"""From a question and data to a number."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+from doalg import limits
+from doalg.answers.identify import identify
+from doalg.answers.kinds import Identified, NotIdentifiable, Unknown
+from doalg.api.graph import as_diagram
+from doalg.api.posing import DataSource, missing_entries, pose, sources_in
+from doalg.criteria.implications import independences
+from doalg.data.tables import Reading, Table
+from doalg.errors import DataError, NoEstimandError, QueryError
+from doalg.estimation.designs import instrument_hint
+from doalg.estimation.independence import Falsification, check_independences
+from doalg.estimation.methods import Choices, Estimation
+from doalg.estimation.plot import plot
+from doalg.estimation.plugin import plug_in
+from doalg.estimation.results import Result, Uncertainty, require_share
+from doalg.estimation.sources import Data, sources_of
+from doalg.expr.tree import Expr, Formula, Literal, Term
+from doalg.expr.walk import bodies, own_events, places
+from doalg.graph.diagram import Diagram, Names
+from doalg.render.display import display
+from doalg.syntax.queries import parse_expression
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+IMPLICATIONS = 20_000
+_TERM = re.compile(r"\s*(P\*?\(.*\)|E\*?\[.*\])\s*", re.DOTALL)
+
+
+class Estimate(Result):
+    """A number, or a table of them, with its interval, its method and what that assumes."""
+
+    def plot(self) -> "Figure":
+        """A Matplotlib figure of the estimates beside the naive association."""
+        return plot(self)
+
+
+def _names(names: Names | None) -> tuple[str, ...]:
+    return (names,) if isinstance(names, str) else tuple(names or ())
+
+
+def laws_in(table: Any) -> dict[Any, object]:
+    """The table of each distribution, if `table` is such a mapping and not one of columns."""
+    named = isinstance(table, Mapping) and all(isinstance(k, Term) or _TERM.fullmatch(str(k)) for k in table)
+    return dict(table) if named else {}
+
+
+def evaluate(
+    formula: Formula,
+    table: object,
+    *,
+    at: Mapping[str, Literal] | None = None,
+    policies: Mapping[str, object] | None = None,
+    missing: Names = (),
+    weights: str | None = None,
+    counts: str | None = None,
+    categorical: Names = (),
+    drop_missing: bool = False,
+    bootstrap: int = 0,
+    confidence: float = 0.95,
+    seed: int = 0,
+) -> Estimate:
+    """A formula at the frequencies of a table, or of one table for each distribution: {"P(Y | do(X))": trial, …}."""
+    uncertainty = Uncertainty(confidence, bootstrap, seed).checked()
+    tables: list[tuple[Term | None, object]] = []
+    for law, own in laws_in(table).items():
+        term = parse_expression(law) if isinstance(law, str) else law
+        if not isinstance(term, Term) or term.star:
+            raise QueryError(f"{law} must be one term. Write P* with its condition, as in P(X, Y | T=0).")
+        tables.append((term, own))
+    events = [event for body in bodies(formula) for _, node in places(body) for event in own_events(node)]
+    names = {event.var for event in (*events, *formula.free)}
+    reading = Reading(weights, counts, _names(categorical), (), drop_missing)
+    sources = sources_of(tables or [(None, table)], sorted(names), reading, missing_entries(missing))
+    data = Data(sources, bodies(formula), formula.free)
+    return Estimate(**vars(plug_in(formula, data, policies or {}, at or {}, uncertainty)))
+
+
+class Unidentified(NoEstimandError):
+    """There is no formula to estimate. `answer` says why."""
+
+    answer: NotIdentifiable | Unknown
+
+
+def estimate(
+    graph: object,
+    query: str | Expr,
+    table: object,
+    *,
+    data: DataSource = None,
+    missing: Names = (),
+    budget: int | None = None,
+    method: str = "auto",
+    adjust: Names | None = None,
+    using: Names = (),
+    learner: Any = None,
+    propensity: Any = None,
+    sensitivity: bool = False,
+    policies: Mapping[str, object] | None = None,
+    weights: str | None = None,
+    counts: str | None = None,
+    categorical: Names = (),
+    continuous: Names = (),
+    drop_missing: bool = False,
+    bootstrap: int | None = None,
+    confidence: float = 0.95,
+    seed: int = 0,
+) -> Estimate:
+    """Identify a query, and estimate it with an interval. docs/estimation.md explains each option.
+
+    `table` is a data frame, a file, or one of these for each distribution: {"P(Y | do(X))": trial, …}.
+    """
+    uncertainty = Uncertainty(confidence, bootstrap, seed).checked()
+    covariates = None if adjust is None else _names(adjust)
+    choices = Choices(method, covariates, _names(using), learner, propensity, sensitivity, policies or {})
+    if (laws := laws_in(table)) and data is not None:
+        raise QueryError("The keys of the tables say what the data are, so leave out `data`.")
+    missing, data = missing_entries(missing), list(laws) or data
+    graph, bound, *_ = pose(graph, query, data, missing)
+    pairs = [pair for law, own in laws.items() or [(data, table)] for pair in _sampled(graph, law, missing, own)]
+    formula = None
+    if not (choices.modelled and method == "instrument"):
+        answer = identify(graph, bound, data, missing, budget)
+        if not isinstance(answer, Identified):
+            error = Unidentified(f"There is no formula to estimate. {answer.reason}{instrument_hint(graph, bound)}")
+            error.answer = answer
+            raise error
+        formula = answer.estimand
+    reading = Reading(weights, counts, _names(categorical), _names(continuous), drop_missing)
+    result = Estimation(graph, bound, formula, sources_of(pairs, graph.nodes, reading, missing)).estimated(
+        choices, uncertainty
+    )
+    return replace(Estimate(**vars(result)), query=display(bound))
+
+
+def _sampled(
+    graph: Diagram, data: DataSource, missing: Sequence[str], table: object
+) -> list[tuple[Term | None, object]]:
+    """The distributions that one table samples, with their shorthands spelled out."""
+    laws, all_experiments = sources_in(graph, data, missing)
+    if all_experiments or len({frozenset(event.var for event in law.do) for law in laws}) > 1:
+        raise DataError("One table cannot sample different experiments. Give each distribution its own table.")
+    return [(law, table) for law in laws] if laws else [(None, table)]
+
+
+def falsify(
+    graph: object,
+    table: object,
+    *,
+    alpha: float = 0.05,
+    counts: str | None = None,
+    categorical: Names = (),
+    continuous: Names = (),
+    drop_missing: bool = False,
+) -> Falsification:
+    """Test one implied independence for each pair of observed nodes that some set separates."""
+    require_share("alpha", alpha, 0.05)
+    graph = as_diagram(graph)
+    found = list(islice(independences(graph), IMPLICATIONS + 1))
+    limits.require(len(found), IMPLICATIONS, "or more implications to test")
+    opened = Table(table, graph.nodes, Reading(None, counts, _names(categorical), _names(continuous), drop_missing))
+    tested = check_independences([(first[0], second[0], given) for first, second, given in found], opened, alpha)
+    return replace(tested, notes=tested.notes + opened.lacking_notes(graph))

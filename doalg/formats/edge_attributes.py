@@ -1,0 +1,186 @@
+"""What an edge's attributes say about its ends and its time. Each is understood, known to be harmless, or refused."""
+
+from typing import NamedTuple
+
+from doalg.errors import GraphError
+from doalg.formats import vocabulary as known
+from doalg.formats.sketch import Ends, Link, refusal
+from doalg.formats.vocabulary import ARROWS, KINDS, TRUTHS, UNROLL, Said, number_in, said_in
+
+# A key that holds yes or no, and the ends for each.
+_FLAGS: dict[str, dict[bool, Ends]] = {
+    "bidirected": {True: "<->"},
+    "bidirectional": {True: "<->"},
+    "undirected": {True: "---"},
+    "directed": {True: "-->", False: "---"},
+}
+_LINE_KEYS = ("style", "linestyle", "linetype", "lty")
+SAY_KIND = 'Give it type="->" for a cause or, for a hidden common cause, type="<->".'
+
+
+class Edge(NamedTuple):
+    """`ends` is None for an invisible edge, which only steers a layout."""
+
+    ends: Ends | None
+    # An attribute gives its kind, which settles any doubt that its looks raise.
+    typed: bool = False
+    broken_line: Said | None = None
+    colour: str = ""
+
+
+def _asks_for_kind(words: frozenset[str]) -> bool:
+    """As `edge`, `edge_type` and `type_id` do, and `edge_id` and `study_type` do not."""
+    if rest := words - known.KIND_WORDS:
+        return rest <= {"id", "name", "label", "code"} and bool(words - rest - {"edge", "link", "arc"})
+    return bool(words)
+
+
+class _Reading:
+    """The attributes of one link, between the nodes called `first` and `second`."""
+
+    def __init__(self, link: Link, first: str, second: str, explicit: bool) -> None:
+        self.link, self.explicit = link, explicit
+        self.subject = f"The edge between {first} and {second}"
+        self.attributes = said_in(link.attributes, link.place)
+        self.last = {said.key: said for said in self.attributes}
+        self.claims = [(said, ends) for said in self.attributes if (ends := self._claim(said))]
+        # Gephi calls every edge of a directed graph "Directed", so only a sign shows that someone chose the kind.
+        self.typed = any(said.value in ARROWS and said.value != "directed" for said, _ in self.claims)
+
+    def refuse(self, said: Said, why: str) -> GraphError:
+        return refusal(said.place, f"{self.subject} has {said}{why}")
+
+    def edge(self) -> Edge:
+        if not self.explicit and "style" in self.last and "invis" in self.last["style"].value:
+            return Edge(None)
+        ends = self._drawn(self._claimed())
+        for said in self.attributes:
+            self._require_no_lag(said)
+            if not self._claim(said):
+                self._require_harmless(said, ends)
+        lines = (self.last[key] for key in _LINE_KEYS if key in self.last)
+        broken = next((said for said in lines if known.BROKEN_LINE.search(said.value)), None)
+        return Edge(ends, self.typed, broken, self.last["color"].value if "color" in self.last else "")
+
+    def _claim(self, said: Said) -> Ends | None:
+        """The ends that one attribute gives the edge, if it is about them."""
+        if said.key in _FLAGS:
+            if said.value not in TRUTHS:
+                raise self.refuse(said, f", but {said.written} is yes or no.")
+            return _FLAGS[said.key].get(TRUTHS[said.value])
+        if _asks_for_kind(said.words):
+            if said.value in KINDS:
+                return KINDS[said.value]
+            if said.value.startswith("http"):
+                return None
+            raise self.refuse(
+                said,
+                ", which is no kind that doalg knows. Write ->, <- or, for a hidden common cause, <->. "
+                f"If it is only a remark, rename {said.written} to note.",
+            )
+        return None if self._is_note(said) or said.key in _LINE_KEYS else ARROWS.get(said.value)
+
+    def _claimed(self) -> Ends:
+        """A format's plain link is directed or undirected by default, so what departs from that decides."""
+        written = self.link.ends
+        others = [(said, ends) for said, ends in self.claims if ends != "-->"]
+        if not others:
+            directed = any(said.value not in known.INFLUENCES for said, _ in self.claims)
+            return "-->" if written == "---" and directed else written
+        ends = others[0][1] if written in ("-->", "---") else written
+        for said, claimed in others:
+            if claimed != ends:
+                raise self.refuse(said, f", but it is also given as {ends}. Keep one, or write two edges.")
+        return ends
+
+    def _drawn(self, ends: Ends) -> Ends:
+        """As in Graphviz, `arrowtail` and `arrowhead` give the shape at each end that has an arrow."""
+        tail, head = self.last.get("arrowtail"), self.last.get("arrowhead")
+        if tail and tail.value != "none" and ends == "-->" and not self.claims:
+            raise self.refuse(tail, ", which Graphviz does not draw without dir. Add dir=both, back or forward.")
+        left = self._shape(tail, "<") if tail and ends[0] == "<" else ends[0]
+        right = self._shape(head, ">") if head and ends[2] == ">" else ends[2]
+        drawn = ARROWS[f"{left}-{right}"]
+        for said in (tail, head):
+            if said and said.value in known.BARS and drawn == "<->":
+                raise self.refuse(said, ", and a mark at its other end too. Give it one arrowhead, or two plain ones.")
+        for said, claimed in self.claims:
+            if said.key != "dir" and claimed not in ("-->", drawn):
+                raise self.refuse(said, f", but it is drawn as {drawn}. Make the two agree.")
+        return drawn
+
+    def _shape(self, said: Said, arrow: str) -> str:
+        if said.value == "none":
+            return "-"
+        if said.value in known.CIRCLES:
+            return "o"
+        if known.ARROWHEAD.fullmatch(said.value) or said.value in known.BARS:
+            return arrow
+        raise self.refuse(said, ", which may not mean an arrowhead. Draw a plain arrowhead there, or none.")
+
+    def _require_no_lag(self, said: Said) -> None:
+        if said.words & known.TIME_WORDS:
+            if number_in(said.value) != 0 and TRUTHS.get(said.value) is not False:
+                raise self.refuse(said, f". {UNROLL} If it is no lag, rename {said.written} to note.")
+        elif known.LAG.search(said.value) and not any(each.words & known.LAG_WORDS for each in self.attributes):
+            raise self.refuse(said, f", which may mean a lag. {UNROLL} If there is none, give the edge a lag of 0.")
+
+    def _require_harmless(self, said: Said, ends: Ends) -> None:
+        if said.key in known.LOOKS or said.key in (*_FLAGS, *_LINE_KEYS, "arrowhead", "arrowtail"):
+            return
+        if said.words & known.TIME_WORDS:
+            return
+        if said.key in ("headport", "tailport"):
+            if said.value not in known.COMPASS:
+                raise self.refuse(
+                    said, ", a part of a node. Make each variable a node of its own, and remove the port."
+                )
+        elif said.words & known.OBSERVED_KEYS or known.HIDING.search(said.key):
+            if TRUTHS.get(said.value) is not (known.HIDING.search(said.key) is None):
+                raise self.refuse(
+                    said,
+                    ", but only a node can be hidden. Remove it, and mark the node (latent=, or --latent), "
+                    "or give the edge the type <-> for a hidden common cause.",
+                )
+        elif known.OTHER_EDGE.search(said.value) or self._key_in_doubt(said):
+            remark = self._is_note(said) and not self._key_in_doubt(said)
+            if ends != "<->" and not (remark and self.typed):
+                mend = (
+                    SAY_KIND if remark else f"Remove {said.written}, and list each hidden common cause as an edge <->."
+                )
+                raise self.refuse(said, f", which leaves its kind or direction in doubt. {mend}")
+        elif not (self._is_note(said) or known.OTHER_EDGE.search(said.key) or self._says_nothing(said)):
+            raise self.refuse(
+                said,
+                ", which doalg does not know. It could give the edge's kind, its direction or a lag. "
+                f"If it does not, remove {said.written} or rename it to note_{said.written:.40}.",
+            )
+
+    @staticmethod
+    def _is_note(said: Said) -> bool:
+        return bool(said.words & known.NOTE_WORDS)
+
+    @staticmethod
+    def _key_in_doubt(said: Said) -> bool:
+        about_kind = said.words & known.END_WORDS and said.value not in known.INFLUENCES
+        doubtful_key = known.OTHER_EDGE.search(said.key) and said.key not in known.NOTE_WORDS
+        return bool(about_kind or doubtful_key) and TRUTHS.get(said.value) is not False
+
+    def _says_nothing(self, said: Said) -> bool:
+        """Whether the value of an unknown key can be neither a kind nor a lag."""
+        if (number := number_in(said.value)) is not None:
+            return not number.is_integer() or (number == 0 and (self.explicit or self.typed))
+        return self.explicit or self.typed or said.value in known.INFLUENCES or said.value.startswith("http")
+
+
+def edge_of(link: Link, first: str, second: str, explicit: bool) -> Edge:
+    if link.ends == "-->" and all(map(_is_plain, link.attributes)):
+        return Edge("-->")
+    return _Reading(link, first, second, explicit).edge()
+
+
+def _is_plain(attribute: tuple[object, object]) -> bool:
+    """A short cut for the commonest attributes: numbers under a key that passes every number."""
+    key, value = attribute
+    is_number = isinstance(value, int | float) or (isinstance(value, str) and number_in(value) is not None)
+    return value is None or (is_number and key in ("weight", "Weight", "score", "Score", "beta", "penwidth"))

@@ -1,0 +1,29 @@
+"""GML, which networkx parses."""
+
+import re
+from typing import Any
+
+import networkx as nx
+
+from doalg import limits
+from doalg.errors import ParseError
+from doalg.formats.networks import from_networkx
+from doalg.formats.sketch import Sketch
+
+_BRACKETS = re.compile(r'"[^"]*+"|#.*|(\[)|(\])')
+
+
+def read(text: str) -> Sketch:
+    depth = 0
+    for opens, closes in _BRACKETS.findall(text):
+        depth += len(opens) - len(closes)
+        limits.require(depth, limits.NESTING, "levels of brackets")
+    # networkx takes a line with one quote in it to begin a long string, and then fails on an empty line.
+    lines = [line for line in text.splitlines() if line.strip()]
+    try:
+        network: Any = nx.parse_gml(lines, label="id")
+    except Exception as error:  # On a damaged file networkx raises errors of many kinds, its own and Python's.
+        raise ParseError(f"This is not valid GML: {error!s:.200}.") from None
+    sketch = from_networkx(network)
+    sketch.naming = "labels"
+    return sketch

@@ -1,0 +1,107 @@
+"""Adjacency matrices, as spreadsheets, R and pandas save them."""
+
+import math
+import re
+from itertools import zip_longest
+from typing import NamedTuple
+
+from doalg import limits
+from doalg.formats.cells import Row
+from doalg.formats.sketch import Link, Sketch, refusal
+from doalg.formats.vocabulary import number_in
+
+SHAPE = "A matrix needs a header of distinct names, and under it one row of numbers for each name and nothing else."
+_CELLS = {"": 0.0, "0": 0.0, "1": 1.0, "false": 0.0, "true": 1.0}
+_EFFECTS_FIRST = re.compile(r"(?i)(to|effects?|child(ren)?|targets?|outcomes?|dependent|response|lhs)\b")
+_SAY_ROWS = (
+    'Say which the rows are: rows="causes" (--rows causes), as in NOTEARS, networkx and bnlearn, '
+    'or rows="effects" (--rows effects), as in LiNGAM and pcalg.'
+)
+
+
+class _Entry(NamedTuple):
+    """A cell that is not zero, with the names of its row and its column."""
+
+    down: str
+    across: str
+    value: float
+    row: Row
+
+
+def _value(cell: str) -> float | None:
+    if (known := _CELLS.get(cell.lower())) is not None:
+        return known
+    number = number_in(cell)
+    return None if number is None or math.isnan(number) else number
+
+
+def _counts(cells: list[str]) -> bool:
+    return any(cells == [str(first + i) for i in range(len(cells))] for first in (0, 1))
+
+
+def is_square(header: Row, body: list[Row]) -> bool:
+    """Whether there is a row for each name in the header, and numbers in the rows."""
+    if len(header.cells) - len(body) not in (0, 1) or min(len(body), len(header.cells)) < 2:
+        return False
+    # Numbers are names only when they count the columns, as pandas writes them.
+    names = header.cells[-len(body) :]
+    if all(_value(name) is not None for name in names) and not (_counts(names) and len(names) > 2):
+        return False
+    return 2 * sum(_value(row.at(1)) is not None for row in body) > len(body)
+
+
+def _entries(header: Row, body: list[Row]) -> list[_Entry]:
+    """Rows may be named, numbered or neither."""
+    names = header.cells[-len(body) :]
+    labels = [row.cells[0] for row in body]
+    named = len(header.cells) > len(names) or any(len(row.cells) > len(names) for row in body)
+    named = named or set(labels) == set(names)
+    if len(set(names)) < len(names) or "" in names:
+        raise header.line.error(f"This header does not fit the {len(body)} rows under it. {SHAPE}")
+    numbered = _counts(labels) and set(labels) != set(names) and not any(header.cells[: -len(body)])
+    known = set(names)
+    # Among zeros an empty cell is a missing value, by which LiNGAM's variants mean a hidden common cause.
+    sparse = not any(cell and _value(cell) == 0 for row in body for cell in row.cells[named:])
+    entries: list[_Entry] = []
+    for down, row in zip(labels if named and not numbered else names, body, strict=True):
+        if down not in known:
+            raise row.line.error(f"This row starts with {down[:30]!r}, which is no new name of a column. {SHAPE}")
+        known.remove(down)
+        if len(row.cells) > len(names) + named:
+            raise row.line.error(f"This row has more cells than the matrix has columns, which is {len(names)}.")
+        for across, cell in zip_longest(names, row.cells[named:], fillvalue=""):
+            if not cell and not sparse and across != down:
+                raise row.line.error(
+                    f"The cell for {across} is empty, where other cells hold 0. Fill it in or, if it stands for a "
+                    "hidden common cause, give an edge list with <->."
+                )
+            if cell != "0" and (value := _value(cell)) != 0:
+                if value is None:
+                    raise row.line.error(f"{cell[:30]!r} is no number. Write 1 for an edge and 0 for none.")
+                entries.append(_Entry(down, across, value, row))
+        limits.require(len(entries), limits.EDGES, "edges")
+    return entries
+
+
+def read(header: Row, body: list[Row], rows: str | None) -> Sketch:
+    entries = _entries(header, body)
+    cells = {(entry.down, entry.across) for entry in entries}
+    for down, across, _, row in entries:
+        if down != across and (across, down) in cells:
+            raise refusal(
+                row.line,
+                f"The matrix joins {down} and {across} both ways, which is an undirected edge or a cycle, or end marks "
+                "as causal-learn and pcalg write them. Keep one entry for each edge, or give an edge list.",
+            )
+    if rows is None:
+        if len(header.cells) > len(body) and _EFFECTS_FIRST.match(header.cells[0]):
+            raise refusal(header.line, f"The corner, {header.cells[0]!r:.40}, may call the rows effects. {_SAY_ROWS}")
+        if weight := next((entry for entry in entries if entry.value != 1), None):
+            message = f"This matrix holds weights, such as {weight.value:g}, and those are written both ways round."
+            raise refusal(weight.row.line, f"{message} {_SAY_ROWS}")
+    links = [
+        Link(down, across, "<--" if rows == "effects" else "-->", (), row.line) for down, across, _, row in entries
+    ]
+    sketch = Sketch.of(header.cells[-len(body) :], links)
+    sketch.rows = "given" if rows else "assumed"
+    return sketch

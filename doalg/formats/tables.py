@@ -1,0 +1,112 @@
+"""Edge lists, and telling them from matrices."""
+
+import re
+import unicodedata
+
+from doalg.errors import GraphError
+from doalg.formats import matrices
+from doalg.formats.cells import Row
+from doalg.formats.sketch import Link, Sketch
+from doalg.formats.vocabulary import BLANKS, number_in
+
+_ENDS = (
+    ("from", "to"),
+    ("source", "target"),
+    ("cause", "effect"),
+    ("parent", "child"),
+    ("source", "destination"),
+    ("src", "dst"),
+    ("tail", "head"),
+    ("name", "to"),
+    ("node1", "node2"),
+)
+_HEADER_WITHIN = 20
+
+
+def _columns(row: Row) -> list[str]:
+    return [re.sub(r"[\s_-]", "", cell.lower()) for cell in row.cells]
+
+
+def _with_row_names(header: Row, body: list[Row]) -> Row:
+    """R's write.table numbers the rows, in a first column that its header leaves out."""
+    longer = max((len(row.cells) for row in body), default=0) == len(header.cells) + 1
+    numbered = all(row.cells[0].isdigit() and number_in(row.at(1)) is None for row in body)
+    named = longer and numbered and len({row.cells[0] for row in body}) == len(body)
+    return header._replace(cells=["", *header.cells]) if named else header
+
+
+def _edge_list(body: list[Row], cause: int, effect: int, header: list[str]) -> Sketch:
+    """Each column but the two ends is an attribute. A first column with no name holds the rows' own names."""
+    keys = {i: name or ("row" if i == 0 else f"column {i + 1}") for i, name in enumerate(header)}
+    del keys[cause], keys[effect]
+    sketch = Sketch(naming="keys")
+    for row in body:
+        if row.cells == header:
+            continue
+        if len(row.cells) > len(header):
+            raise row.line.error("This row has more cells than the header. Put quotes around a name with a comma.")
+        first, second = row.at(cause), row.at(effect)
+        if not first or not second:
+            raise row.line.error("An edge needs a cause and an effect. For a node without edges, the effect is NA.")
+        if first in BLANKS:
+            raise row.line.error(
+                f"{first} means no node, and can stand only as the effect. If it is a node's name, choose another."
+            )
+        attributes = [(key, row.at(i)) for i, key in keys.items()]
+        if second in BLANKS:
+            sketch.describe(first, [pair for pair in attributes if pair[0] not in ("x", "y")], row.line)
+        else:
+            sketch.describe(first, ())
+            sketch.describe(second, ())
+            sketch.links.append(Link(first, second, "-->", attributes, row.line))
+    _require_one_spelling(list(map(str, sketch.nodes)))
+    return sketch
+
+
+def _require_one_spelling(names: list[str]) -> None:
+    """An edge list declares no nodes, so a slip would make two of one. Symbols such as X and x may both be meant."""
+    spellings: dict[str, str] = {}
+    for name in dict.fromkeys(names):
+        key = " ".join(unicodedata.normalize("NFKC", name).casefold().split()).rstrip(".")
+        if (other := spellings.setdefault(key, name)) != name and len(key) > 2:
+            raise GraphError(
+                f"The table has both {other!r} and {name!r}. Spell them alike if they are one node, "
+                "and less alike if they are two."
+            )
+
+
+def _require_titles(above: list[Row], sketch: Sketch) -> None:
+    """Sorting a sheet can leave edges above its header."""
+    for row in above:
+        if len(row.cells) > 1 and any(cell in sketch.nodes for cell in row.cells):
+            raise row.line.error("This row names a node, but it stands above the header. Move it below, or remove it.")
+
+
+def _listed_edges(table: list[Row]) -> Sketch | None:
+    # A title or notes may stand above the header.
+    for below, header in enumerate(table[:_HEADER_WITHIN], 1):
+        for cause, effect in _ENDS:
+            if {cause, effect} <= set(_columns(header)) and not matrices.is_square(header, table[below:]):
+                columns = _columns(header := _with_row_names(header, table[below:]))
+                sketch = _edge_list(table[below:], columns.index(cause), columns.index(effect), header.cells)
+                _require_titles(table[: below - 1], sketch)
+                return sketch
+    return None
+
+
+def read(table: list[Row], rows: str | None) -> Sketch:
+    if not table:
+        return Sketch()
+    if (sketch := _listed_edges(table)) is None:
+        for below, header in enumerate(table[:_HEADER_WITHIN], 1):
+            if matrices.is_square(header, table[below:]):
+                return matrices.read(header, table[below:], rows)
+        # Only a first row whose names come again is surely an edge, and not a header in other words.
+        later = {cell for row in table[1:] for cell in row.cells}
+        if any(len(row.cells) != 2 for row in table) or not later.intersection(table[0].cells) - {"0", "1"}:
+            raise table[0].line.error(
+                "This is neither an edge list nor a square matrix. An edge list needs the header from,to "
+                f"(or cause,effect). {matrices.SHAPE}"
+            )
+        sketch = _edge_list(table, 0, 1, ["", ""])
+    return sketch

@@ -1,0 +1,111 @@
+"""A graph as text: on one line, and for DAGitty, Graphviz and Mermaid."""
+
+import re
+from collections.abc import Callable
+
+from doalg.graph.diagram import Diagram
+from doalg.render.text import quoted
+
+_WORD = re.compile(r"\w+")
+
+
+def _bare(name: str) -> str:
+    return name if name.isalnum() or _WORD.fullmatch(name) else quoted(name)
+
+
+def _ascii(name: str) -> str:
+    """DAGitty takes only ASCII without quotes."""
+    return _bare(name) if name.isascii() else quoted(name)
+
+
+def _number(value: float) -> str:
+    """Exact, and with no exponent, which DAGitty would misread."""
+    text = repr(value + 0.0)
+    if "e" in text:
+        from decimal import Decimal
+
+        return format(Decimal(text), "f")
+    return text.removesuffix(".0")
+
+
+def _attributes(graph: Diagram, mark: Callable[[str], str], pos: Callable[[float, float], str]) -> dict[str, str]:
+    said: dict[str, list[str]] = {}
+    for kind, names in graph.marks.items():
+        for name in names:
+            said.setdefault(name, []).append(mark(kind))
+    for name, position in graph.positions.items():
+        said.setdefault(name, []).append(f'pos="{pos(*position)}"')
+    return {name: f" [{','.join(words)}]" for name, words in said.items()}
+
+
+def _dagitty_attributes(graph: Diagram) -> dict[str, str]:
+    return _attributes(graph, str, lambda x, y: f"{_number(x)},{_number(y)}")
+
+
+def one_line(graph: Diagram) -> str:
+    names, attributes = list(map(_bare, graph.nodes)), _dagitty_attributes(graph)
+    parents, children, siblings = graph.edges
+    pieces = []
+    last = None
+    for node, ends in enumerate(children):
+        for child in ends:
+            pieces.append(f" -> {names[child]}" if node == last else f"; {names[node]} -> {names[child]}")
+            last = child
+    pieces += [f"; {names[a]} <-> {names[b]}" for a, ends in enumerate(siblings) for b in ends if a < b]
+    pieces += [
+        f"; {names[node]}{attributes.get(name, '')}"
+        for node, name in enumerate(graph.nodes)
+        if name in attributes or not (parents[node] or children[node] or siblings[node])
+    ]
+    text = "".join(pieces)[2:]
+    # With no arrow, or with a line break in a name, quoted names could pass for another format.
+    doubtful = not text.isprintable() or (text.startswith('"') and not any(children) and not any(siblings))
+    return f"dag {{ {text} }}" if doubtful else text
+
+
+def dagitty(graph: Diagram) -> str:
+    attributes = _dagitty_attributes(graph)
+    lines = [_ascii(name) + attributes.get(name, "") for name in graph.nodes]
+    lines += [f"{_ascii(a)} -> {_ascii(b)}" for a, b in graph.directed]
+    lines += [f"{_ascii(a)} <-> {_ascii(b)}" for a, b in graph.bidirected]
+    return "\n".join(["dag {", *lines, "}"])
+
+
+def _dot_label(name: str) -> str:
+    """Graphviz would show a name of its own for one that starts with %, and decode what looks like an entity."""
+    return f" [label={quoted(name.replace('&', '&amp;'))}]" if re.search(r"^%|&.+;", name) else ""
+
+
+def dot(graph: Diagram) -> str:
+    """With DoWhy's observed="no" for a hidden node. In Graphviz y grows upwards."""
+    from doalg.formats.vocabulary import HIDDEN_LABEL
+
+    attributes = _attributes(
+        graph,
+        lambda mark: 'observed="no",style=dashed' if mark == "latent" else f"{mark}=true",
+        lambda x, y: f"{_number(x)},{_number(-y)}!",
+    )
+    for name in graph.observed:
+        if HIDDEN_LABEL.search(name.lower()):
+            attributes[name] = attributes.get(name, "") + ' [observed="yes"]'
+    lines = [quoted(name) + attributes.get(name, "") + _dot_label(name) for name in graph.nodes]
+    lines += [f"{quoted(a)} -> {quoted(b)}" for a, b in graph.directed]
+    lines += [f"{quoted(a)} -> {quoted(b)} [dir=both,style=dashed,constraint=false]" for a, b in graph.bidirected]
+    return "\n".join(["digraph {", *(f"  {line};" for line in lines), "}"])
+
+
+def mermaid(graph: Diagram) -> str:
+    """A flowchart. Names are labels, with each sign written as an entity, so that none is read as markup."""
+    from doalg.draw.style import FILLS
+
+    index = graph.index
+    labels = [re.sub(r"[^\w .,-]|(?<![^\W_])_|_(?![^\W_])", lambda sign: f"#{ord(sign[0])};", n) for n in graph.nodes]
+    lines = [f'n{node}(["{label}"])' for node, label in enumerate(labels)]
+    lines += [f"n{index[a]} --> n{index[b]}" for a, b in graph.directed]
+    lines += [f"n{index[a]} <-.-> n{index[b]}" for a, b in graph.bidirected]
+    for mark, names in graph.marks.items():
+        if names:
+            style = "stroke-dasharray:4 3" if mark == "latent" else f"fill:{FILLS[mark]}"
+            nodes = ",".join(f"n{node}" for node in sorted(graph.numbers(names)))
+            lines += [f"classDef {mark} {style}", f"class {nodes} {mark}"]
+    return "\n  ".join(["flowchart LR", *lines])

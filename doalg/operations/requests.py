@@ -1,0 +1,154 @@
+"""The groups of fields that several requests share. A group's docstring is its heading in the help."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Annotated, Any, Literal
+
+from doalg import extras
+from doalg.api.graph import Graph, as_diagram
+from doalg.api.quantities import quantity
+from doalg.errors import DataError, DoalgError, QueryError
+from doalg.expr.tree import Expr
+from doalg.operations.parameters import Option, Request, Texts
+from doalg.render.notation import DEFAULT, Notation
+
+Query = Annotated[
+    str | None, Option("such as P(Y | do(X)), or a quantity such as ATE; by default, from the marks", positional=True)
+]
+Tables = Annotated[
+    Sequence[Any],
+    Option("a CSV, Parquet, Excel, Stata, SPSS or R file, or one for each --data", kind="tables", positional=True),
+]
+Data = Annotated[Texts | None, 'a distribution at hand, such as "P(Y | do(M))", or "all experiments"']
+SearchBudget = Annotated[int | None, "the most work that a search may do (default: 1000, a few seconds)"]
+Continuous = Annotated[Texts, "treat this column as continuous, however few values it has"]
+Weights = Annotated[str | None, "the column of sampling weights"]
+
+
+class GraphRequest(Request):
+    """The graph"""
+
+    source: Annotated[object, Option("a graph file, - for stdin, or graph text", "graph", "graph", positional=True)]
+    latent: Annotated[Texts, "mark this node as hidden"] = ()
+    rows: Annotated[Literal["causes", "effects"] | None, "what the rows of a matrix stand for"] = None
+
+    @cached_property
+    def graph(self) -> Graph:
+        return Graph(self.source, rows=self.rows, latent=self.latent)
+
+
+class QuantityOptions(GraphRequest):
+    """Named quantities"""
+
+    treatment: Annotated[
+        str | None, "the treatment of a quantity, such as ATE or NDE; by default, the node marked exposure"
+    ] = None
+    outcome: Annotated[str | None, "the outcome of the quantity; by default, the node marked outcome"] = None
+    given: Annotated[Texts, "a covariate, for the quantity at each of its values"] = ()
+    mediators: Annotated[Texts | None, "a mediator; by default, every observed node on a causal path"] = None
+    paths: Annotated[Texts, 'a path of a path-specific effect, such as "X -> M -> Y"'] = ()
+    treated: Annotated[int | float | str, Option("the treatment's value under treatment", kind="value")] = 1
+    control: Annotated[int | float | str, Option("the treatment's value under control", kind="value")] = 0
+
+    def spelled(self, query: str | None) -> str | Expr | None:
+        """The query, or the quantity that it names with these options."""
+        if not (used := [name for name in QuantityOptions.__annotations__ if name in vars(self)]):
+            return query
+        if not (query and query.strip().isalpha()):
+            message = f"`{used[0]}` goes with a named quantity. Give one as the query, such as ATE, or leave it out."
+            raise QueryError(message, field=used[0])
+        return self.call(quantity, self.graph, query.strip())
+
+
+class DataOptions(Request):
+    """The data at hand"""
+
+    data: Data = None
+    missing: Annotated[Texts, 'a variable that is missing when R_NAME is 0; "NAME=R" names its indicator'] = ()
+
+
+class EvidenceOptions(Request):
+    """Evidence"""
+
+    proof: Annotated[bool, "add the proof and its assumptions, or the counterexample"] = False
+    certificate: Annotated[bool, "the same as --proof"] = False
+
+
+class NotationOptions(GraphRequest):
+    """Notation"""
+
+    style: Annotated[
+        Literal["do", "subscript", "potential"] | None,
+        Option("write P(y | do(x)), P(y_x) or P(Y(x) = y); by default, as given", "notation"),
+    ] = None
+    letter: Annotated[Literal["P", "p"], "the letter for probabilities"] = "P"
+    continuous: Annotated[Texts, "write integrals and densities for this variable, or for all with *"] = ()
+    expectations: Annotated[bool, "write weighted sums as expectations"] = False
+    symbol: Annotated[Texts, 'what to call a variable, as in "Blood pressure=B"'] = ()
+    width: Annotated[
+        float | None, "the width of typeset lines in points (default: 345, or 450 in a report; 0: no limit)"
+    ] = None
+    columns: Annotated[int, "the width of lines of text, or 0 for no limit"] = DEFAULT.columns
+    unicode: Annotated[bool, "keep in LaTeX the letters that pdflatex lacks, for XeLaTeX and LuaLaTeX"] = False
+
+    @cached_property
+    def notation(self) -> Notation:
+        notation = DEFAULT
+        if not vars(self).keys().isdisjoint(NotationOptions.__annotations__):
+            continuous = "*" in self.continuous or self.continuous
+            notation = self.call(Notation, continuous=continuous, symbols=symbols_in(self.symbol))
+        return notation.on(as_diagram(self.graph))
+
+
+class TableOptions(Request):
+    """Reading tables"""
+
+    counts: Annotated[str | None, "the column that says how many observations each row stands for"] = None
+    categorical: Annotated[Texts, "treat this column's values as categories, whatever they look like"] = ()
+    drop_missing: Annotated[bool, "leave out the rows that have missing cells"] = False
+
+
+def symbols_in(entries: Texts) -> dict[str, str]:
+    symbols = {}
+    for entry in entries:
+        name, _, symbol = map(str.strip, entry.rpartition("="))
+        if not (name and symbol):
+            message = f'A symbol is given as NAME=SYMBOL, as in "Blood pressure=B", and not as {entry!r:.40}.'
+            raise DoalgError(message, field="symbol")
+        symbols[name] = symbol
+    return symbols
+
+
+def costs_in(entries: Texts) -> dict[str, float]:
+    costs = {}
+    for entry in entries:
+        name, _, number = entry.rpartition("=")
+        try:
+            costs[name] = float(number if name else "")
+        except ValueError:
+            raise QueryError(
+                f"{entry} is not a cost. Write a node and a number, as in Age=2.5.", field="cost"
+            ) from None
+    return costs
+
+
+def tables_in(given: Sequence[Any]) -> list[Any]:
+    """A request's list is of tables, unless its objects hold single values: then it is the rows of one.
+
+    They become tables here, so that no text in a request can pass for the name of a file.
+    """
+    extras.require("Working with data", "numpy")
+    from doalg.data.frames import written_out
+
+    if all(isinstance(item, dict) and not any(isinstance(v, list) for v in item.values()) for item in given):
+        return [written_out(list(given))]
+    return [written_out(item) if isinstance(item, dict) else item for item in given]
+
+
+def by_distribution(tables: list[Any], data: Texts | None) -> dict[str, Any]:
+    """Each table under the distribution that it samples."""
+    if not data or len(tables) != len(set(data)):
+        counts = f"{len(tables)} tables and {len(set(data or ()))} distinct terms"
+        message = f"There are {counts} in `data`. Say what each table samples with a term of its own, in their order."
+        raise DataError(message, field="data")
+    return dict(zip(data, tables, strict=False))

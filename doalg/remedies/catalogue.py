@@ -1,0 +1,294 @@
+"""What would make a query identifiable, and what an identified one leans on."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import zip_longest
+from numbers import Real
+from typing import Literal
+
+from doalg.api.expressions import Estimand
+from doalg.api.posing import Posed
+from doalg.criteria.instruments import Instrument
+from doalg.errors import QueryError, listed
+from doalg.expr.tree import Formula, Term
+from doalg.expr.wire import FormulaJson, dump_formula
+from doalg.graph.diagram import Names
+from doalg.problem import Problem
+from doalg.records import Json, Record
+from doalg.remedies.advice import NEEDLESS, advice, removes_effect, wald_advice, wald_assumptions
+from doalg.remedies.changes import Change, Edge, EdgeJson, attempt, changed, edges_json
+from doalg.remedies.instruments import has_instrument_form, tries_covariates, wald_estimands
+from doalg.remedies.options import STEPS, Options
+from doalg.remedies.reliance import Reliance, leanings
+from doalg.remedies.search import Found
+from doalg.render.display import display_formula
+from doalg.render.notation import DEFAULT, Notation
+
+MOST = 5
+_SHOWN_LINES = 6
+# No sum of such costs overflows.
+_DEAREST = 1e100
+
+
+RemedyKind = Literal["measure", "randomise", "assume", "instrument"]
+
+
+class ListedRemedy(Record):
+    kind: RemedyKind
+    advice: str
+    nodes: tuple[str, ...] | None = None
+    causes: list[EdgeJson] | None = None
+    experiments: tuple[tuple[str, ...], ...] | None = None
+    cost: float | None = None
+    edges: list[EdgeJson] | None = None
+    given: tuple[str, ...] | None = None
+    assumptions: tuple[str, ...] | None = None
+    text: str
+    estimand: FormulaJson
+
+
+class RemediesResult(Record):
+    measure: list[tuple[str, ...]]
+    randomise: list[tuple[tuple[str, ...], ...]]
+    assume: list[list[EdgeJson]] | None = None
+    instruments: list[Instrument] | None = None
+    remedies: list[ListedRemedy] | None = None
+    proven: dict[str, bool] | None = None
+    notes: tuple[str, ...] | None = None
+
+
+@dataclass(frozen=True, repr=False)
+class Remedy(Posed):
+    """One thing to do, and the estimand that the identifier then gives for the changed `graph` and `data`.
+
+    "measure" fills `nodes` and `causes`, "randomise" `experiments` and `cost`, and "assume" `edges`.
+    "instrument" fills `nodes` and `given`; its estimand is the Wald ratio, which needs one of `assumptions`.
+    """
+
+    kind: RemedyKind
+    advice: str
+    estimand: Estimand
+    problem: Problem
+    nodes: tuple[str, ...] = ()
+    causes: tuple[Edge, ...] = ()
+    experiments: tuple[tuple[str, ...], ...] = ()
+    edges: tuple[Edge, ...] = ()
+    given: tuple[str, ...] = ()
+    cost: float | None = None
+    assumptions: tuple[str, ...] = ()
+
+    def display(self, notation: Notation = DEFAULT) -> str:
+        query = None if self.kind == "instrument" else self.query
+        lines = display_formula(self.estimand, query, notation.on(self.problem.graph)).splitlines()
+        if len(lines) > _SHOWN_LINES:
+            lines[_SHOWN_LINES - 1 :] = [f"… and {len(lines) - _SHOWN_LINES + 1} more lines, which the JSON form has"]
+        price = "" if self.cost is None or self.cost == sum(map(len, self.experiments)) else f" Cost: {self.cost:g}."
+        return "\n    ".join([self.advice + price, *lines, *(f"With {words}." for words in self.assumptions)])
+
+    def __repr__(self) -> str:
+        return self.display()
+
+    def result(self) -> ListedRemedy:
+        fields: dict[str, Json] = {
+            "measure": {"nodes": self.nodes, "causes": edges_json(self.causes)},
+            "randomise": {"experiments": self.experiments, "cost": self.cost},
+            "assume": {"edges": edges_json(self.edges)},
+            "instrument": {"nodes": self.nodes, "given": self.given, "assumptions": self.assumptions},
+        }
+        text, estimand = self.estimand.text(), dump_formula(self.estimand)
+        return ListedRemedy(kind=self.kind, advice=self.advice, **fields[self.kind], text=text, estimand=estimand)
+
+    def to_json(self) -> Json:
+        return self.result().to_json()
+
+
+@dataclass(frozen=True, repr=False)
+class Remedies:
+    """The remedies of each kind, best first. Each kind is searched for on first use."""
+
+    problem: Problem
+    costs: Mapping[str, float] = field(default_factory=dict, hash=False)
+    unsettable: tuple[str, ...] = ()
+    most: int = MOST
+    budget: int = STEPS
+
+    def under(
+        self,
+        *,
+        costs: Mapping[str, float] | None = None,
+        unsettable: Names = (),
+        most: int = MOST,
+        budget: int | None = None,
+    ) -> "Remedies":
+        """The same problem's remedies, when setting a node has `costs` (by default 1) or is impossible."""
+        return remedies(self.problem, costs=costs, unsettable=unsettable, most=most, budget=budget)
+
+    @cached_property
+    def _options(self) -> Options:
+        return Options(self.problem, self.most, self.budget)
+
+    @cached_property
+    def _measure(self) -> Found[Remedy]:
+        return self._confirmed("measure", self._options.measure())
+
+    @cached_property
+    def _randomise(self) -> Found[Remedy]:
+        return self._confirmed("randomise", self._options.randomise(self.costs, self.unsettable))
+
+    @cached_property
+    def _assume(self) -> Found[Remedy]:
+        found = self._options.assume()
+        found.options.sort(key=lambda change: removes_effect(self.problem, change))
+        return self._confirmed("assume", found)
+
+    def _confirmed(self, kind: RemedyKind, found: Found[Change]) -> Found[Remedy]:
+        confirmed = []
+        for change in found.options[: self.most]:
+            mended = changed(self.problem, change)
+            if isinstance(formula := attempt(mended), Formula):
+                prices = [self.costs.get(name, 1) for nodes in change.experiments for name in nodes]
+                cost = math.fsum(prices) if change.experiments else None
+                words = advice(self.problem, change)
+                nodes, causes, runs, edges = change
+                confirmed.append(
+                    Remedy(kind, words, Estimand.of(formula), mended, nodes, causes, runs, edges, cost=cost)
+                )
+        return Found(confirmed, found.proven and len(confirmed) == len(found.options[: self.most]), found.more)
+
+    @property
+    def measure(self) -> tuple[Remedy, ...]:
+        return tuple(self._measure.options)
+
+    @property
+    def randomise(self) -> tuple[Remedy, ...]:
+        return tuple(self._randomise.options)
+
+    @property
+    def assume(self) -> tuple[Remedy, ...]:
+        return tuple(self._assume.options)
+
+    @cached_property
+    def instruments(self) -> tuple[Remedy, ...]:
+        return tuple(
+            Remedy(
+                "instrument",
+                wald_advice(wald),
+                Estimand.of(wald.formula),
+                self.problem,
+                nodes=(wald.instrument.node,),
+                given=wald.instrument.given,
+                assumptions=wald_assumptions(wald),
+            )
+            for wald in wald_estimands(self.problem, self.most, self.budget)
+        )
+
+    @property
+    def _searches(self) -> dict[str, Found[Remedy]]:
+        return {"measure": self._measure, "randomise": self._randomise, "assume": self._assume}
+
+    @property
+    def proven(self) -> dict[str, bool]:
+        """For each search, whether it is proved that no better remedy of its kind is left out."""
+        return {kind: found.proven and self._options.exact for kind, found in self._searches.items()}
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What was not searched, not found or not proved."""
+        if self._options.needless:
+            return (NEEDLESS,)
+        notes = []
+        # The search is exact for each term. Terms without a formula may still offset each other.
+        enough = "would do" if isinstance(self.problem.query, Term) else "would make every term identifiable"
+        exact = self._options.exact
+        things = {"measure": "measurement", "randomise": "set of experiments", "assume": "removal of edges"}
+        for kind, found in self._searches.items():
+            if kind == "randomise" and self.problem.sources.all_experiments:
+                notes.append("Every experiment is at hand already, so none was searched for.")
+            elif not found.options:
+                allowed = " on the nodes that can be set" if kind == "randomise" and self.unsettable else ""
+                verdict = enough if self.proven[kind] else "was found"
+                notes.append(f"No {things[kind]}{allowed} {verdict}.")
+            elif exact and not found.proven:
+                best = "cheapest" if kind == "randomise" else "smallest"
+                notes.append(f"The budget ran out: the {things[kind]} works, but is not proven {best}.")
+        if not exact:
+            notes.append(
+                "For this kind of problem only likely remedies were tried. Each works, but none is proven the "
+                "smallest or cheapest."
+            )
+        if full := [kind for kind, found in self._searches.items() if found.more and len(found.options) >= self.most]:
+            notes.append(f"There may be more ways to {listed(full)}. Raise `most` to see them.")
+        if not has_instrument_form(self.problem):
+            notes.append(
+                "Instruments were not searched for: they need one treatment, one outcome, and no conditions, policies "
+                "or other populations."
+            )
+        elif not tries_covariates(self.problem.graph, self.budget):
+            notes.append("Instruments that need covariates were not searched for. A larger budget would do that.")
+        return tuple(notes)
+
+    def __iter__(self) -> Iterator[Remedy]:
+        """The best of each kind, then the second best, and so on. Getting data goes before assuming."""
+        ranks = zip_longest(self.measure, self.randomise, self.instruments, self.assume)
+        return (remedy for rank in ranks for remedy in rank if remedy)
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+    def display(self, notation: Notation = DEFAULT) -> str:
+        kinds = self.measure, self.randomise, self.instruments, self.assume
+        blocks = ["\n".join(remedy.display(notation) for remedy in kind) for kind in kinds]
+        return "\n\n".join(filter(None, [*blocks, "\n".join(self.notes)]))
+
+    def __repr__(self) -> str:
+        return self.display()
+
+    def result(self) -> RemediesResult:
+        return RemediesResult(
+            measure=[remedy.nodes for remedy in self.measure if not remedy.causes],
+            randomise=[remedy.experiments for remedy in self.randomise],
+            assume=[edges_json(remedy.edges) for remedy in self.assume],
+            instruments=[Instrument(remedy.nodes[0], remedy.given) for remedy in self.instruments],
+            remedies=[remedy.result() for remedy in self],
+            proven=self.proven,
+            notes=self.notes,
+        )
+
+    def to_json(self) -> Json:
+        return self.result().to_json()
+
+
+def _steps(budget: int | None) -> int:
+    if budget is not None and (not isinstance(budget, int) or budget < 1):
+        raise QueryError(f"The budget is {budget!r:.40}. Give a whole number of steps, such as {STEPS:_}.")
+    return budget or STEPS
+
+
+def remedies(
+    problem: Problem,
+    *,
+    costs: Mapping[str, float] | None = None,
+    unsettable: Names = (),
+    most: int = MOST,
+    budget: int | None = None,
+) -> Remedies:
+    """For a bound query that the identifier did not identify. Each search gets `budget` steps."""
+    if not isinstance(costs, Mapping | None):
+        raise QueryError(f'The costs are {costs!r:.40}. Give one for each node that matters, as in {{"X": 9}}.')
+    graph, prices = problem.graph, dict(costs or {})
+    graph.numbers(prices)
+    for name, cost in prices.items():
+        if not isinstance(cost, Real) or not 0 <= cost <= _DEAREST:
+            raise QueryError(
+                f"The cost of {name} is {cost!r:.40}. Give a finite number, 0 or more and at most {_DEAREST:g}, "
+                f"or list {name} as unsettable."
+            )
+    if not isinstance(most, int) or most < 1:
+        raise QueryError(f"`most` is {most!r:.40}. Give how many remedies of each kind to list, 1 or more.")
+    return Remedies(problem, prices, graph.named(graph.numbers(unsettable)), most, _steps(budget))
+
+
+def reliance(problem: Problem, estimand: Formula, budget: int | None = None) -> Reliance:
+    return leanings(problem, estimand, _steps(budget))

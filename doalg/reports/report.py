@@ -1,0 +1,55 @@
+"""Whole documents about an answer."""
+
+import os
+from os import PathLike
+
+from doalg.answers.kinds import Identified, NotIdentifiable, Unknown
+from doalg.disk import write_text
+from doalg.errors import DoalgError, FileError, propose
+from doalg.render.notation import DEFAULT, Notation
+from doalg.reports.compose import FORMATS, compose
+from doalg.reports.findings import Advice, Derived, Underived
+
+_ENDINGS = {".tex": "latex", ".html": "html", ".htm": "html"}
+_REMEDIES_OF_A_KIND = 2
+
+
+def report(
+    answer: Identified | NotIdentifiable | Unknown,
+    path: str | PathLike[str] | None = None,
+    *,
+    to: str | None = None,
+    notation: Notation = DEFAULT,
+    title: str | None = None,
+) -> str:
+    """A whole LaTeX document, or one HTML page that needs no network. With `path`, it is also written there.
+
+    `to` is "latex" or "html". By default the ending of `path` decides, and without a path it is LaTeX.
+    """
+    if not isinstance(answer, Identified | NotIdentifiable | Unknown):
+        raise DoalgError(f"A report is about an answer of doalg.identify, but this is {answer!r:.40}.")
+    if not isinstance(notation, Notation):
+        raise DoalgError(f'Give a Notation, such as doalg.Notation(style="potential"), and not {notation!r:.40}.')
+    form = to or ("latex" if path is None else _ENDINGS.get(os.path.splitext(path)[1].lower()))
+    if form is None:
+        raise FileError(f"A report's file ends in .tex or .html, and {path} does not. Rename it, or give `to`.")
+    if form not in FORMATS:
+        raise DoalgError(f"{form!r:.40} is not a format of reports. {propose(str(form), FORMATS)}")
+    text = compose(answer.problem, _result(answer), form, notation, title)
+    if path is not None:
+        write_text(path, text)
+    return text
+
+
+def _result(answer: Identified | NotIdentifiable | Unknown) -> Derived | Underived:
+    if isinstance(answer, Identified):
+        return Derived(answer.estimand, answer.method, answer.notes, answer.assumptions, answer.proof.chains)
+    found = answer.remedies
+    kinds = found.measure, found.randomise, found.instruments, found.assume
+    advice = [Advice(r.advice, r.estimand, r.assumptions) for kind in kinds for r in kind[:_REMEDIES_OF_A_KIND]]
+    # A note on how to ask for more is no part of a paper.
+    notes = [note for note in found.notes if "`most`" not in note]
+    if isinstance(answer, Unknown):
+        return Underived(False, answer.reason, None, "", advice, notes)
+    models = str(answer.counterexample or "")
+    return Underived(True, answer.reason, answer.hedge, models, advice, notes)

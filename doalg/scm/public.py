@@ -1,0 +1,215 @@
+"""The public structural causal model."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from fractions import Fraction
+from functools import cached_property, partial
+from numbers import Integral, Real
+from typing import TYPE_CHECKING, Any, Self
+
+from doalg import extras, limits
+from doalg.api.graph import Graph, as_diagram
+from doalg.errors import ModelError, QueryError
+from doalg.expr.tree import Event, Expr, Formula, Policy
+from doalg.graph.diagram import Names
+from doalg.records import Json
+from doalg.scm.abduction import predict
+from doalg.scm.exact import no_policies
+from doalg.scm.generic import random_network
+from doalg.scm.model import Model
+from doalg.scm.tables import Row, State, state_of
+from doalg.scm.tabulation import continuous_draw
+from doalg.scm.values import Evaluator, literal_of
+from doalg.scm.writing import dump_model, listed_noise, load_model, model_lines, model_of
+from doalg.syntax.models import Apply, Call, Constant, Program, Read, Statement, parse_equation, parse_model
+from doalg.syntax.queries import parse_formula
+
+if TYPE_CHECKING:
+    from doalg.scm.sampling import Column
+
+SAMPLE_CELLS = 200_000_000
+
+
+def _state(name: str, value: object) -> State:
+    value = value.item() if hasattr(value, "item") else value
+    if isinstance(value, str | Fraction | int) or (isinstance(value, Real) and math.isfinite(value)):
+        state: State = state_of(value)
+        return state
+    raise ModelError(f"The value of {name} must be a number or text, but it is {value!r:.40}.")
+
+
+def _states(values: Mapping[str, object] | None) -> dict[str, State]:
+    if not isinstance(values, Mapping | None):
+        raise ModelError(f'Give values by name, as in {{"X": 1}}, not as {values!r:.40}.')
+    return {name: _state(name, value) for name, value in (values or {}).items()}
+
+
+def _program(name: str, source: object) -> Program:
+    """Text, a function of its parameters' names, a list of chances, a frozen scipy distribution, or a constant."""
+    if isinstance(source, str):
+        return parse_equation(source)
+    if isinstance(source, list | tuple):
+        return listed_noise(name, source)
+    if hasattr(source, "ppf"):
+        return Constant(0), Constant(1), Apply("Uniform", 2), Call(source.ppf, 1)
+    if callable(source):
+        import inspect
+
+        parameters = inspect.signature(source).parameters.values()
+        names = [p.name for p in parameters if p.default is p.empty]
+        if not names:
+            raise ModelError(f'The function of {name} reads nothing. Give it its noise: noise={{"U": "Normal(0, 1)"}}.')
+        return (*map(Read, names), Call(source, len(names)))
+    return (Constant(_state(name, source)),)
+
+
+def _policy_law(rules: Mapping[str, Callable[..., Any]], policy: Policy, row: Row) -> Mapping[State, Fraction | int]:
+    if policy.name not in rules:
+        return no_policies(policy, row)
+    result = rules[policy.name](*row)
+    if not policy.random:
+        return {_state(policy.name, result): 1}
+    law: dict[State, Any] = {}
+    if isinstance(result, Mapping):
+        law = {_state(policy.name, value): _state(policy.name, chance) for value, chance in result.items()}
+    if any(isinstance(p, str) or p < 0 for p in law.values()) or not math.isclose(total := sum(law.values()), 1):
+        raise QueryError(f"{policy.name} must return chances that add up to 1, such as {{0: 0.2, 1: 0.8}}.")
+    return {value: Fraction(chance) / total for value, chance in law.items()}
+
+
+class SCM:
+    """A structural causal model, as in `SCM("U ~ Bernoulli(1/2); X := U; Y := X + U + Normal(0, 1)")`.
+
+    `equations` and `noise` may instead map names to text or to Python functions. It never changes.
+    """
+
+    def __init__(
+        self,
+        equations: str | Mapping[str, object] | Model,
+        noise: Mapping[str, object] | None = None,
+        latent: Names = (),
+    ) -> None:
+        if isinstance(equations, Model):
+            self._model = equations
+            return
+        if not isinstance(noise, Mapping | None):
+            raise ModelError(f'noise maps names to distributions, as in {{"U": "Normal(0, 1)"}}, not {noise!r:.40}.')
+        statements = [Statement(name, _program(name, law), "noise") for name, law in (noise or {}).items()]
+        if isinstance(equations, Mapping):
+            statements += [Statement(name, _program(name, source)) for name, source in equations.items()]
+        else:
+            statements += parse_model(equations)
+        hidden = {latent} if isinstance(latent, str) else set(latent)
+        self._model = Model.of(s._replace(mark="latent") if s.name in hidden else s for s in statements)
+        self._model.require(hidden)
+
+    @classmethod
+    def random(cls, graph: object, seed: int = 0, sizes: Sequence[int] = (2,), cross_world: bool = False) -> Self:
+        """A model of `graph` with a positive law. Each variable takes 0, 1, ..., as many as a choice from `sizes`.
+
+        `cross_world` ties a unit's potential outcomes together at random; otherwise they keep its rank.
+        """
+        diagram = as_diagram(graph)
+        if not sizes or not all(isinstance(size, int) and 2 <= size <= 100 for size in sizes):
+            raise ModelError("sizes lists how many values a variable may take, from 2 to 100, as in sizes=[2, 3].")
+        network = random_network(diagram, seed, sizes=sizes, cross_world=cross_world, grain=100)
+        return cls(model_of(network, diagram.nodes, diagram.latent))
+
+    @classmethod
+    def from_json(cls, node: object) -> Self:
+        return cls(load_model(node))
+
+    def to_json(self) -> Json:
+        return dump_model(self._model)
+
+    def __str__(self) -> str:
+        return "\n".join(model_lines(self._model).values())
+
+    def __repr__(self) -> str:
+        return f"SCM({'; '.join(model_lines(self._model).values())!r})"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, SCM) and self._model == other._model
+
+    def __hash__(self) -> int:
+        return hash(self._model.order)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self._model,)
+
+    @property
+    def observed(self) -> tuple[str, ...]:
+        """The measured variables, in the order of their equations."""
+        return self._model.observed
+
+    @property
+    def noise(self) -> tuple[str, ...]:
+        return tuple(name for name in self._model.programs if name in self._model.noise)
+
+    @cached_property
+    def graph(self) -> Graph:
+        return Graph(self._model.parts())
+
+    @cached_property
+    def _evaluator(self) -> Evaluator:
+        return Evaluator(self._model)
+
+    def do(self, settings: str | Mapping[str, object] | None = None, /, **values: object) -> Self:
+        """The model after surgery: `do(X=1)`, `do({"Blood pressure": 120})`, or new equations, `do("X := Z > 0")`."""
+        if isinstance(settings, str):
+            programs = {statement.name: statement.program for statement in parse_model(settings)}
+        elif isinstance(settings, Mapping | None):
+            programs, values = {}, {**(settings or {}), **values}
+        else:
+            raise ModelError(f'An action is written do(X=1), do({{"X": 1}}) or do("X := 1"), not {settings!r:.40}.')
+        for name, value in values.items():
+            programs[name] = (Constant(value),) if isinstance(value, str) else _program(name, value)
+        return type(self)(self._model.do(programs))
+
+    def sample(self, size: int, seed: int = 0, hidden: bool = False) -> dict[str, "Column"]:
+        """One numpy array for each observed variable; with `hidden`, for the latent ones and the noise too.
+
+        With the same seed, row i is the same unit in this model and in every `do()` of it.
+        """
+        if not all(isinstance(number, Integral) and number >= 0 for number in (size, seed)):
+            raise ModelError("The number of rows and the seed must be whole numbers, and not negative.")
+        limits.require(size * len(self._model.programs), SAMPLE_CELLS, "values in a sample")
+        extras.require("Sampling", "numpy")
+        from doalg.scm.sampling import sample
+
+        return sample(self._model, size, seed, self._model.programs if hidden else self.observed)
+
+    def evaluate(
+        self,
+        query: str | Expr | Formula,
+        at: Mapping[str, object] | None = None,
+        policies: Mapping[str, Callable[..., Any]] | None = None,
+    ) -> Fraction | dict[Row, Fraction]:
+        """The exact value of a query or of an estimand, in a model with finite noise.
+
+        `at` gives values to variables or symbols. If some are left free, the result maps their values, in the
+        order in which they first appear, to a fraction. `policies` holds a function for each policy's name.
+        """
+        if not isinstance(query, str | Expr | Formula):
+            raise QueryError(f"Expected a query or an estimand, but found {query!r:.40}.")
+        formula = parse_formula(query) if isinstance(query, str) else query
+        formula = formula if isinstance(formula, Formula) else Formula(formula)
+        axes, cells = self._evaluator.values(formula, _states(at), partial(_policy_law, policies) if policies else None)
+        return cells if axes else cells[()]
+
+    def joint(self, variables: Names | None = None) -> dict[Row, Fraction]:
+        """The exact law of `variables`, by default of `observed`: the chance of each row that can occur."""
+        names = self.observed if variables is None else (variables,) if isinstance(variables, str) else tuple(variables)
+        return self._evaluator.law(tuple(Event(name, f"v{i}") for i, name in enumerate(names)))
+
+    def counterfactual(self, observed: Mapping[str, object], do: str | Mapping[str, object]) -> dict[str, Any]:
+        """What one unit, seen with the `observed` values, would have been under `do`.
+
+        A variable that the observations do not determine is None.
+        """
+        facts, changed = _states(observed), self.do(do)._model
+        self._model.require(facts)
+        if continuous_draw(self._model) or continuous_draw(changed):
+            values = predict(self._model, facts, changed)
+            return {name: None if value is None else literal_of(value) for name, value in values.items()}
+        return self._evaluator.predict(facts, changed)

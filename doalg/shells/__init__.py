@@ -1,0 +1,1 @@
+"""The command line and the batch stream: thin shells over the table of operations."""

@@ -1,0 +1,46 @@
+"""The page docs/commands.md, from the requests' types: `python -m doalg.shells.reference > docs/commands.md`."""
+
+from doalg.operations import SUMMARIES, operation
+from doalg.operations.parameters import Parameter, parameters_of
+
+_INTRODUCTION = """# Commands and their options
+
+Each option has one name in all three interfaces: `--ignore-marks` in a command, and `ignore_marks` in a
+[request](embedding.md) and in `doalg.ask`. An option marked … may be repeated, and is a list in a request.
+`python -m doalg.shells.reference` writes this page from the code."""
+
+
+def _row(parameter: Parameter) -> str:
+    spelled = parameter.name.upper() if parameter.positional else "--" + parameter.name.replace("_", "-")
+    several = " …" if parameter.kind in ("texts", "tables") else ""
+    choices = ": " + ", ".join(f"`{choice}`" for choice in parameter.choices) if parameter.choices else ""
+    meaning = "".join(f"\\{sign}" if sign in "|*_<" else sign for sign in parameter.help)
+    return f"| `{spelled}`{several} | {meaning}{choices} |"
+
+
+def _table(parameters: list[Parameter]) -> str:
+    return "\n".join(["| Option | Meaning |", "|---|---|", *map(_row, parameters)])
+
+
+def reference() -> str:
+    parts, groups = [_INTRODUCTION], dict[str, dict[str, Parameter]]()
+    for name, summary in SUMMARIES.items():
+        chosen = operation(name)
+        parameters = parameters_of(chosen.request).values()
+        shared = [parameter for parameter in parameters if parameter.group]
+        for parameter in shared:
+            groups.setdefault(parameter.group, {})[parameter.name] = parameter
+        links = dict.fromkeys(f"[{p.group.lower()}](#{p.group.lower().replace(' ', '-')})" for p in shared)
+        parts += [
+            f"## {name}",
+            f"{summary[0].upper()}{summary[1:]}. Formats: {', '.join(chosen.formats)}.",
+            f"It also takes the options under: {', '.join(links)}.",
+            _table([parameter for parameter in parameters if not parameter.group]),
+        ]
+    for group, members in groups.items():
+        parts += [f"## {group}", _table(list(members.values()))]
+    return "\n\n".join(parts)
+
+
+if __name__ == "__main__":
+    print(reference())

@@ -1,0 +1,228 @@
+"""Trying a claim in random exact models, and finding a small model that refutes a false one.
+
+A small claim is tried in finite models of the whole graph. A large one is tried in a Gaussian model of the whole
+graph, and in finite models of its parts. Where the Gaussian model shows a difference, the graph is shrunk for as long
+as it still does, and what is left gets a finite model. Only a finite model ever refutes.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+from doalg.errors import LimitError, QueryError
+from doalg.expr.tree import Event, Formula, Policy, Product
+from doalg.expr.walk import bodies, free_symbols, places, terms
+from doalg.graph.diagram import Diagram
+from doalg.scm.exact import PRIME, Exact, Undefined
+from doalg.scm.generic import FINE, events_in, literals_in, random_network, random_policies, spans_worlds
+from doalg.scm.model import Model
+from doalg.scm.tables import Row, State, Table, rows_of
+from doalg.scm.writing import model_of
+from doalg.verification.gaussian import Gaussian, NotGaussian
+from doalg.verification.submodels import Submodel, narrowed, shrunk, windows
+
+# Up to this many nodes, a refuting model is one of the whole graph.
+WHOLE_GRAPH = 12
+# The most variables that a claim's Gaussian model may have: the work grows as their cube, or faster.
+GAUSSIAN_NODES = 300
+Plan = Sequence[tuple[int, ...]]
+# How many values the variables of each model may take; the lists get shorter as the tables get larger.
+_PLANS: list[tuple[int, Plan]] = [
+    (2_000, [(2,), (3,), (2, 3), (2, 3, 4)] * 5),
+    (20_000, [(2,), (2, 2, 3), (3,)] * 2),
+    (10**6, [(2,), (2, 2, 2, 3)] * 2),
+    (10**7, [(2,)]),
+]
+_GRAINS = (4, 10, 100)
+_DENSE = 40_000
+
+
+class Rule(dict[Row, Any]):
+    """A policy as a table, which can be called like the function that it stands for."""
+
+    def __call__(self, *row: State) -> Any:
+        return self[row]
+
+
+class Refutation(NamedTuple):
+    """The query and the formula have `values` in `model`; None is a formula that divides by zero."""
+
+    model: Model
+    policies: dict[str, Rule]
+    at: dict[Event, State]
+    values: tuple[Fraction, Fraction | None]
+    holds_if_binary: bool
+    constant: frozenset[str]
+
+
+class Agreement(NamedTuple):
+    """The sides are equal in `trials` models. That decides nothing if there is a `doubt`, which says why."""
+
+    trials: int
+    gaussian: bool = False
+    doubt: str = ""
+
+
+class _Degenerate(Exception):
+    """A denominator is 0, perhaps only because the model leaves something out."""
+
+
+class _Positive(Exact):
+    def ratio(self, numerator: Table, denominator: Table) -> Table:
+        result = super().ratio(numerator, denominator)
+        if any(isinstance(cell, Undefined) for cell in result.cells.values()):
+            raise _Degenerate
+        return result
+
+
+def _cost(graph: Diagram) -> int:
+    inputs = zip(graph.edges.parents, graph.edges.siblings, strict=True)
+    return sum(3 ** min(30, 1 + len(parents) + len(siblings)) for parents, siblings in inputs)
+
+
+class _Finite:
+    """Finite models of `graph`. If it is only a part of the claim's graph, `idle` names the nodes left out."""
+
+    def __init__(self, graph: Diagram, sides: Sequence[Formula], seed: int, idle: frozenset[str] | None = None) -> None:
+        exprs = [body for side in sides for body in bodies(side)]
+        self._graph, self._seed, self._idle = graph, seed, idle
+        self._literals, self._cross_world = literals_in(exprs), spans_worlds(exprs)
+        self._free = [event for side in sides for event in free_symbols(side.formula)]
+        self._constant = frozenset(var for var in idle or () if len(self._literals.get(var, ())) < 2)
+        self._sides = sides if idle is None else [narrowed(side, graph, self._constant) for side in sides]
+        self.agreed = 0
+
+    def plan(self) -> Plan:
+        """Empty if the tables would be too large."""
+        exprs = [body for side in self._sides for body in bodies(side)]
+        tables: list[Iterable[Event]] = [term.events for expr in exprs for term in terms(expr)]
+        # The product under a sum is never written out.
+        inner = [node for expr in exprs for _, node in places(expr) if not isinstance(node, Product)]
+        tables += map(free_symbols, [*exprs, *inner])
+        widest = max(sum(1 for e in events if e.symbol and e.var not in self._constant) for events in tables)
+        if (cost := _cost(self._graph)) > _DENSE:
+            return []
+        cost = cost * (10 if self._cross_world else 1) + 3 ** min(30, widest)
+        return next((plan for most, plan in _PLANS if cost <= most), [])
+
+    def _evaluator(self, number: int, sizes: Sequence[int], grain: int, modulus: int | None) -> Exact:
+        seed = self._seed * 1000 + number
+        network = random_network(self._graph, seed, self._literals, sizes, self._cross_world, grain, self._idle or ())
+        kind = Exact if self._idle is None else _Positive
+        return kind(network, random_policies(network.domains, seed, grain), modulus)
+
+    def refute(self, plan: Plan) -> Refutation | None:
+        with suppress(LimitError):
+            for number, sizes in enumerate(plan):
+                exact = self._evaluator(number, sizes, FINE, PRIME)
+                with suppress(_Degenerate):
+                    if exact.difference(*self._sides):
+                        return self._readable(range(number, number + (len(plan) + 1) // 2), sizes)
+                    if not number:
+                        self._require_defined(exact)
+                    self.agreed += 1
+        return None
+
+    def _require_defined(self, exact: Exact) -> None:
+        axes, cells = exact.evaluate(self._sides[0])
+        if all(isinstance(cells.get(row), Undefined) for row in rows_of([exact.domains[a.var] for a in axes])):
+            raise QueryError("The query has no value: it conditions on an impossible event, or divides by zero.")
+
+    def _readable(self, attempts: range, sizes: Sequence[int]) -> Refutation:
+        """The widest gap among a few models, with the simplest chances that show one."""
+        differing = []
+        for grain in (*_GRAINS, FINE):
+            for attempt in attempts:
+                exact = self._evaluator(attempt, sizes, grain, None)
+                rules = _recorded(exact)
+                with suppress(_Degenerate, LimitError):
+                    if found := exact.difference(*self._sides):
+                        differing.append((exact, rules, found))
+            if differing:
+                break
+        exact, rules, found = max(differing, key=lambda trial: trial[2].gap)
+        model = model_of(exact.network, self._graph.nodes, self._graph.latent)
+        at = found.at | {event: exact.domains[event.var][0] for event in self._free if event not in found.at}
+        values = Fraction(found.first), None if isinstance(found.second, Undefined) else Fraction(found.second)
+        holds_if_binary = self.agreed > 0 and sizes != (2,) and not self._idle
+        return Refutation(model, rules, at, values, holds_if_binary, self._constant)
+
+
+class Trials:
+    """Models of `graph` or, if it is large, of its latent projection onto the claim's variables.
+
+    Every model of the projection is the margin of a model of the graph, so it refutes just as well.
+    """
+
+    def __init__(self, graph: Diagram, query: Formula, formula: Formula, seed: int) -> None:
+        self._sides, self._seed = (query, formula), seed
+        self.graph = graph
+        if len(graph.nodes) > WHOLE_GRAPH or _cost(graph) > _DENSE:
+            mentioned = {event.var for event in events_in([*bodies(query), *bodies(formula)])}
+            self.graph = graph.marked(latent=set(graph.nodes) - mentioned).project()
+
+    def run(self) -> Refutation | Agreement:
+        finite = _Finite(self.graph, self._sides, self._seed)
+        if found := finite.refute(plan := finite.plan()):
+            return found
+        if finite.agreed == len(plan) > 1:
+            return Agreement(finite.agreed)
+        return self._in_parts(finite.agreed)
+
+    def _differs(self, part: Submodel) -> bool:
+        return not Gaussian(*part, self._seed).equal(*self._sides)
+
+    def _still_differs(self, part: Submodel) -> bool:
+        with suppress(NotGaussian):
+            return self._differs(part)
+        return False
+
+    def _finite(self, part: Submodel, seed: int) -> _Finite:
+        nodes = self.graph.nodes
+        return _Finite(part.diagram(nodes), self._sides, seed, frozenset(nodes).difference(part.nodes))
+
+    def _in_parts(self, agreed: int) -> Refutation | Agreement:
+        """`agreed` counts the finite models of the whole graph that there was room for."""
+        whole = Submodel(self.graph.nodes, self.graph.directed, self.graph.bidirected)
+        doubt, gaussian = "", False
+        try:
+            if len(whole.nodes) > GAUSSIAN_NODES:
+                raise NotGaussian(f"it has more than {GAUSSIAN_NODES} variables")
+            gaussian = not self._differs(whole)
+        except NotGaussian as error:
+            if not agreed:
+                doubt = (
+                    "No model that was tried had every edge live. The claim is too large for exact tables, "
+                    f"and has no Gaussian model, since {error}."
+                )
+        else:
+            if not gaussian:
+                small = shrunk(whole, self._still_differs)
+                finite = self._finite(small, self._seed)
+                if found := finite.refute(finite.plan()[:6]):
+                    return found
+                doubt = (
+                    f"The claim is probably wrong: its sides differ in a Gaussian model in which {len(small.nodes)} "
+                    "variables vary. But no finite model that is small enough for exact tables showed that."
+                )
+        for number, part in enumerate(windows(whole, self._sides[0].formula, self._seed)):
+            finite = self._finite(part, self._seed + number)
+            if found := finite.refute([(2, 3)] if finite.plan() else []):
+                return found
+            agreed += finite.agreed
+        return Agreement(agreed + int(gaussian), gaussian, doubt)
+
+
+def _recorded(exact: Exact) -> dict[str, Rule]:
+    """The policies that the evaluator will use, filled in as it does."""
+    rules: dict[str, Rule] = {}
+    policies = exact.policies
+
+    def law(policy: Policy, row: Row) -> Mapping[State, Fraction | int]:
+        chances = policies(policy, row)
+        rules.setdefault(policy.name, Rule())[row] = chances if policy.random else next(iter(chances))
+        return chances
+
+    exact.policies = law
+    return rules

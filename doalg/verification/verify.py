@@ -1,0 +1,268 @@
+"""Is the formula in my draft right?"""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from functools import partial
+from numbers import Integral
+from typing import Any, Literal, NamedTuple
+
+from doalg.api.expressions import Estimand, as_expr
+from doalg.api.graph import as_diagram
+from doalg.api.posing import DataSource, Posed, pose
+from doalg.api.proofs import Proof
+from doalg.calculus import kernel
+from doalg.calculus.proof import ChainResult
+from doalg.errors import ParseError, QueryError, listed
+from doalg.expr import wire
+from doalg.expr.tree import Event, Expr, Formula, Term, default_symbol
+from doalg.expr.walk import bodies, free_symbols, map_terms, terms
+from doalg.graph.diagram import Diagram
+from doalg.identification.binding import bind
+from doalg.problem import Problem
+from doalg.records import Json, Record, plain
+from doalg.render.display import display, display_formula
+from doalg.render.latex_names import GREEK, math_name
+from doalg.render.text import literal_text, name_text, quoted, text
+from doalg.render.worlds import as_intervention, in_one_world
+from doalg.scm.generic import events_in
+from doalg.scm.public import SCM
+from doalg.scm.values import keyed, literal_of
+from doalg.scm.writing import model_lines
+from doalg.syntax.drafts import parse_draft
+from doalg.syntax.queries import parse_claim
+from doalg.syntax.symbols import PLAIN_WORD, is_own_symbol
+from doalg.verification.claims import prove_claim
+from doalg.verification.trials import Agreement, Rule, Trials
+
+
+class Equality(Proof):
+    """A checked proof whose last line need not be in the data at hand."""
+
+    def __post_init__(self) -> None:
+        kernel.check_equality(self.problem, self.estimand, self.chains)
+
+
+class PolicyRow(NamedTuple):
+    reads: list[float | str]
+    sets: str
+
+
+class VerifyResult(Record):
+    """`text` is the formula as it was read. A refutation has `model` to `policies`."""
+
+    version: int
+    status: Literal["proved", "agrees", "refuted", "undecided"]
+    graph: str
+    query: str
+    text: str
+    unavailable: list[str]
+    notes: tuple[str, ...]
+    proof: list[ChainResult] | None = None
+    trials: int | None = None
+    reason: str | None = None
+    model: Json | None = None
+    at: dict[str, float | str] | None = None
+    values: tuple[Fraction, Fraction | None] | None = None
+    policies: dict[str, list[PolicyRow]] | None = None
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Verification(Posed):
+    """What became of the claim that `query` equals `formula`. It is true if it is proved or agrees.
+
+    - "proved": `proof` is checked by the kernel.
+    - "agrees": the sides are exactly equal in `trials` random models, some with every edge live. That is no proof.
+    - "refuted": the sides have `values` in `model`, at `at` and under `policies`.
+    - "undecided": none of these, for the `reason` given.
+
+    `unavailable` lists the formula's terms that the data do not give.
+    """
+
+    status: Literal["proved", "agrees", "refuted", "undecided"]
+    problem: Problem
+    formula: Estimand
+    unavailable: tuple[Term, ...]
+    proof: Proof | None = None
+    trials: int = 0
+    reason: str = ""
+    model: SCM | None = None
+    at: Mapping[str, Any] = field(default_factory=dict)
+    policies: Mapping[str, Rule] = field(default_factory=dict)
+    values: tuple[Fraction, Fraction | None] | None = None
+    notes: tuple[str, ...] = ()
+    _constant: frozenset[str] = frozenset()
+
+    def __bool__(self) -> bool:
+        return self.status in ("proved", "agrees")
+
+    @property
+    def summary(self) -> str:
+        if self.proof:
+            count = len(self.proof.steps)
+            return f"Proved, in {count} step{'s' * (count != 1)} that the kernel checked."
+        if self.reason:
+            return f"Undecided. {self.reason}"
+        if not self.values:
+            return f"Agrees exactly on {self.trials} random model{'s' * (self.trials != 1)}. That is not a proof."
+        place = ", ".join(
+            f"{name}={literal_text(value)}" for name, value in self.at.items() if name not in self._constant
+        )
+        query, formula = map(_number, self.values)
+        return f"Refuted. In this model{place and f', at {place},'} the query is {query} but the formula is {formula}."
+
+    def __str__(self) -> str:
+        shown = replace(self.formula, any_value=()) if self.model else self.formula
+        lines = [display_formula(shown, self.query), self.summary]
+        if self.model:
+            equations = model_lines(self.model._model).items()
+            lines += [f"  {line}" for name, line in equations if name not in self._constant]
+        lines += [
+            f"  # {name}({', '.join(map(str, row))}) = {_choice(entry)}"
+            for name, rule in self.policies.items()
+            for row, entry in rule.items()
+        ]
+        return "\n".join([*lines, *self.notes])
+
+    def __repr__(self) -> str:
+        return f"<Verdict: {self.status}>"
+
+    def result(self, certificate: bool = False) -> VerifyResult:
+        result = partial(
+            VerifyResult,
+            version=wire.VERSION,
+            status=self.status,
+            graph=self.graph.text(),
+            query=text(self.query),
+            text=self.formula.text(),
+            unavailable=[text(term) for term in self.unavailable],
+            notes=self.notes,
+        )
+        if self.proof:
+            return result(proof=self.proof.result() if certificate else None)
+        if not self.model:
+            return result(trials=self.trials, reason=self.reason or None)
+        rules = {
+            name: plain([PolicyRow([*map(literal_of, row)], _choice(entry)) for row, entry in rule.items()])
+            for name, rule in self.policies.items()
+        }
+        return result(model=self.model.to_json(), at=dict(self.at), values=self.values, policies=rules)
+
+    def to_json(self, certificate: bool = False) -> Json:
+        return self.result(certificate).to_json()
+
+
+def _number(value: Fraction | None) -> str:
+    if value is None:
+        return "undefined"
+    return str(value) if value.denominator < 1000 else f"{value} ({float(value):.6g})"
+
+
+def _choice(entry: Any) -> str:
+    return listed(f"{value} with chance {p}" for value, p in entry.items()) if isinstance(entry, dict) else str(entry)
+
+
+def _latex_names(graph: Diagram) -> dict[str, str]:
+    """The Greek letters, and the ways to typeset each name that is more than a plain word."""
+    names = {form % command: letter for letter, command in GREEK.items() for form in ("%s", "{%s}")}
+    for node in graph.nodes:
+        if not PLAIN_WORD.fullmatch(node) and node not in GREEK:
+            for name in (node.lower(), node):
+                forms = [rf"\{font}{{{name}}}" for font in ("text", "textit", "mathrm", "mathit")]
+                names |= dict.fromkeys([math_name(name), math_name(name, unicode=True), *forms], quoted(name))
+    return names
+
+
+def _is_plain(graph: Diagram, event: Event) -> bool:
+    """Whether an event can only be query text. A draft's reader has more to say of x, Y(1) and Y=Z."""
+    if not event.var:
+        return bool(graph.exposure)
+    is_variable = event.symbol in graph.index and event.symbol != default_symbol(event.var)
+    return event.var in graph.index and not is_variable and not is_own_symbol(event.var, event.value)
+
+
+def _read(graph: Diagram, claim: object) -> tuple[Expr, Formula]:
+    """Query text means what it says. Anything else is read as a draft."""
+    if not isinstance(claim, str):
+        raise ParseError(f'A claim is text, such as "P(Y | do(X)) = P(Y | X)", but this is {claim!r:.40}.')
+    with suppress(ParseError):
+        query, formula = parse_claim(claim)
+        if all(_is_plain(graph, event) for event in events_in([query, *bodies(formula)])):
+            return query, formula
+    return parse_draft(claim, graph, _latex_names(graph))
+
+
+def _sides(graph: Diagram, claim: str | Expr, formula: str | Expr | Formula | None) -> tuple[Expr, Formula]:
+    if formula is None:
+        return _read(graph, claim)
+    left = claim if isinstance(claim, str) else text(as_expr(claim))
+    if isinstance(formula, str):
+        return _read(graph, f"{left} = {formula}")
+    return _read(graph, f"{left} = 0")[0], formula if isinstance(formula, Formula) else Formula(as_expr(formula))
+
+
+def _is_available(problem: Problem, term: Term) -> bool:
+    """An experiment gives P(y_x), since that is P(y | do(x))."""
+    (joined,) = terms(in_one_world(term, problem.graph))
+    return kernel.available(problem, as_intervention(joined))
+
+
+def verify(
+    graph: object,
+    claim: str | Expr,
+    formula: str | Expr | Formula | None = None,
+    data: DataSource = None,
+    missing: str | Iterable[str] = (),
+    seed: int = 0,
+) -> Verification:
+    """Test "QUERY = FORMULA", in query text, in doalg's display or in LaTeX. The two sides may also come apart.
+
+    `data` and `missing` are those of `identify`; they decide only which terms are unavailable.
+    """
+    if not isinstance(seed, Integral):
+        raise QueryError(f"The seed is {seed!r:.40}. Give a whole number, such as 0.")
+    graph = as_diagram(graph)
+    query, written = _sides(graph, claim, formula)
+    names = [part.name for part in written.where]
+    if twice := [name for name, count in Counter(names).items() if count > 1]:
+        raise QueryError(f"{twice[0]}(...) is defined twice. Give each part a name of its own.")
+    problem = pose(graph, query, data, missing)
+    query = problem.query
+    # A formula that adjusts for a latent node can be true, although no data give it.
+    uses_latent = any(name in graph.latent for name in {event.var for event in events_in(bodies(written))})
+    whole = graph.marked(latent=()) if uses_latent else graph
+    whole.numbers(event.var for event in events_in(bodies(written)) if event.var)
+    main, *parts = (map_terms(body, lambda term: bind(whole, term)) for body in bodies(written))
+    where = tuple(part._replace(body=body) for part, body in zip(written.where, parts, strict=True))
+    free = free_symbols(query)
+    estimand = Estimand(main, where, tuple(free), tuple(event for event in free_symbols(main) if event not in free))
+    used = dict.fromkeys(term for body in bodies(estimand) for term in terms(body))
+    unavailable = tuple(term for term in used if not _is_available(problem, term))
+    notes = [f"But the data do not give {listed(map(display, unavailable))}."] if unavailable else []
+    claimed: dict[str, Any] = {"problem": problem, "formula": estimand, "unavailable": unavailable}
+    if chains := prove_claim(whole, query, estimand):
+        proof = Equality(problem._replace(graph=whole), estimand, chains)
+        return Verification(status="proved", proof=proof, notes=tuple(notes), **claimed)
+    trials = Trials(whole, Formula(query), estimand, int(seed))
+    if isinstance(found := trials.run(), Agreement):
+        if found.doubt:
+            return Verification(
+                status="undecided", trials=found.trials, reason=found.doubt, notes=tuple(notes), **claimed
+            )
+        if found.gaussian:
+            notes.append("The claim is large, so one model was Gaussian, with every edge live. The others were finite.")
+        return Verification(status="agrees", trials=found.trials, notes=tuple(notes), **claimed)
+    notes = []
+    if len(trials.graph.nodes) < len(whole.nodes):
+        notes.append("The model leaves out the nodes that the claim does not mention.")
+    if found.constant:
+        notes.append("Each of the claim's other variables is a constant in this model.")
+    if found.holds_if_binary:
+        notes.append("The two sides did agree in a model whose variables were all binary.")
+    if loose := [f"{name_text(event.var)}={event.symbol}" for event in estimand.any_value]:
+        notes.append(f"The formula leaves {listed(loose)} free, and so has to hold at every value. Is a sum missing?")
+    at = {name: literal_of(value) for name, value in keyed(found.at).items()}
+    claimed |= {"policies": found.policies, "values": found.values, "_constant": found.constant}
+    return Verification(status="refuted", model=SCM(found.model), at=at, notes=tuple(notes), **claimed)
