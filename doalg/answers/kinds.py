@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
 from doalg.api.expressions import Estimand, for_notebook, in_notebook
 from doalg.api.posing import Posed, ProblemResult
 from doalg.calculus.proof import ChainResult
-from doalg.counterexamples.stored import CounterexampleResult
+from doalg.counterexamples.result import CounterexampleResult
 from doalg.errors import NoEstimandError, listed
 from doalg.expr import wire
 from doalg.expr.tree import Expr
@@ -159,7 +159,7 @@ class Identified(Answer):
         return tuple(found)
 
     def _shown_query(self, notation: Notation) -> Expr:
-        from doalg.render.worlds import in_one_world
+        from doalg.render.subscripts import in_one_world
 
         return in_one_world(self.query, self.problem.graph) if notation.style == "do" else self.query
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from doalg.api.structure import Structure
 from doalg.errors import GraphError
-from doalg.formats.sources import diagram_from
+from doalg.formats.loading import diagram_from
 from doalg.graph.diagram import Diagram, Names, Path
 
 if TYPE_CHECKING:
@@ -63,19 +63,19 @@ class Conversions(Structure):
 
     def to_json(self) -> dict[str, Any]:
         """The nodes, edges, marks and positions as plain values, which `Graph` takes back."""
-        from doalg.formats.records import to_json
+        from doalg.formats.graph_json import to_json
 
         return to_json(self._diagram)
 
     def swig(self, actions: Names | Mapping[str, object] = ()) -> Self:
         """The single-world intervention graph for `actions`, which are by default the marked exposures."""
-        from doalg.draw.worlds import swig
+        from doalg.graph.swig import swig
 
         return type(self)(Diagram(swig(self._diagram, actions)))
 
     def twin(self, actions: Names | Mapping[str, object] = ()) -> Self:
         """The twin network: the actual world beside the one under `actions`, by default the marked exposures."""
-        from doalg.draw.worlds import twin
+        from doalg.graph.swig import twin
 
         return type(self)(Diagram(twin(self._diagram, actions)))
 

@@ -4,7 +4,7 @@ from os import PathLike
 
 from doalg.api.conversions import Conversions
 from doalg.api.questions import Questions
-from doalg.formats.sources import diagram_from
+from doalg.formats.loading import diagram_from
 from doalg.graph.diagram import Diagram, Names
 
 

@@ -28,18 +28,18 @@ class Proof(Posed):
         return tuple(step for chain in self.chains for step in chain.steps)
 
     def text(self, notation: Notation = DEFAULT) -> str:
-        from doalg.render.proofs import proof_text
+        from doalg.render.derivations import proof_text
 
         return proof_text(self.chains, self.estimand, notation.on(self.problem.graph))
 
     def latex(self, notation: Notation = DEFAULT) -> str:
         """An `align*` environment, for amsmath."""
-        from doalg.render.proofs import proof_latex
+        from doalg.render.derivations import proof_latex
 
         return proof_latex(self.chains, self.estimand, notation.on(self.problem.graph))
 
     def result(self, notation: Notation = DEFAULT) -> list[ChainResult]:
-        from doalg.render.proofs import proof_result
+        from doalg.render.derivations import proof_result
 
         return proof_result(self.chains, self.estimand, notation.on(self.problem.graph))
 

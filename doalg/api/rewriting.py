@@ -16,8 +16,8 @@ from doalg.expr.tree import Events, Expr, Formula, Term, bare
 from doalg.expr.walk import places, shape
 from doalg.graph.diagram import Diagram, Names, Path
 from doalg.identification.binding import bind, bind_events
-from doalg.identification.independence import open_path_across
-from doalg.render.proofs import proof_text
+from doalg.identification.cross_world import open_path_across
+from doalg.render.derivations import proof_text
 
 _STATEMENT = re.compile(r"(.+?)(?:⊥|⫫|_\|\|_)([^|]+)(?:\|(.+))?", re.DOTALL)
 

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 from doalg import extras
 from doalg.api.expressions import Estimand
 from doalg.api.posing import DataSource, pose
-from doalg.bounding.forms import Domains, Range
+from doalg.bounding.closed_forms import NATURAL, closed_forms
+from doalg.bounding.forms import KnownValues, Range
 from doalg.bounding.intervals import Bounds, Row, SymbolicBound
-from doalg.bounding.symbolic import NATURAL, closed_forms
 from doalg.errors import DataError, LimitError, PositivityError, QueryError, listed
 from doalg.expr.tree import Expr, Formula
 from doalg.expr.walk import bodies, free_symbols, terms
@@ -21,9 +21,9 @@ from doalg.render.display import display
 from doalg.render.text import name_text
 
 if TYPE_CHECKING:
+    from doalg.bounding.evidence import Evidence
     from doalg.bounding.numeric import Contradiction, Solved
-    from doalg.bounding.tables import Evidence
-    from doalg.estimation.sources import Source
+    from doalg.estimation.sources import SampledLaw
 
 COLUMNS = 50_000
 _UNIT = Range(0, 1, "as no range was given")
@@ -52,9 +52,9 @@ def bounds(
     if table is None:
         problem = pose(graph, query, data)
         span = Range(float(outcome_range[0]), float(outcome_range[1])) if outcome_range else _UNIT
-        return _symbolic(problem, Domains({term.of[0].var: span for term in terms(problem.query) if term.mean}))
+        return _symbolic(problem, KnownValues({term.of[0].var: span for term in terms(problem.query) if term.mean}))
     extras.require("Bounding from a table", "numpy", "narwhals", "pyarrow", "scipy")
-    from doalg.bounding.tables import columns_of
+    from doalg.bounding.evidence import columns_of
     from doalg.data.tables import Reading
     from doalg.estimation.estimate import laws_in
     from doalg.estimation.sources import sources_of
@@ -95,7 +95,7 @@ def _check(ends: Any, tolerance: object, budget: object) -> None:
         raise QueryError(f"The budget is {budget!r:.40}. Give a number of response types, such as {COLUMNS:_}.")
 
 
-def _symbolic(problem: Problem, domains: Domains) -> Bounds:
+def _symbolic(problem: Problem, domains: KnownValues) -> Bounds:
     formulas = tuple(
         SymbolicBound(
             form.name,
@@ -117,16 +117,16 @@ def _symbolic(problem: Problem, domains: Domains) -> Bounds:
 
 
 def _numeric(
-    problem: Problem, sources: "list[Source]", ends: tuple[float, float] | None, tolerance: float, budget: int
+    problem: Problem, sources: "list[SampledLaw]", ends: tuple[float, float] | None, tolerance: float, budget: int
 ) -> Bounds:
+    from doalg.bounding.evidence import read_evidence
     from doalg.bounding.numeric import Contradiction, Unsolved, solve_bounds
-    from doalg.bounding.tables import read_evidence
     from doalg.estimation.plugin import labels
 
     notes = []
     if formula_for(problem):
         try:
-            return _plugged(_symbolic(problem, Domains({})), 0, sources)
+            return _plugged(_symbolic(problem, KnownValues({})), 0, sources)
         except PositivityError as gap:
             notes.append(f"The query is identifiable, but not from this table. {gap}")
     if any(term.policies for term in terms(problem.query)):
@@ -134,7 +134,9 @@ def _numeric(
     evidence = read_evidence(problem, sources, ends)
     query, levels = evidence.query, evidence.levels
     categories = {name: values for name, values in levels.items() if name not in evidence.coarse}
-    closed = replace(_symbolic(problem._replace(query=query), Domains(evidence.ranges, categories)), problem=problem)
+    closed = replace(
+        _symbolic(problem._replace(query=query), KnownValues(evidence.ranges, categories)), problem=problem
+    )
     found = solve_bounds(problem.graph, query, levels, evidence.shown, evidence.samples, tolerance, budget)
     if isinstance(found, Contradiction):
         contradiction = f"The data contradict the graph: {_misfit(found)}"
@@ -191,15 +193,15 @@ def _rounded(end: float) -> float:
     return round(float(f"{end:.10g}"), 12) + 0.0
 
 
-def _plugged(closed: Bounds, choice: int, sources: "list[Source]") -> Bounds:
+def _plugged(closed: Bounds, choice: int, sources: "list[SampledLaw]") -> Bounds:
     """With the numbers of one closed form that has a single formula on each side."""
     from doalg.estimation.plugin import plug_in
     from doalg.estimation.results import Uncertainty
-    from doalg.estimation.sources import Data
+    from doalg.estimation.sources import CountedSources
 
     form, free = closed.formulas[choice], tuple(free_symbols(closed.query))
     sides = [Formula(side.formula, side.where, free, side.any_value) for side in (form.lower[0], form.upper[0])]
-    data = Data(sources, [body for side in sides for body in bodies(side)], free)
+    data = CountedSources(sources, [body for side in sides for body in bodies(side)], free)
     lower, upper = (plug_in(side, data, {}, {}, Uncertainty(bootstrap=0)) for side in sides)
     rows = tuple(Row(low.at, low.value, high.value) for low, high in zip(lower.rows, upper.rows, strict=True))
     taken = (*form.assumptions, "the table's frequencies are the true probabilities")

@@ -50,7 +50,7 @@ class Range(NamedTuple):
         return f"{words}, {self.guess}" if self.guess else words
 
 
-class Domains(NamedTuple):
+class KnownValues(NamedTuple):
     """The range of each mean's variable and, if there are tables, the categories that they show."""
 
     ranges: Mapping[str, Range]
@@ -84,7 +84,7 @@ def same(first: Event, second: Event) -> Expr:
 class Binary:
     """Names the second value of binary variables, and keeps what a formula that uses those names assumes."""
 
-    def __init__(self, query: Expr, domains: Domains) -> None:
+    def __init__(self, query: Expr, domains: KnownValues) -> None:
         self._domains, self._taken = domains, symbols_in(query)
         events = [e for term in terms(query) for e in flattened(term.events[term.mean :] + term.of[0].world)]
         self._literals = [event for event in events if event.value is not None]

@@ -10,9 +10,9 @@ import numpy as np
 
 from doalg import limits
 from doalg.bounding.polytope import NOISE, SolverError
-from doalg.bounding.programme import Levels, Programme, Sample, TooLargeError, UnseenError
+from doalg.bounding.programme import Levels, ObservedLaw, Programme, TooLargeError, UnseenError
 from doalg.bounding.ranges import Ranges, conjunctions, settings
-from doalg.bounding.structure import bearing_on, one_cause, rerooted
+from doalg.bounding.relevance import bearing_on, one_cause, rerooted
 from doalg.criteria.instruments import instruments_for
 from doalg.expr.tree import Event, Expr, Literal, Sum
 from doalg.expr.walk import flattened, free_symbols, places, substitute, terms
@@ -90,7 +90,13 @@ def useful(graph: Diagram, query: Expr, others: Collection[str] = ()) -> list[st
 
 
 def solve_bounds(
-    graph: Diagram, query: Expr, levels: Levels, shown: Levels, samples: Sequence[Sample], tolerance: float, budget: int
+    graph: Diagram,
+    query: Expr,
+    levels: Levels,
+    shown: Levels,
+    samples: Sequence[ObservedLaw],
+    tolerance: float,
+    budget: int,
 ) -> Solved | Contradiction | Unsolved:
     """`levels` has the variables that were read, with the ends of their ranges. Free symbols run over `shown`."""
     symbols = tuple(free_symbols(query))
@@ -117,7 +123,7 @@ def solve_bounds(
     return best._replace(misfit=slight) if best else slight or failure
 
 
-def _thinnest(sample: Sample, names: Sequence[str], query: Expr, levels: Levels) -> float:
+def _thinnest(sample: ObservedLaw, names: Sequence[str], query: Expr, levels: Levels) -> float:
     """The observations a cell, in the rarest stratum that has any of the variables beside the query's own."""
     own = set.union(*roles(query))
     sizes = {name: len(levels[name]) for name in names}
@@ -138,7 +144,7 @@ class _Task(NamedTuple):
     query: Expr
     rows: list[dict[Event, Event]]
     levels: Levels
-    samples: Sequence[Sample]
+    samples: Sequence[ObservedLaw]
     tolerance: float
     budget: int
 

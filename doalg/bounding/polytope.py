@@ -28,7 +28,7 @@ class SolverError(Exception):
     """HiGHS found no optimum of a programme that has one."""
 
 
-class Span(NamedTuple):
+class Extent(NamedTuple):
     """A proven range. `reached` says that laws which fit the data come up to both its ends."""
 
     low: float
@@ -142,10 +142,10 @@ class Polytope:
         """Whether the form cannot be told from zero in any law."""
         return all(found.bound >= -2 * found.rounding for found in map(self._minimum, (form, -form)))
 
-    def span(self, top: Array, bottom: Array) -> Span:
+    def span(self, top: Array, bottom: Array) -> Extent:
         """The range of a ratio, where its denominator is positive. That is never negative, nor always zero."""
         (low, first), (high, second) = self._least(top, bottom), self._least(-top, bottom)
-        return Span(low, -high, first and second)
+        return Extent(low, -high, first and second)
 
     def _least(self, top: Array, bottom: Array) -> tuple[float, bool]:
         if bottom[:-1].any():

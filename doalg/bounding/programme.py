@@ -18,7 +18,7 @@ from doalg.expr.tree import Event, Events, Literal
 from doalg.expr.walk import flattened
 from doalg.graph.diagram import Diagram
 from doalg.graph.edges import closure
-from doalg.scm.network import Mechanism, Network, Worlds
+from doalg.scm.network import Mechanism, Network, WorldCopies
 
 Levels = Mapping[str, Sequence[Literal]]
 # The work of writing a probability down is allowed this many cells for each column of the programme.
@@ -33,7 +33,7 @@ class UnseenError(Exception):
     """A c-factor is needed where the table has no row. Its district has to be among the unknowns."""
 
 
-class Sample(NamedTuple):
+class ObservedLaw(NamedTuple):
     """Rows of a table, with each value as its place in the variable's domain. The columns `do` were set.
 
     `size` is the number of observations.
@@ -60,7 +60,7 @@ def _times(first: Array, second: Array) -> Array:
     return np.where((first == 0) | (second == 0), 0.0, first * second)
 
 
-class _Copies(Worlds):
+class _ResponseCopies(WorldCopies):
     """The copies of nodes, across worlds, that some counterfactual events depend on. `ends` are the events' own."""
 
     def __init__(self, graph: Diagram, events: Events) -> None:
@@ -89,7 +89,7 @@ class Programme:
         self,
         graph: Diagram,
         sizes: Mapping[str, int],
-        samples: Sequence[Sample],
+        samples: Sequence[ObservedLaw],
         asked: Iterable[Events],
         unseen: Iterable[str],
         budget: int,
@@ -98,7 +98,7 @@ class Programme:
         self._observed = next((sample for sample in samples if not sample.do), None)
         trials = [sample for sample in samples if sample.do and graph.index.keys() >= set(sample.do)]
         conjunctions = [*asked, *(self._outcomes(trial, dict.fromkeys(graph.nodes, 0)) for trial in trials)]
-        copies = [_Copies(graph, events) for events in conjunctions]
+        copies = [_ResponseCopies(graph, events) for events in conjunctions]
         forced = set(unseen if self._observed else graph.nodes)
         self._known = [
             district
@@ -135,7 +135,7 @@ class Programme:
         size = self._sizes[name]
         return self._type_of[name] // size ** self._place(self._reads[name], values) % size
 
-    def _factor(self, name: str, observed: Sample) -> Array:
+    def _factor(self, name: str, observed: ObservedLaw) -> Array:
         """The node's conditional on its Markov pillow. A district's c-factor is the product of these."""
         graph, node = self._graph, self._graph.index[name]
         district = closure([node], graph.edges.siblings, range(node + 1, len(graph.nodes)))
@@ -176,12 +176,12 @@ class Programme:
             forms = sparse.hstack([sparse.kron(sparse.eye(self._blocks), block), -np.nan_to_num(seen)], format="csr")
             yield forms[np.flatnonzero(~np.isnan(seen))]
 
-    def _outcomes(self, trial: Sample, values: Mapping[str, int]) -> Events:
+    def _outcomes(self, trial: ObservedLaw, values: Mapping[str, int]) -> Events:
         world = tuple(Event(name, value=values[name]) for name in trial.do)
         measured = [name for name in self._sizes if name in trial.codes and name not in trial.do]
         return tuple(Event(name, value=values[name], world=world) for name in measured)
 
-    def _trial(self, trial: Sample) -> Any:
+    def _trial(self, trial: ObservedLaw) -> Any:
         """Forms that are zero when the types give the law that an experiment found."""
         law = trial.conditional((trial.codes.keys() & self._sizes) - set(trial.do), trial.do, self._sizes)
         if law.size > _CELLS_A_COLUMN**2:
@@ -198,7 +198,7 @@ class Programme:
 
     def probability(self, events: Events) -> Array:
         """The probability that all of some counterfactual events hold, as a linear form."""
-        copies = _Copies(self._graph, events)
+        copies = _ResponseCopies(self._graph, events)
         drawn = [copy for copy in copies.copies.values() if copy.var not in self._reads]
         # The first axis runs over the values of the known copies, and the second over the types.
         grid = self._grid([copy.var for copy in drawn])

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from doalg.bounding.polytope import NOISE, Array, Polytope, Span
+from doalg.bounding.polytope import NOISE, Array, Extent, Polytope
 from doalg.bounding.programme import Levels, Programme
 from doalg.errors import PositivityError
 from doalg.expr.tree import Add, Event, Events, Expr, Literal, Number, Product, Ratio, Same, Sum, Term, Value
@@ -25,7 +25,7 @@ class _Quotient(NamedTuple):
     bottom: Array
 
 
-_Part = _Quotient | Span
+_Part = _Quotient | Extent
 
 
 def conjunctions(term: Term) -> tuple[Events, Events]:
@@ -47,19 +47,19 @@ class Ranges:
         self._one = programme.constant(1)
         self.exact = True
 
-    def __call__(self, query: Expr) -> Span:
+    def __call__(self, query: Expr) -> Extent:
         """The query has no free symbols, and its literals are among the levels."""
         low, high, reached = self._span(self._part(query))
         if isinstance(query, Term):
             ends = [*map(float, self._levels[query.of[0].var])] if query.mean else [0.0, 1.0]
             low, high = max(low, min(ends)), min(high, max(ends))
-        return Span(low, high, reached)
+        return Extent(low, high, reached)
 
-    def _span(self, part: _Part) -> Span:
-        if isinstance(part, Span):
+    def _span(self, part: _Part) -> Extent:
+        if isinstance(part, Extent):
             return part
         if (number := _number(part)) is not None:
-            return Span(number, number, True)
+            return Extent(number, number, True)
         return self._laws.span(*part)
 
     def _constant(self, number: float) -> _Quotient:
@@ -108,7 +108,7 @@ class Ranges:
                 if (number := _number(one)) is not None:
                     return _Quotient(other.top + number * other.bottom, other.bottom)
         a, b = self._apart(first, second)
-        return Span(a.low + b.low, a.high + b.high)
+        return Extent(a.low + b.low, a.high + b.high)
 
     def _multiplied(self, first: _Part, second: _Part) -> _Part:
         if isinstance(first, _Quotient) and isinstance(second, _Quotient):
@@ -125,20 +125,20 @@ class Ranges:
             return self._multiplied(self._constant(1 / number), top)
         if low < 0 < high:
             self.exact = False
-            return Span(-inf, inf)
+            return Extent(-inf, inf)
         sign = 1 if high > 0 else -1
         if isinstance(top, _Quotient) and isinstance(bottom, _Quotient) and _same_bottom(top, bottom):
             return _Quotient(sign * top.top, sign * bottom.top)
         self.exact = False
         least, most = (1 / end if sign * end > 0 else sign * inf for end in (high, low))
-        return _product(self._span(top), Span(least, most))
+        return _product(self._span(top), Extent(least, most))
 
     def _is_zero(self, part: _Part) -> bool:
-        if isinstance(part, Span):
+        if isinstance(part, Extent):
             return part.low == part.high == 0
         return self._laws.is_zero(part.top) if part.top[:-1].any() else not part.top[-1]
 
-    def _apart(self, first: _Part, second: _Part) -> tuple[Span, Span]:
+    def _apart(self, first: _Part, second: _Part) -> tuple[Extent, Extent]:
         self.exact = False
         return self._span(first), self._span(second)
 
@@ -147,7 +147,7 @@ def _number(part: _Quotient) -> float | None:
     return None if part.top[:-1].any() or part.bottom[:-1].any() else float(part.top[-1] / part.bottom[-1])
 
 
-def _point(span: Span) -> float | None:
+def _point(span: Extent) -> float | None:
     middle = (span.low + span.high) / 2
     return middle if span.high - span.low <= _POINT * abs(middle) < inf else None
 
@@ -156,9 +156,9 @@ def _same_bottom(first: _Quotient, second: _Quotient) -> bool:
     return np.allclose(first.bottom, second.bottom, NOISE, 0)
 
 
-def _product(first: Span, second: Span) -> Span:
+def _product(first: Extent, second: Extent) -> Extent:
     corners = [0.0 if isnan(a * b) else a * b for a, b in product(first, second)]
-    return Span(min(corners), max(corners))
+    return Extent(min(corners), max(corners))
 
 
 def settings(symbols: Events, levels: Levels) -> list[dict[Event, Event]]:

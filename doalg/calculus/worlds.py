@@ -16,8 +16,8 @@ from doalg.graph.diagram import Diagram
 from doalg.graph.edges import closure
 
 # What a node is in a world: a known value, or the number of a copy, which is a function of the noise.
-State = Event | int
-Copies = dict[tuple[int, tuple[State, ...]], int]
+WorldState = Event | int
+Copies = dict[tuple[int, tuple[WorldState, ...]], int]
 
 
 def _depth(world: Events) -> int:
@@ -35,7 +35,7 @@ class Worlds:
         self.copies: Copies = {} if copies is None else copies
         self.settings: dict[Events, dict[int, Event]] = {}
         self.needed: dict[Events, set[int]] = {}
-        self.states: dict[Events, dict[int, State]] = {}
+        self.states: dict[Events, dict[int, WorldState]] = {}
         self.values: dict[int, Event] = {}
         # The known events whose variable has a value already, each with that value.
         self.implied: list[tuple[Event, Event]] = []
@@ -65,16 +65,16 @@ class Worlds:
                 elif setting.nested:
                     pending.append((node, setting.world))
 
-    def _state(self, node: int, world: Events) -> State:
+    def _state(self, node: int, world: Events) -> WorldState:
         if setting := self.settings[world].get(node):
             return self.states[setting.world][node] if setting.nested else setting
         inputs = tuple([self.value(self.states[world][parent]) for parent in self.graph.edges.parents[node]])
         return self.copies.setdefault((node, inputs), len(self.copies))
 
-    def value(self, state: State) -> State:
+    def value(self, state: WorldState) -> WorldState:
         return state if isinstance(state, Event) else self.values.get(state, state)
 
-    def state(self, event: Event) -> State:
+    def state(self, event: Event) -> WorldState:
         return self.states[event.world][self.graph.index[event.var]]
 
     def minimal(self, event: Event) -> Event:
@@ -111,7 +111,7 @@ def _restated(graph: Diagram, expr: Expr, args: tuple[Events, ...], observing: b
     require(len(args) == 2 and args[0], "it takes the new outcomes and the new conditions")
     copies: Copies = {}
 
-    def facts(events: Events) -> set[tuple[State, Event]]:
+    def facts(events: Events) -> set[tuple[WorldState, Event]]:
         worlds = Worlds(graph, events, events if observing else (), copies)
         stated = {(worlds.state(event), event.within(())) for event in events}
         return {(state, value) for state, value in stated if state != value}

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from fractions import Fraction
 from math import prod
 
-from doalg.counterexamples.circuits import Linear
+from doalg.counterexamples.circuits import ParityAlgebra
 from doalg.counterexamples.construction import Counterexample
 from doalg.counterexamples.recognition import circuit_of
 from doalg.errors import ModelError, PositivityError, ProofError, QueryError, listed
@@ -13,7 +13,7 @@ from doalg.expr.walk import free_symbols, substitute
 from doalg.graph.diagram import Diagram
 from doalg.scm.generic import literals_in
 from doalg.scm.model import Model, reads
-from doalg.scm.tables import State
+from doalg.scm.sparse import State
 from doalg.scm.values import Evaluator, fixed_by, scalar
 from doalg.scm.writing import load_model
 
@@ -49,7 +49,7 @@ def _by_algebra(graph: Diagram, query: Expr, models: list[Model]) -> list[Fracti
     if first != second or first[0] is None:
         return None
     _require_taken(query, {var: set(labels) for var, labels in circuits[0].labels.items()})
-    return [scalar(Linear(circuit).evaluate(Formula(query))) for circuit in circuits]
+    return [scalar(ParityAlgebra(circuit).evaluate(Formula(query))) for circuit in circuits]
 
 
 def _by_tables(graph: Diagram, query: Expr, models: list[Model]) -> list[Fraction]:

@@ -11,7 +11,7 @@ from doalg.expr.walk import flattened
 from doalg.graph.masks import members
 from doalg.scm.exact import Exact
 from doalg.scm.network import Network
-from doalg.scm.tables import State, Table, require_room, rows_of, state_of
+from doalg.scm.sparse import SparseTable, State, require_room, rows_of, state_of
 
 # A noise term with 0, or a variable with the number of one of its bits.
 Signal = tuple[str, int]
@@ -81,7 +81,7 @@ def _echelon(rows: Iterable[int]) -> dict[int, int]:
     return basis
 
 
-class Linear(Exact):
+class ParityAlgebra(Exact):
     """Evaluates formulas in a circuit. Its cost doubles with each free symbol, so they are best fixed first."""
 
     def __init__(self, circuit: Circuit) -> None:
@@ -90,13 +90,13 @@ class Linear(Exact):
         self._biases = [1 - 2 * circuit.noise[name] for name in circuit.columns() if circuit.noise[name] != FAIR]
         self._worlds: dict[frozenset[tuple[str, tuple[int, ...]]], dict[str, Sequence[int]]] = {}
 
-    def joint(self, events: Events, term: Term) -> Table:
+    def joint(self, events: Events, term: Term) -> SparseTable:
         if term.policies:
             raise QueryError("A circuit has no policies.")
         axes = tuple(dict.fromkeys(_symbols((*term.do, *events))))
         rows = rows_of([self.domains[axis.var] for axis in axes])
         cells = {row: self._chance(events, term.do, dict(zip(axes, row, strict=True))) for row in rows}
-        return Table(axes, {row: cell for row, cell in cells.items() if cell})
+        return SparseTable(axes, {row: cell for row, cell in cells.items() if cell})
 
     def _chance(self, events: Events, do: Events, values: Mapping[Event, State]) -> Fraction:
         def constant(event: Event) -> tuple[int, ...]:

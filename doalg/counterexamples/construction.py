@@ -8,8 +8,8 @@ from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
-from doalg.counterexamples.circuits import Circuit, Linear, Signal
-from doalg.counterexamples.stored import CounterexampleResult
+from doalg.counterexamples.circuits import Circuit, ParityAlgebra, Signal
+from doalg.counterexamples.result import CounterexampleResult
 from doalg.counterexamples.wiring import Wiring
 from doalg.errors import LimitError, ParseError, QueryError, listed
 from doalg.expr import wire
@@ -21,7 +21,7 @@ from doalg.records import Json
 from doalg.render.text import literal_text
 from doalg.scm.exact import Undefined
 from doalg.scm.generic import domain_with, events_in, literals_in
-from doalg.scm.tables import State
+from doalg.scm.sparse import State
 from doalg.scm.values import keyed, literal_of
 from doalg.scm.writing import model_name, table_text
 
@@ -184,7 +184,7 @@ def counterexample(graph: Diagram, query: Expr, hedge: Hedge) -> Counterexample 
     None proves nothing: the terms may offset each other, or may need other models to differ.
     """
     for circuits in _circuits(graph, query, hedge):
-        evaluators = [Linear(circuit) for circuit in circuits]
+        evaluators = [ParityAlgebra(circuit) for circuit in circuits]
         for place in _places(query, circuits[0].labels):
             at = {event: literal_of(value) for event, value in place.items()}
             fixed = Formula(substitute(query, {event: Event(event.var, value=value) for event, value in at.items()}))

@@ -9,7 +9,7 @@ from doalg.counterexamples.circuits import Circuit, Parity
 from doalg.scm.model import Model, fold
 from doalg.scm.operators import Fault, apply
 from doalg.scm.writing import listed_chances
-from doalg.syntax.models import Read, Step, draws
+from doalg.syntax.models import Instruction, Read, draws
 
 _MOST_BITS = 12
 
@@ -36,7 +36,7 @@ def _fewest(bits: _Bits) -> _Bits:
     return bits
 
 
-def _visit(known: dict[str, _Bits], position: int, step: Step, operands: list[_Bits]) -> _Bits:
+def _visit(known: dict[str, _Bits], position: int, step: Instruction, operands: list[_Bits]) -> _Bits:
     if isinstance(step, Read):
         return known[step.name]
     parities = [parity for operand in operands for parity in operand.parities]

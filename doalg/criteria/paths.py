@@ -15,11 +15,11 @@ from doalg.graph.edges import Edges
 
 KINDS = ("all", "causal", "backdoor")
 Shape = Literal["chain", "fork", "collider"]
-Kind = Literal["causal", "backdoor", "noncausal"]
+PathKind = Literal["causal", "backdoor", "noncausal"]
 # Nodes, and the arrow that leads to each. The arrow before a path's first node is empty.
 Route = tuple[tuple[int, ...], tuple[str, ...]]
 # An arrow, the node that it leads to, and the state of `Edges.reach` from which the way goes on.
-Step = tuple[str, int, int]
+Hop = tuple[str, int, int]
 
 
 @dataclass(frozen=True, repr=False)
@@ -30,7 +30,7 @@ class PathReport:
     below: tuple[str | None, ...]
 
     @property
-    def kind(self) -> Kind:
+    def kind(self) -> PathKind:
         """A "noncausal" path leaves along an arrow, unlike a "backdoor" one, but later turns against one."""
         arrows = self.path.arrows
         return "backdoor" if arrows[0] != "->" else "causal" if set(arrows) == {"->"} else "noncausal"
@@ -179,9 +179,9 @@ def _search(
         edges, moves = Edges(edges.parents, nothing, nothing), moves[:1]
     blocked, opened = (given, below.keys()) if only_open else (set[int](), set(range(len(names))))
     routes = _Routes(edges, second, blocked, opened, first)
-    known: dict[tuple[str, int], list[Step]] = {}
+    known: dict[tuple[str, int], list[Hop]] = {}
 
-    def steps(before: str, node: int) -> list[Step]:
+    def steps(before: str, node: int) -> list[Hop]:
         """The steps from `node` that lead on to the second set, if the path's own nodes are not in the way."""
         found = known[before, node] = [
             (arrow, other, state)
@@ -195,7 +195,7 @@ def _search(
     # An entry has a length, a tie-breaker, a route, how many of its nodes are kept, and the step that follows those.
     # The length is a lower bound, unless there is no step: then the route is a whole path.
     order = count()
-    heap: list[tuple[int, int, Route, int, Step | None]] = [
+    heap: list[tuple[int, int, Route, int, Hop | None]] = [
         (1 + routes.length(step[2]), next(order), ((source,), ("",)), 1, step)
         for source in sorted(first)
         for step in steps("", source)

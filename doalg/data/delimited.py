@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from doalg.data.columns import Column
-from doalg.data.frames import arrow_column, arrow_numbered
+from doalg.data.dataframes import arrow_column, arrow_numbered
 from doalg.data.grids import HEADER_LINES, TOTAL, columns_in
 from doalg.data.names import matches
 from doalg.data.texts import BLANKS, DECIMAL_COMMA, typed

@@ -6,19 +6,19 @@ from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from doalg.data.columns import Column
+from doalg.data.dataframes import arrow_column
 from doalg.data.delimited import Delimited
-from doalg.data.frames import arrow_column
 from doalg.data.grids import Worksheet
-from doalg.data.labels import labelled_column
 from doalg.data.names import folded, matches
 from doalg.data.saved import Dataset, Sheet, is_saved, saved_tables
+from doalg.data.value_labels import labelled_column
 from doalg.disk import read_bytes
 from doalg.errors import DataError, FileError, listed, propose
 
 BATCH_ROWS = 1 << 20
 
 
-class Reader(Protocol):
+class FileReader(Protocol):
     """Some kind of table."""
 
     @property
@@ -28,7 +28,7 @@ class Reader(Protocol):
         """The columns, in one run of rows or more. `declared` is true for the user's categories, false for numbers."""
 
 
-def opened_file(path: Path, names: Iterable[str]) -> tuple[Reader, list[str]]:
+def opened_file(path: Path, names: Iterable[str]) -> tuple[FileReader, list[str]]:
     """A file's table, and any note on how it was chosen. `book.xlsx#Trial` names a sheet, or an object of R."""
     wanted, part = set(map(folded, names)), ""
     stem, _, after = path.name.partition("#")
@@ -43,10 +43,10 @@ def opened_file(path: Path, names: Iterable[str]) -> tuple[Reader, list[str]]:
     return Delimited(path, wanted), []
 
 
-def _chosen(path: Path, part: str, wanted: set[str]) -> tuple[Reader, list[str]]:
+def _chosen(path: Path, part: str, wanted: set[str]) -> tuple[FileReader, list[str]]:
     """The table that is named, or else the one with the most columns for the variables."""
     tables = saved_tables(path)
-    readers: dict[str, Reader] = {
+    readers: dict[str, FileReader] = {
         table.name: Worksheet(table, f"{path}#{table.name}", wanted) if isinstance(table, Sheet) else _Stored(table)
         for table in tables
     }

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from doalg.data.columns import Column, mixed_column
-from doalg.data.frames import column_of
+from doalg.data.dataframes import column_of
 from doalg.errors import DataError
 
 

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from doalg.data.columns import Column, joined
-from doalg.data.files import Reader, opened_file
-from doalg.data.frames import Eager, Written, written_out
+from doalg.data.dataframes import Eager, Written, written_out
+from doalg.data.files import FileReader, opened_file
 from doalg.data.lazy import Lazy
 from doalg.data.names import column_for, folded
 from doalg.errors import DataError, listed, propose
@@ -119,7 +119,7 @@ class Table:
         return columns
 
 
-def _opened(source: object, names: Sequence[str]) -> tuple[Reader, list[str]]:
+def _opened(source: object, names: Sequence[str]) -> tuple[FileReader, list[str]]:
     if isinstance(source, str | PathLike):
         return opened_file(Path(source), names)
     if isinstance(source, Mapping | list):

@@ -25,7 +25,7 @@ _LAST_RESORT = 12.0
 _COLLISION = 15.0
 
 
-class Piece(NamedTuple):
+class Segment(NamedTuple):
     """A quadratic Bézier curve."""
 
     start: complex
@@ -53,10 +53,10 @@ class Curve(NamedTuple):
         aims = controls or (second.centre, first.centre)
         return cls(first.border(aims[0]), tuple(controls), second.border(aims[-1]))
 
-    def pieces(self) -> Iterator[Piece]:
+    def pieces(self) -> Iterator[Segment]:
         controls = self.controls or ((self.start + self.end) / 2,)
         joints = [self.start, *((a + b) / 2 for a, b in pairwise(controls)), self.end]
-        return map(Piece, joints, controls, joints[1:])
+        return map(Segment, joints, controls, joints[1:])
 
     def points(self, most: int = 100) -> list[complex]:
         found = []

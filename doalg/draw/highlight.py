@@ -10,7 +10,7 @@ from doalg.graph.diagram import Diagram, Names, Path
 from doalg.graph.edges import closure
 
 # Two nodes, and between them "->" or "<->". A bidirected edge's ends stand in the graph's order.
-Edge = tuple[str, str, str]
+DrawnEdge = tuple[str, str, str]
 
 
 class Highlight(NamedTuple):
@@ -18,8 +18,8 @@ class Highlight(NamedTuple):
 
     nodes: frozenset[str] = frozenset()
     core: frozenset[str] = frozenset()
-    edges: frozenset[Edge] = frozenset()
-    cut: frozenset[Edge] = frozenset()
+    edges: frozenset[DrawnEdge] = frozenset()
+    cut: frozenset[DrawnEdge] = frozenset()
 
     def __or__(self, other: "Highlight") -> "Highlight":
         return Highlight(
@@ -30,7 +30,7 @@ class Highlight(NamedTuple):
 PLAIN = Highlight()
 
 
-def edges_of(graph: Diagram) -> list[Edge]:
+def edges_of(graph: Diagram) -> list[DrawnEdge]:
     return [(a, "->", b) for a, b in graph.directed] + [(a, "<->", b) for a, b in graph.bidirected]
 
 

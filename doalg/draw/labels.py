@@ -5,8 +5,8 @@ import unicodedata
 from typing import NamedTuple
 
 from doalg.draw.style import FONT, LINE, SUBSCRIPT
-from doalg.draw.worlds import action_of
 from doalg.expr.tree import default_symbol
+from doalg.graph.swig import action_of
 
 _SYMBOL = re.compile(r"([^\W\d_]['′*]*)(?:([0-9]{1,3})|_([^\W_]{1,3}))?")
 _SUBSCRIPTED = re.compile(r"(.+?)_\{(.+)\}", re.DOTALL)

@@ -11,9 +11,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate, pairwise
 
 from doalg.draw.boxes import Box
-from doalg.draw.highlight import Edge
-from doalg.draw.layout import LINE_WIDTH, PAGE, Layout, room
+from doalg.draw.highlight import DrawnEdge
 from doalg.draw.ordering import Ordering, Vertex, ordering
+from doalg.draw.positions import LINE_WIDTH, PAGE, Placement, room
 from doalg.graph.diagram import Diagram
 
 _NODE_GAP = 16.0
@@ -69,7 +69,7 @@ def _heights(order: Ordering, sizes: Mapping[Vertex, float]) -> dict[Vertex, flo
     return y
 
 
-def _placed(order: Ordering, upright: Mapping[str, Box], row: Sequence[str], transposed: bool) -> Layout:
+def _placed(order: Ordering, upright: Mapping[str, Box], row: Sequence[str], transposed: bool) -> Placement:
     def point(x: float, y: float) -> complex:
         return complex(y, x) if transposed else complex(x, y)
 
@@ -110,7 +110,7 @@ def _placed(order: Ordering, upright: Mapping[str, Box], row: Sequence[str], tra
         """The controls that lead an edge level out of a layer, on its left (-1) or its right (1)."""
         return [point(x[i] + side * (halves[i] + out), height) for out in (0, gaps[i + max(side, 0)] / 3)]
 
-    def detours(edge: Edge) -> list[list[complex]]:
+    def detours(edge: DrawnEdge) -> list[list[complex]]:
         """Through the edge's dummies, or else the nearest openings. The last crosses each layer level, so is clear."""
         a, b = sorted(edge[::2], key=depth.__getitem__)
         first, last, step = depth[a], depth[b], 1 if a == edge[0] else -1
@@ -130,7 +130,7 @@ def _placed(order: Ordering, upright: Mapping[str, Box], row: Sequence[str], tra
         wide = [gate(i, height, side)[1] for i, height in passes for side in (-1, 1)]
         return [course[::step] for course in (smooth, [wide[0], *smooth[1:-1], wide[-1]], wide, clear)]
 
-    return Layout({name: point(x[depth[name]], y[name]) for name in boxes}, detours)
+    return Placement({name: point(x[depth[name]], y[name]) for name in boxes}, detours)
 
 
 def _ancestors(names: Iterable[str], arrows: Iterable[tuple[str, str]]) -> list[str]:
@@ -162,7 +162,7 @@ def _row(names: Sequence[str], arrows: Sequence[tuple[str, str]], graph: Diagram
     return []
 
 
-def layered(boxes: Mapping[str, Box], edges: Sequence[Edge], graph: Diagram) -> Layout:
+def layered(boxes: Mapping[str, Box], edges: Sequence[DrawnEdge], graph: Diagram) -> Placement:
     """The first of these that fits the line, or else the smallest.
 
     As in textbooks, the covariates above a row from the exposure to the outcome; causes on the left; causes on top.

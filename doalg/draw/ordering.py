@@ -14,7 +14,7 @@ from itertools import pairwise
 from random import Random
 from typing import NamedTuple
 
-from doalg.draw.highlight import Edge
+from doalg.draw.highlight import DrawnEdge
 
 # A node's name, or a dummy's number.
 Vertex = str | int
@@ -30,7 +30,7 @@ class Ordering(NamedTuple):
     """`chains` has the vertices of each edge that has its dummies, from the earlier layer to the later."""
 
     layers: list[list[Vertex]]
-    chains: dict[Edge, list[Vertex]]
+    chains: dict[DrawnEdge, list[Vertex]]
 
 
 def _depths(names: Sequence[str], arrows: Sequence[tuple[str, str]], row: Sequence[str]) -> dict[str, int]:
@@ -126,14 +126,14 @@ def _untangled(
 
 
 def ordering(
-    names: Sequence[str], arrows: Sequence[tuple[str, str]], edges: Sequence[Edge], row: Sequence[str]
+    names: Sequence[str], arrows: Sequence[tuple[str, str]], edges: Sequence[DrawnEdge], row: Sequence[str]
 ) -> Ordering:
     """The `arrows` point forwards in `names`. The nodes of `row` get one layer to themselves, and keep their order."""
     depth = _depths(names, arrows, row)
     layers: list[list[Vertex]] = [[] for _ in set(depth.values())]
     for name in names:
         layers[depth[name]].append(name)
-    chains: dict[Edge, list[Vertex]] = {}
+    chains: dict[DrawnEdge, list[Vertex]] = {}
     # Dummies could outnumber the edges a hundredfold, so the longest edges of a dense graph go without.
     dummies = 0
     for edge in sorted(edges, key=lambda edge: abs(depth[edge[0]] - depth[edge[2]])):

@@ -4,15 +4,16 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from doalg.draw import labels, layout, style
+from doalg.draw import labels, style
 from doalg.draw.boxes import Box
 from doalg.draw.curves import Curve, Router
-from doalg.draw.highlight import Edge, Highlight, edges_of
+from doalg.draw.highlight import DrawnEdge, Highlight, edges_of
 from doalg.draw.labels import Label
 from doalg.draw.layers import layered
-from doalg.draw.worlds import action_of, halves
+from doalg.draw.positions import stored
 from doalg.errors import LimitError
 from doalg.graph.diagram import Diagram
+from doalg.graph.swig import action_of, halves
 
 MOST_NODES = 300
 MOST_EDGES = 1_500
@@ -21,7 +22,7 @@ _SPLIT_GAP = 2.5
 _SPLIT_CORNER = 9.5
 _MARGIN = 4.0
 
-_Detours = dict[Edge, list[list[complex]]]
+_Detours = dict[DrawnEdge, list[list[complex]]]
 
 
 class Pen(NamedTuple):
@@ -30,7 +31,7 @@ class Pen(NamedTuple):
     dashed: bool
 
 
-class Node(NamedTuple):
+class DrawnNode(NamedTuple):
     """`radii` are those of a rectangle's corners on the left and on the right."""
 
     name: str
@@ -44,7 +45,7 @@ class Node(NamedTuple):
 class Arrow(NamedTuple):
     """`cross` is where an edge is struck out, if it is."""
 
-    edge: Edge
+    edge: DrawnEdge
     curve: Curve
     pen: Pen
     cross: complex | None
@@ -52,7 +53,7 @@ class Arrow(NamedTuple):
 
 class Scene(NamedTuple):
     frame: Box
-    nodes: list[Node]
+    nodes: list[DrawnNode]
     arrows: list[Arrow]
 
 
@@ -85,7 +86,7 @@ def _placed(graph: Diagram, sizes: dict[str, Box], split: dict[str, str]) -> tup
     edges = [(whole.get(a, a), arrow, whole.get(b, b)) for a, arrow, b in edges_of(graph)]
     edges = [edge for edge in dict.fromkeys(edges) if edge[0] != edge[2]]
     points = {name: complex(*position) for name, position in graph.positions.items() if name in units}
-    found = layout.stored(units, edges, points) or layered(units, edges, graph)
+    found = stored(units, edges, points) or layered(units, edges, graph)
     boxes = {name: box._replace(centre=found.centres[name]) for name, box in units.items()}
     for random, fixed in split.items():
         unit = boxes[random]
@@ -140,7 +141,7 @@ def scene(graph: Diagram, highlight: Highlight, symbols: Mapping[str, str]) -> S
     radii = {name: (0.0, 0.0) if name in square else (style.CORNER, style.CORNER) for name in graph.nodes}
     radii |= dict.fromkeys(split, (_SPLIT_CORNER, 0)) | dict.fromkeys(split.values(), (0, _SPLIT_CORNER))
     nodes = [
-        Node(
+        DrawnNode(
             name,
             boxes[name],
             radii[name],

@@ -6,7 +6,7 @@ from html import escape
 from doalg.draw import style
 from doalg.draw.highlight import PLAIN, Highlight
 from doalg.draw.labels import Run
-from doalg.draw.scene import Arrow, Node, Pen, scene
+from doalg.draw.scene import Arrow, DrawnNode, Pen, scene
 from doalg.graph.diagram import Diagram
 
 _PIXELS = 1.6  # For each point: a figure's 10 pt letters are then the size of a web page's.
@@ -43,7 +43,7 @@ def _arrow(arrow: Arrow) -> str:
     return f'<g class="edge"><path d="M{_at(start)}{course}" fill="none" {_stroke(pen)}/>{heads}{tail}{cross}</g>'
 
 
-def _outline(node: Node) -> str:
+def _outline(node: DrawnNode) -> str:
     box, paint = node.box, f'fill="{node.fill}" {_stroke(node.pen)}'
     if box.circle:
         return f'<circle cx="{box.centre.real:.1f}" cy="{box.centre.imag:.1f}" r="{box.width / 2:.1f}" {paint}/>'
@@ -74,7 +74,7 @@ def _line(runs: tuple[Run, ...], baseline: complex) -> str:
     return f'<text x="{baseline.real:.1f}" y="{baseline.imag:.1f}">{"".join(spans)}</text>'
 
 
-def _node(node: Node) -> str:
+def _node(node: DrawnNode) -> str:
     top = node.box.centre + 1j * (0.32 * style.FONT - (len(node.label) - 1) * style.LINE / 2)
     lines = "".join(_line(runs, top + 1j * row * style.LINE) for row, runs in enumerate(node.label))
     title = escape("".join(filter(str.isprintable, node.name)))

@@ -7,7 +7,7 @@ from doalg import limits
 from doalg.draw import style
 from doalg.draw.highlight import PLAIN, Highlight
 from doalg.draw.labels import Run
-from doalg.draw.scene import Arrow, Node, Pen, scene
+from doalg.draw.scene import Arrow, DrawnNode, Pen, scene
 from doalg.graph.diagram import Diagram
 from doalg.render.latex_names import GREEK, escape
 
@@ -51,7 +51,7 @@ def _rounded(radius: float) -> str:
     return rf"rounded corners=\shrink*{radius:g}pt"
 
 
-def _half(node: Node, origin: complex) -> str:
+def _half(node: DrawnNode, origin: complex) -> str:
     """The outline of half a split node, which starts on its flat side."""
     first, last = (corner - origin for corner in node.box.corners)
     flat, bulge = (last.real, first.real) if node.radii[0] else (first.real, last.real)
@@ -61,7 +61,7 @@ def _half(node: Node, origin: complex) -> str:
     return f"{a} {{[{_rounded(max(node.radii))}] -- {b} -- {c}}} -- {d} -- cycle"
 
 
-def _node(node: Node, key: str, origin: complex) -> str:
+def _node(node: DrawnNode, key: str, origin: complex) -> str:
     box, (left, right) = node.box, node.radii
     paint = ", ".join(["vertex", *_pen(node.pen)])
     if node.fill != style.PAPER:

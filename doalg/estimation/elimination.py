@@ -16,11 +16,11 @@ from doalg.data.columns import MISSING
 from doalg.data.counts import WHOLES, require_numbers
 from doalg.data.keys import Ints
 from doalg.errors import DataError, LimitError, PositivityError, QueryError, listed, propose
-from doalg.estimation.columns import find_level, level_of, setting
+from doalg.estimation.contraction import Contraction
 from doalg.estimation.factors import ONE_ROW, Factor, Rows, multiplied, ones, summed_out
-from doalg.estimation.plan import Plan
-from doalg.estimation.policies import choices
-from doalg.estimation.sources import Data
+from doalg.estimation.levels import find_level, level_of, setting
+from doalg.estimation.policy_tables import choices
+from doalg.estimation.sources import CountedSources
 from doalg.expr import tree
 from doalg.expr.tree import Add, Definition, Event, Events, Expr, Literal, Number, Policy, Ratio, Ref, Same, Sum, Term
 from doalg.expr.walk import children, free_symbols, substitute
@@ -37,11 +37,11 @@ class _Scope(NamedTuple):
     needs: frozenset[Event]
 
 
-class Planner:
+class Eliminator:
     """Turns expressions into steps of `plan`. `thinnest` is the fewest observations that a conditional rests on."""
 
-    def __init__(self, data: Data, where: Sequence[Definition], policies: Mapping[str, object]) -> None:
-        self.plan = Plan()
+    def __init__(self, data: CountedSources, where: Sequence[Definition], policies: Mapping[str, object]) -> None:
+        self.plan = Contraction()
         self.thinnest = math.inf
         self._data, self._policies = data, policies
         self._where = {part.name: part for part in where}

@@ -14,13 +14,13 @@ from doalg.api.posing import DataSource, missing_entries, pose, sources_in
 from doalg.criteria.implications import independences
 from doalg.data.tables import Reading, Table
 from doalg.errors import DataError, NoEstimandError, QueryError
+from doalg.estimation.choices import Choices, Estimation
 from doalg.estimation.designs import instrument_hint
-from doalg.estimation.independence import Falsification, check_independences
-from doalg.estimation.methods import Choices, Estimation
+from doalg.estimation.falsification import Falsification, check_independences
 from doalg.estimation.plot import plot
 from doalg.estimation.plugin import plug_in
-from doalg.estimation.results import Result, Uncertainty, require_share
-from doalg.estimation.sources import Data, sources_of
+from doalg.estimation.results import Estimated, Uncertainty, require_share
+from doalg.estimation.sources import CountedSources, sources_of
 from doalg.expr.tree import Expr, Formula, Literal, Term
 from doalg.expr.walk import bodies, own_events, places
 from doalg.graph.diagram import Diagram, Names
@@ -34,7 +34,7 @@ IMPLICATIONS = 20_000
 _TERM = re.compile(r"\s*(P\*?\(.*\)|E\*?\[.*\])\s*", re.DOTALL)
 
 
-class Estimate(Result):
+class Estimate(Estimated):
     """A number, or a table of them, with its interval, its method and what that assumes."""
 
     def plot(self) -> "Figure":
@@ -79,7 +79,7 @@ def evaluate(
     names = {event.var for event in (*events, *formula.free)}
     reading = Reading(weights, counts, _names(categorical), (), drop_missing)
     sources = sources_of(tables or [(None, table)], sorted(names), reading, missing_entries(missing))
-    data = Data(sources, bodies(formula), formula.free)
+    data = CountedSources(sources, bodies(formula), formula.free)
     return Estimate(**vars(plug_in(formula, data, policies or {}, at or {}, uncertainty)))
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from doalg.data.keys import Ints, Matches, grouped
-from doalg.estimation.plan import Plan, require_rows
+from doalg.estimation.contraction import Contraction, require_rows
 from doalg.expr.tree import Event
 
 
@@ -50,16 +50,16 @@ class Factor(NamedTuple):
     slot: int
 
 
-def ones(plan: Plan, rows: Rows) -> Factor:
+def ones(plan: Contraction, rows: Rows) -> Factor:
     return Factor(rows, plan.constant(np.ones(rows.size)))
 
 
-def multiplied(plan: Plan, first: Factor, second: Factor) -> Factor:
+def multiplied(plan: Contraction, first: Factor, second: Factor) -> Factor:
     rows, left, right = first.rows.joined(second.rows)
     return Factor(rows, plan.product(first.slot, left, second.slot, right))
 
 
-def summed_out(plan: Plan, factor: Factor, symbols: Collection[Event]) -> Factor:
+def summed_out(plan: Contraction, factor: Factor, symbols: Collection[Event]) -> Factor:
     kept = [symbol for symbol in factor.rows.columns if symbol not in symbols]
     if len(kept) == len(factor.rows.columns):
         return factor

@@ -9,14 +9,14 @@ import numpy as np
 from doalg.data.counts import require_numbers
 from doalg.data.keys import Floats, Ints, grouped
 from doalg.errors import DataError, PositivityError, QueryError, listed
-from doalg.estimation import adjustment, linear
-from doalg.estimation.adjustment import Means, Study
+from doalg.estimation import linear
+from doalg.estimation.arms import Means, Study, beyond_reach, doubly_robust, regression, weighting
 from doalg.estimation.bootstrap import percentiles, progress
-from doalg.estimation.columns import level_of, setting
 from doalg.estimation.contrasts import Contrast, linearised
 from doalg.estimation.learners import FOLDS, folds, regressor
+from doalg.estimation.levels import level_of, setting
 from doalg.estimation.plugin import require_symbols
-from doalg.estimation.results import Result, Row, Uncertainty
+from doalg.estimation.results import Estimated, EstimateRow, Uncertainty
 from doalg.estimation.samples import Sample, Variate
 from doalg.expr.tree import Event, Literal
 
@@ -45,7 +45,7 @@ class _Fit(NamedTuple):
     assumption: str
 
 
-def fit(contrast: Contrast, design: Design, sample: Sample, uncertainty: Uncertainty) -> Result:
+def fit(contrast: Contrast, design: Design, sample: Sample, uncertainty: Uncertainty) -> Estimated:
     sample = within_group(contrast, sample)
     treatment = sample.columns[contrast.treatment]
     symbols = tuple({arm for arm in contrast.arms.values() if arm.symbol})
@@ -78,12 +78,14 @@ def fit(contrast: Contrast, design: Design, sample: Sample, uncertainty: Uncerta
             for _ in progress(range(uncertainty.bootstrap or REFITS), "bootstrap")
         ]
         intervals = percentiles(np.array(refits).T, uncertainty.confidence)
-    rows = tuple([Row(at, point[0], interval) for at, point, interval in zip(free, points, intervals, strict=True)])
+    rows = tuple(
+        [EstimateRow(at, point[0], interval) for at, point, interval in zip(free, points, intervals, strict=True)]
+    )
     if not np.isfinite([[row.value, *(row.interval or ())] for row in rows]).all():
         raise DataError("The model gives no finite estimate. Rescale columns that hold very large numbers.")
     notes = tuple(dict.fromkeys([*sample.notes, *means.notes]))
     variables = (treatment.name,) * len(symbols)
-    return Result(
+    return Estimated(
         variables, rows, estimator.method, sample.size, uncertainty.confidence, (estimator.assumption,), notes
     )
 
@@ -161,11 +163,11 @@ def _by_arm(
     def means(rows: Ints | None, analytic: bool) -> Means:
         part = study if rows is None else study.take(rows)
         if design.method == "regression":
-            found = adjustment.regression(part, wanted, design.learner, analytic)
+            found = regression(part, wanted, design.learner, analytic)
         elif design.method == "weighting":
-            found = adjustment.weighting(part, wanted, design.propensity)
+            found = weighting(part, wanted, design.propensity)
         else:
-            found = adjustment.doubly_robust(part, wanted, design.learner, design.propensity, random)
+            found = doubly_robust(part, wanted, design.learner, design.propensity, random)
         return found._replace(notes=(*notes, *found.notes))
 
     z = listed(design.covariates)
@@ -199,7 +201,7 @@ def _overlap(study: Study, arms: Mapping[int, str], design: Design, sample: Samp
                         f"categories, or ask about a group in which every treatment occurs{smooth}."
                     )
     notes = []
-    gaps = adjustment.beyond_reach(study, list(arms)) if design.covariates else []
+    gaps = beyond_reach(study, list(arms)) if design.covariates else []
     for gap, (arm, treated) in zip(gaps, arms.items(), strict=False):
         chance = (study.features.shape[1] + 3) / np.count_nonzero(study.arms == arm)
         words = f"in {listed(design.covariates)}, {gap:.0%} of the population lies beyond every row with {treated}"

@@ -5,7 +5,7 @@ from textwrap import fill, shorten
 from typing import TYPE_CHECKING
 
 from doalg import limits
-from doalg.estimation.results import Result
+from doalg.estimation.results import Estimated
 from doalg.extras import require
 
 if TYPE_CHECKING:
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 PLOTTED_ROWS = 200
 
 
-def plot(result: Result) -> "Figure":
+def plot(result: Estimated) -> "Figure":
     """A figure of its own, so that nothing in pyplot's global state changes."""
     require("A plot", "matplotlib")
     from matplotlib.figure import Figure
@@ -46,7 +46,7 @@ def plot(result: Result) -> "Figure":
     return figure
 
 
-def svg(result: Result) -> str:
+def svg(result: Estimated) -> str:
     output = StringIO()
     plot(result).savefig(output, format="svg", metadata={"Date": None, "Creator": None})
     return output.getvalue()

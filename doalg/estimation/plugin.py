@@ -15,12 +15,12 @@ from doalg.data.columns import MISSING, Code
 from doalg.data.keys import Floats
 from doalg.errors import DataError, PositivityError, QueryError, propose
 from doalg.estimation.bootstrap import percentiles, progress
-from doalg.estimation.columns import setting
-from doalg.estimation.elimination import Planner
+from doalg.estimation.contraction import require_rows
+from doalg.estimation.elimination import Eliminator
 from doalg.estimation.factors import Factor, Rows
-from doalg.estimation.plan import require_rows
-from doalg.estimation.results import Result, Row, Uncertainty
-from doalg.estimation.sources import Data
+from doalg.estimation.levels import setting
+from doalg.estimation.results import Estimated, EstimateRow, Uncertainty
+from doalg.estimation.sources import CountedSources
 from doalg.expr.tree import Event, Events, Formula, Literal, default_symbol
 from doalg.expr.walk import free_symbols, substitute
 
@@ -33,8 +33,12 @@ _CELLS_AT_ONCE = 2_000_000
 
 
 def plug_in(
-    formula: Formula, data: Data, policies: Mapping[str, object], at: Mapping[str, Literal], uncertainty: Uncertainty
-) -> Result:
+    formula: Formula,
+    data: CountedSources,
+    policies: Mapping[str, object],
+    at: Mapping[str, Literal],
+    uncertainty: Uncertainty,
+) -> Estimated:
     """`at` fixes free or arbitrary symbols, each named by its variable or, among several, by the symbol itself."""
     symbols = tuple(dict.fromkeys([*formula.free, *free_symbols(formula.formula)]))
     require_symbols(symbols, data.levels)
@@ -42,7 +46,7 @@ def plug_in(
     arbitrary = [symbol for symbol in formula.any_value if symbol in symbols and symbol not in fixed]
     failure = None
     for chosen in _commonest_first(arbitrary, data):
-        planner = Planner(data, formula.where, policies)
+        planner = Eliminator(data, formula.where, policies)
         values = {symbol: Event(symbol.var, value=value) for symbol, value in (fixed | chosen).items()}
         try:
             factor = planner.table(substitute(formula.formula, values) if values else formula.formula)
@@ -60,7 +64,7 @@ def plug_in(
     if uncertainty.bootstrap != 0 and planner.thinnest < THIN:
         notes.append(f"A stratum has just {planner.thinnest:.0f} of the rows, so the interval may be too narrow.")
     observations = round(sum(counts.sizes.sum() for counts in data.counts.values()))
-    return Result(labels(free), rows, "plug-in", observations, uncertainty.confidence, notes=tuple(notes))
+    return Estimated(labels(free), rows, "plug-in", observations, uncertainty.confidence, notes=tuple(notes))
 
 
 def require_symbols(symbols: Events, levels: Mapping[str, Sequence[Literal]]) -> None:
@@ -87,7 +91,7 @@ def _symbol(name: str, symbols: Events) -> Event:
     return named[name]
 
 
-def _commonest_first(symbols: list[Event], data: Data) -> Iterator[dict[Event, Literal]]:
+def _commonest_first(symbols: list[Event], data: CountedSources) -> Iterator[dict[Event, Literal]]:
     """Values for the symbols on which a formula does not depend. In a sample, common ones do best."""
     names = list(dict.fromkeys(symbol.var for symbol in symbols))
     for counts in data.counts.values() if names else ():
@@ -100,7 +104,9 @@ def _commonest_first(symbols: list[Event], data: Data) -> Iterator[dict[Event, L
         yield dict(zip(symbols, values, strict=True))
 
 
-def _rows(free: list[Event], factor: Factor, planner: Planner, data: Data, uncertainty: Uncertainty) -> tuple[Row, ...]:
+def _rows(
+    free: list[Event], factor: Factor, planner: Eliminator, data: CountedSources, uncertainty: Uncertainty
+) -> tuple[EstimateRow, ...]:
     values = _run(planner, factor, _observed(data), 1)[:, 0].tolist()
     intervals: list[tuple[float, float]] | list[None] = [None] * len(values)
     if replicates := REPLICATES if uncertainty.bootstrap is None else uncertainty.bootstrap:
@@ -117,22 +123,22 @@ def _rows(free: list[Event], factor: Factor, planner: Planner, data: Data, uncer
     if math.prod(map(len, domains)) <= FULL_TABLE:
         zero = 0.0, (0.0, 0.0) if replicates else None
         places = [free.index(symbol) for symbol in present]
-        return tuple([Row(at, *found.get(tuple([at[i] for i in places]), zero)) for at in product(*domains)])
+        return tuple([EstimateRow(at, *found.get(tuple([at[i] for i in places]), zero)) for at in product(*domains)])
     rest = [symbol for symbol in free if symbol not in present]
     require_rows(len(found) * math.prod(len(data.levels[symbol.var]) for symbol in rest), 5 * len(free))
     places = [[*present, *rest].index(symbol) for symbol in free]
     whole = ((key + more, found[key]) for key in found for more in product(*[data.levels[s.var] for s in rest]))
-    return tuple(sorted([Row(tuple([at[i] for i in places]), *numbers) for at, numbers in whole]))
+    return tuple(sorted([EstimateRow(tuple([at[i] for i in places]), *numbers) for at, numbers in whole]))
 
 
-def _run(planner: Planner, factor: Factor, inputs: Mapping[Hashable, Floats], width: int) -> Floats:
+def _run(planner: Eliminator, factor: Factor, inputs: Mapping[Hashable, Floats], width: int) -> Floats:
     values = planner.plan.run(factor.slot, inputs)
     if not np.isfinite(values).all():
         raise DataError("On these data the formula divides by zero, so it has no value.")
     return np.broadcast_to(values, (len(values), width))
 
 
-def _observed(data: Data) -> dict[Hashable, Floats]:
+def _observed(data: CountedSources) -> dict[Hashable, Floats]:
     inputs: dict[Hashable, Floats] = {}
     for table, counts in data.counts.items():
         inputs["totals", table] = counts.totals[:, None]
@@ -141,7 +147,7 @@ def _observed(data: Data) -> dict[Hashable, Floats]:
     return inputs
 
 
-def _reweighted(data: Data, random: np.random.Generator, width: int) -> dict[Hashable, Floats]:
+def _reweighted(data: CountedSources, random: np.random.Generator, width: int) -> dict[Hashable, Floats]:
     """Each observation's weight is multiplied by an exponential draw. A cell's total is then a gamma draw, exactly
     or, with unequal weights, in mean and variance; and its mean is close to normal."""
     inputs: dict[Hashable, Floats] = {}

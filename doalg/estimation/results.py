@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from doalg import limits
 from doalg.errors import QueryError, listed
-from doalg.estimation.columns import find_level, level_text, setting
+from doalg.estimation.levels import find_level, level_text, setting
 from doalg.estimation.summaries import Association, EstimateSummary, ListedEstimate, Sensitivity
 from doalg.expr.tree import Literal
 from doalg.records import ABSENT, Json
@@ -40,7 +40,7 @@ class Uncertainty(NamedTuple):
         return self
 
 
-class Row(NamedTuple):
+class EstimateRow(NamedTuple):
     """The number at some values of the free variables."""
 
     at: tuple[Literal, ...]
@@ -49,11 +49,11 @@ class Row(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False)
-class Result:
+class Estimated:
     """`rows` hold one number for each combination of values of `variables`; a scalar has none, and one row."""
 
     variables: tuple[str, ...]
-    rows: tuple[Row, ...]
+    rows: tuple[EstimateRow, ...]
     method: str
     observations: int
     confidence: float
@@ -61,7 +61,7 @@ class Result:
     notes: tuple[str, ...] = ()
     query: str = ""
     formula: str = ""
-    naive: "Result | None" = None
+    naive: "Estimated | None" = None
     sensitivity: Sensitivity | None = None
 
     @property
@@ -75,11 +75,11 @@ class Result:
     def __float__(self) -> float:
         return self.value
 
-    def at(self, values: Mapping[str, Literal] | None = None, /, **named: Literal) -> Row:
+    def at(self, values: Mapping[str, Literal] | None = None, /, **named: Literal) -> EstimateRow:
         """The row at one value of each variable, as in `at(X=1, Y="yes")`."""
         return self.rows[row_number(self.variables, [row.at for row in self.rows], {**(values or {}), **named})]
 
-    def beside_naive(self) -> list[tuple[Row, Row | None]]:
+    def beside_naive(self) -> list[tuple[EstimateRow, EstimateRow | None]]:
         """Each row with the naive association at the same values."""
         if self.naive is None:
             return [(row, None) for row in self.rows]
@@ -149,7 +149,7 @@ def number_text(value: float) -> str:
     return f"{value:.4f}" if not value or 1e-3 <= abs(value) < 1e12 else f"{value:.3e}"
 
 
-def _interval(row: Row) -> str:
+def _interval(row: EstimateRow) -> str:
     return "" if row.interval is None else " to ".join(map(number_text, row.interval))
 
 

@@ -6,11 +6,11 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from doalg.errors import DataError, QueryError
-from doalg.estimation.columns import level_of
 from doalg.estimation.contrasts import Contrast
 from doalg.estimation.fitting import doses, outcome_of, weights_of, within_group
+from doalg.estimation.levels import level_of
 from doalg.estimation.linear import residuals
-from doalg.estimation.results import Result
+from doalg.estimation.results import Estimated
 from doalg.estimation.samples import Sample
 from doalg.estimation.summaries import Sensitivity
 from doalg.expr.tree import Expr, Ratio, add, negated
@@ -36,7 +36,11 @@ def robustness_value(t: float, freedom: float, critical: float = 0) -> float:
 
 
 def sensitivity(
-    contrast: Contrast, covariates: Sequence[str], sample: Sample, result: Result, estimator: Callable[[Expr], Result]
+    contrast: Contrast,
+    covariates: Sequence[str],
+    sample: Sample,
+    result: Estimated,
+    estimator: Callable[[Expr], Estimated],
 ) -> Sensitivity:
     """`estimator` estimates another query as it gave `result`: an outcome of 0 or 1 needs the risk ratio."""
     from scipy.special import stdtrit

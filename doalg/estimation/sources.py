@@ -11,13 +11,13 @@ from doalg.data.columns import MISSING, Code
 from doalg.data.counts import Counts, tally
 from doalg.data.tables import Reading, Table
 from doalg.errors import DataError, QueryError, listed
-from doalg.estimation.columns import setting
+from doalg.estimation.levels import setting
 from doalg.expr.tree import Event, Expr, Literal, Sum, Term, Value
 from doalg.expr.walk import own_events, places, terms
 from doalg.render.display import display
 
 
-class Source(NamedTuple):
+class SampledLaw(NamedTuple):
     """A table, and the distribution that it is a sample of. With no `law`, that is the observed one.
 
     `missing` lists "Y" or "Y=R": where the table lacks the indicator R_Y or R, the empty cells of Y define it.
@@ -62,7 +62,7 @@ class Source(NamedTuple):
 
 def sources_of(
     tables: Sequence[tuple[Term | None, object]], names: Sequence[str], reading: Reading, missing: Sequence[str]
-) -> list[Source]:
+) -> list[SampledLaw]:
     """Laws that are given the very same table share its counts, and so its sampling error."""
     if missing and reading.drop_missing:
         raise QueryError("`missing` corrects for missing cells, and `drop_missing` would undo that. Keep one of them.")
@@ -72,7 +72,7 @@ def sources_of(
         key = os.path.realpath(table) if isinstance(table, str | os.PathLike) else id(table)
         if key not in opened:
             opened[key] = Table(table, names, reading)
-        sources.append(Source(opened[key], law, missing))
+        sources.append(SampledLaw(opened[key], law, missing))
     for source in sources:
         for other in sources:
             if other.table is source.table and (unshared := source.constants.items() - other.constants.items()):
@@ -87,10 +87,10 @@ def _variables(events: Iterable[Event]) -> set[str]:
     return {event.var for event in events}
 
 
-class Data:
+class CountedSources:
     """The counts for some expressions, with one list of levels for each variable across all the tables."""
 
-    def __init__(self, sources: Sequence[Source], exprs: Sequence[Expr], free: Iterable[Event] = ()) -> None:
+    def __init__(self, sources: Sequence[SampledLaw], exprs: Sequence[Expr], free: Iterable[Event] = ()) -> None:
         self._sources = sources
         self._tables = list(dict.fromkeys(source.table for source in sources))
         nodes = [node for expr in exprs for _, node in places(expr)]

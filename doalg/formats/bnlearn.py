@@ -2,7 +2,7 @@
 
 import re
 
-from doalg.formats.lines import lines_of
+from doalg.formats.line_based import lines_of
 from doalg.formats.sketch import Link, Sketch
 
 _FAMILY = re.compile(r"\[([^\[\]|]++)(?:\|([^\[\]|]++))?\]\s*+")

@@ -10,18 +10,18 @@ from typing import NamedTuple
 
 from doalg import limits
 from doalg.errors import GraphError, ParseError, listed
-from doalg.formats.lines import Line
+from doalg.formats.line_based import SourceLine
 
 
-class Row(NamedTuple):
-    line: Line
+class SheetRow(NamedTuple):
+    line: SourceLine
     cells: list[str]
 
     def at(self, column: int) -> str:
         return self.cells[column] if column < len(self.cells) else ""
 
 
-def _kept(numbered: Iterable[tuple[int, list[str]]], separator: str) -> list[Row]:
+def _kept(numbered: Iterable[tuple[int, list[str]]], separator: str) -> list[SheetRow]:
     """The rows that hold anything, without their empty cells at the end."""
     rows = []
     for number, row in numbered:
@@ -29,11 +29,11 @@ def _kept(numbered: Iterable[tuple[int, list[str]]], separator: str) -> list[Row
         while cells and not cells[-1]:
             cells.pop()
         if cells and not (cells[0].startswith("# ") or (cells[0].startswith("#") and len(cells) == 1)):
-            rows.append(Row(Line("table", number, separator.join(cells[:50])), cells))
+            rows.append(SheetRow(SourceLine("table", number, separator.join(cells[:50])), cells))
     return rows
 
 
-def rows_of_text(text: str) -> list[Row]:
+def rows_of_text(text: str) -> list[SheetRow]:
     sample = re.sub(r'"[^"\n]*"', "", text[:100_000]).split("\n")
     # The separator is in the most lines. A comma may also be decimal or inside a name, so it loses a tie.
     separator = max("\t;|,", key=lambda sign: sum(sign in line for line in sample))
@@ -50,7 +50,7 @@ def rows_of_text(text: str) -> list[Row]:
     return rows
 
 
-def rows_of_file(path: str | PathLike[str]) -> list[Row]:
+def rows_of_file(path: str | PathLike[str]) -> list[SheetRow]:
     from doalg.data.saved import Dataset, saved_tables
 
     table, *others = tables = saved_tables(path)

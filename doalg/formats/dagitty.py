@@ -59,7 +59,7 @@ def _attributes(listed: list[list[Token]], of_edge: bool) -> Attributes:
     return said
 
 
-class _Builder(Transformer[Token, _Statement]):
+class _DagittyBuilder(Transformer[Token, _Statement]):
     def start(self, statements: list[_Statement]) -> _Statement:
         return _joined(statements)
 
@@ -94,7 +94,7 @@ class _Builder(Transformer[Token, _Statement]):
 
 
 _OWN_WORDS = {"_END": "';' or a new line", "OPENER": "'dag {'", "_OPEN": "'['"}
-_LANGUAGE = Language("graph", _Builder(), WORDS | _OWN_WORDS, hint)
+_LANGUAGE = Language("graph", _DagittyBuilder(), WORDS | _OWN_WORDS, hint)
 
 
 def read(text: str) -> Sketch:

@@ -147,7 +147,7 @@ def _shown(label: str, is_html: bool) -> str:
     return " ".join(html.unescape(re.sub(r"<[^<>]*>", "", text) if is_html else text).split())
 
 
-class _Builder(Transformer[Token, Any]):
+class _DotBuilder(Transformer[Token, Any]):
     def start(self, items: list[Any]) -> tuple[bool, _Block]:
         return items[0].type == "STRICT", items[-1]
 
@@ -177,7 +177,7 @@ class _Builder(Transformer[Token, Any]):
         return key, _shown(value, tokens[1].type == "HTML") if key.endswith("label") else value
 
 
-_LANGUAGE = Language("dot", _Builder(), WORDS | {"NUMBER": "a name", "KIND": "'digraph'"}, hint, called=_FORM)
+_LANGUAGE = Language("dot", _DotBuilder(), WORDS | {"NUMBER": "a name", "KIND": "'digraph'"}, hint, called=_FORM)
 
 
 def read(text: str) -> Sketch:

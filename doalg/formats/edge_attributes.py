@@ -18,7 +18,7 @@ _LINE_KEYS = ("style", "linestyle", "linetype", "lty")
 SAY_KIND = 'Give it type="->" for a cause or, for a hidden common cause, type="<->".'
 
 
-class Edge(NamedTuple):
+class ReadEdge(NamedTuple):
     """`ends` is None for an invisible edge, which only steers a layout."""
 
     ends: Ends | None
@@ -50,9 +50,9 @@ class _Reading:
     def refuse(self, said: Said, why: str) -> GraphError:
         return refusal(said.place, f"{self.subject} has {said}{why}")
 
-    def edge(self) -> Edge:
+    def edge(self) -> ReadEdge:
         if not self.explicit and "style" in self.last and "invis" in self.last["style"].value:
-            return Edge(None)
+            return ReadEdge(None)
         ends = self._drawn(self._claimed())
         for said in self.attributes:
             self._require_no_lag(said)
@@ -60,7 +60,7 @@ class _Reading:
                 self._require_harmless(said, ends)
         lines = (self.last[key] for key in _LINE_KEYS if key in self.last)
         broken = next((said for said in lines if known.BROKEN_LINE.search(said.value)), None)
-        return Edge(ends, self.typed, broken, self.last["color"].value if "color" in self.last else "")
+        return ReadEdge(ends, self.typed, broken, self.last["color"].value if "color" in self.last else "")
 
     def _claim(self, said: Said) -> Ends | None:
         """The ends that one attribute gives the edge, if it is about them."""
@@ -173,9 +173,9 @@ class _Reading:
         return self.explicit or self.typed or said.value in known.INFLUENCES or said.value.startswith("http")
 
 
-def edge_of(link: Link, first: str, second: str, explicit: bool) -> Edge:
+def edge_of(link: Link, first: str, second: str, explicit: bool) -> ReadEdge:
     if link.ends == "-->" and all(map(_is_plain, link.attributes)):
-        return Edge("-->")
+        return ReadEdge("-->")
     return _Reading(link, first, second, explicit).edge()
 
 

@@ -9,7 +9,7 @@ from xml.parsers import expat
 
 from doalg import limits
 from doalg.errors import ParseError
-from doalg.formats.lines import Line
+from doalg.formats.line_based import SourceLine
 from doalg.formats.sketch import MOST_ATTRIBUTES, Attributes, Link, Remark, Sketch, refusal
 
 # For each of yEd's elements, what its attributes are called in DOT.
@@ -58,9 +58,9 @@ class _Document:
             for scope in ("graph", "node", "edge")
         }
 
-    def line(self, element: Element) -> Line:
+    def line(self, element: Element) -> SourceLine:
         number = min(self.numbers[element], len(self.lines))
-        return Line("GraphML", number, self.lines[number - 1][:200].strip())
+        return SourceLine("GraphML", number, self.lines[number - 1][:200].strip())
 
     def required(self, element: Element, name: str) -> str:
         if (value := element.get(name)) is None:

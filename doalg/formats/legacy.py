@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 from doalg import limits
 from doalg.errors import ParseError
-from doalg.formats.lines import Line, lines_of
+from doalg.formats.line_based import SourceLine, lines_of
 from doalg.formats.sketch import Link, Sketch
 from doalg.syntax.graphs import position_of
 
@@ -16,7 +16,7 @@ _MARKS = {"E": "exposure", "O": "outcome", "A": "adjusted", "U": "latent"}
 _LONGEST_NAME = 20
 
 
-def _names(line: Line, nodes: Collection[str]) -> list[str]:
+def _names(line: SourceLine, nodes: Collection[str]) -> list[str]:
     """A name may hold spaces, so words gather until they spell one. An @x,y bends the edge before it."""
     names: list[str] = []
     words: list[str] = []
@@ -31,7 +31,7 @@ def _names(line: Line, nodes: Collection[str]) -> list[str]:
     return [*names, line.node(words[0], nodes)] if words else names
 
 
-def _matrix(rows: list[Line], nodes: list[str]) -> list[Link]:
+def _matrix(rows: list[SourceLine], nodes: list[str]) -> list[Link]:
     edges: list[Link] = []
     for cause, row in zip(nodes, rows, strict=False):
         if not len(cells := row.text.split()) == len(rows) == len(nodes):

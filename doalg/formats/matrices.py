@@ -6,7 +6,7 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from doalg import limits
-from doalg.formats.cells import Row
+from doalg.formats.cells import SheetRow
 from doalg.formats.sketch import Link, Sketch, refusal
 from doalg.formats.vocabulary import number_in
 
@@ -25,7 +25,7 @@ class _Entry(NamedTuple):
     down: str
     across: str
     value: float
-    row: Row
+    row: SheetRow
 
 
 def _value(cell: str) -> float | None:
@@ -39,7 +39,7 @@ def _counts(cells: list[str]) -> bool:
     return any(cells == [str(first + i) for i in range(len(cells))] for first in (0, 1))
 
 
-def is_square(header: Row, body: list[Row]) -> bool:
+def is_square(header: SheetRow, body: list[SheetRow]) -> bool:
     """Whether there is a row for each name in the header, and numbers in the rows."""
     if len(header.cells) - len(body) not in (0, 1) or min(len(body), len(header.cells)) < 2:
         return False
@@ -50,7 +50,7 @@ def is_square(header: Row, body: list[Row]) -> bool:
     return 2 * sum(_value(row.at(1)) is not None for row in body) > len(body)
 
 
-def _entries(header: Row, body: list[Row]) -> list[_Entry]:
+def _entries(header: SheetRow, body: list[SheetRow]) -> list[_Entry]:
     """Rows may be named, numbered or neither."""
     names = header.cells[-len(body) :]
     labels = [row.cells[0] for row in body]
@@ -83,7 +83,7 @@ def _entries(header: Row, body: list[Row]) -> list[_Entry]:
     return entries
 
 
-def read(header: Row, body: list[Row], rows: str | None) -> Sketch:
+def read(header: SheetRow, body: list[SheetRow], rows: str | None) -> Sketch:
     entries = _entries(header, body)
     cells = {(entry.down, entry.across) for entry in entries}
     for down, across, _, row in entries:

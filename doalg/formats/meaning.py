@@ -10,8 +10,8 @@ from collections.abc import Collection, Hashable, Iterable, Mapping
 
 from doalg.errors import GraphError
 from doalg.formats import vocabulary as known
-from doalg.formats.edge_attributes import SAY_KIND, Edge, edge_of
-from doalg.formats.node_attributes import Node, require_no_doubt, require_no_hint
+from doalg.formats.edge_attributes import SAY_KIND, ReadEdge, edge_of
+from doalg.formats.node_attributes import ReadNode, require_no_doubt, require_no_hint
 from doalg.formats.sketch import Link, Remark, Sketch, refusal
 from doalg.formats.vocabulary import TRUTHS, said_in
 from doalg.graph.diagram import Pair, Parts
@@ -27,7 +27,7 @@ def understand(sketch: Sketch, latent: Collection[str] = ()) -> Parts:
         _require_harmless(remark)
     names = _names(sketch)
     nodes = {
-        names[key]: Node(names[key], remarks)
+        names[key]: ReadNode(names[key], remarks)
         for key, remarks in sketch.nodes.items()
         if remarks or names[key] in latent
     }
@@ -92,9 +92,9 @@ def _names(sketch: Sketch) -> dict[Hashable, str]:
     return names
 
 
-def _edges(sketch: Sketch, names: Mapping[Hashable, str]) -> list[tuple[Link, Edge]]:
+def _edges(sketch: Sketch, names: Mapping[Hashable, str]) -> list[tuple[Link, ReadEdge]]:
     """Most edges of a large graph have the same attributes, which are read once."""
-    read: dict[Hashable, Edge] = {}
+    read: dict[Hashable, ReadEdge] = {}
     edges = []
     for link in sketch.links:
         key = (
@@ -110,7 +110,7 @@ def _between(link: Link, names: Mapping[Hashable, str]) -> str:
     return f"The edge between {names[link.first]} and {names[link.second]}"
 
 
-def _require_one_diagram(edges: list[tuple[Link, Edge]], names: Mapping[Hashable, str]) -> None:
+def _require_one_diagram(edges: list[tuple[Link, ReadEdge]], names: Mapping[Hashable, str]) -> None:
     others = [(link, edge) for link, edge in edges if edge.ends not in ("-->", "<--", "<->", None)]
     for link, edge in others:
         if edge.ends != "---":
@@ -124,8 +124,8 @@ def _require_one_diagram(edges: list[tuple[Link, Edge]], names: Mapping[Hashable
         )
 
 
-def _require_one_kind(edges: Iterable[tuple[Link, Edge]], names: Mapping[Hashable, str]) -> None:
-    seen: dict[tuple[Hashable, Hashable], Edge] = {}
+def _require_one_kind(edges: Iterable[tuple[Link, ReadEdge]], names: Mapping[Hashable, str]) -> None:
+    seen: dict[tuple[Hashable, Hashable], ReadEdge] = {}
     for link, edge in edges:
         if seen.setdefault((link.first, link.second), edge).ends != edge.ends:
             raise refusal(
@@ -136,10 +136,10 @@ def _require_one_kind(edges: Iterable[tuple[Link, Edge]], names: Mapping[Hashabl
 
 
 def _directed(
-    edges: Iterable[tuple[Link, Edge]], names: Mapping[Hashable, str], hidden: Collection[str], explicit: bool
+    edges: Iterable[tuple[Link, ReadEdge]], names: Mapping[Hashable, str], hidden: Collection[str], explicit: bool
 ) -> list[Pair]:
     """Between measured nodes a dashed arrow, or a second one that looks different, often stands for confounding."""
-    seen: dict[Pair, Edge] = {}
+    seen: dict[Pair, ReadEdge] = {}
     pairs = []
     for link, edge in edges:
         if edge.ends not in ("-->", "<--"):

@@ -18,7 +18,7 @@ _COLOUR_KEYS = ("color", "fillcolor", "fontcolor", "fill", "outline")
 _SETTLE = 'If it is hidden, mark it latent (or pass latent=, or --latent). If it is measured, add observed="yes".'
 
 
-class Node:
+class ReadNode:
     """`hidden` is None until an attribute or a customary drawing decides it."""
 
     def __init__(self, name: str, remarks: list[Remark]) -> None:
@@ -83,7 +83,7 @@ def _position(attributes: Mapping[object, object]) -> tuple[float, float] | None
     return found and (found[0], found[1] if "shape_type" in attributes else 0 - found[1])
 
 
-def require_no_doubt(nodes: Collection[Node], count: int, explicit: bool) -> None:
+def require_no_doubt(nodes: Collection[ReadNode], count: int, explicit: bool) -> None:
     """Refuse what may mean that a node is hidden, unless something else decides that.
 
     `nodes` are those with attributes, of `count` in all. What every node shares sets none apart.
@@ -104,13 +104,13 @@ def require_no_doubt(nodes: Collection[Node], count: int, explicit: bool) -> Non
         _require_plain_looks(nodes, count, uses)
 
 
-def _require_no_slip(node: Node, said: Said) -> None:
+def _require_no_slip(node: ReadNode, said: Said) -> None:
     could_be_mark = said.key not in MARK_KEYS and said.value.isalpha() and said.value in TRUTHS
     if could_be_mark and (meant := get_close_matches(said.key, [*MARK_KEYS, "observed"], 1, 0.8)):
         raise node.refuse(said, f", but {said.written} is not a mark. Did you mean {meant[0]}?")
 
 
-def _speaks_of_hiding(node: Node, said: Said) -> bool:
+def _speaks_of_hiding(node: ReadNode, said: Said) -> bool:
     if known.HIDING.search(said.key):
         return TRUTHS.get(said.value) is not False
     if said.words & OBSERVED_KEYS:
@@ -128,7 +128,7 @@ def _is_unknown_class(said: Said, data_keys: Collection[str], explicit: bool) ->
     return said.key not in data_keys and not said.words & (known.NOTE_WORDS | known.TIME_WORDS | OBSERVED_KEYS)
 
 
-def _require_plain_looks(nodes: Collection[Node], count: int, uses: Counter[tuple[str, str]]) -> None:
+def _require_plain_looks(nodes: Collection[ReadNode], count: int, uses: Counter[tuple[str, str]]) -> None:
     """causal-learn draws a hidden node square, path diagrams draw it round, and others grey or not at all."""
     open_nodes = [node for node in nodes if node.hidden is None and not node.marks]
     # Where a file says which nodes are hidden, it has no need to say so by a round shape or a colour.
@@ -150,7 +150,7 @@ def _is_common_look(said: Said) -> bool:
     return said.key in _COLOUR_KEYS and bool(_GREY.search(said.value))
 
 
-def require_no_hint(nodes: Mapping[str, Node], names: Collection[str]) -> None:
+def require_no_hint(nodes: Mapping[str, ReadNode], names: Collection[str]) -> None:
     """Where a file says of no node whether it is hidden, a name may say so, or a lack of the others' shape."""
     if any(node.hidden is not None for node in nodes.values()):
         return

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from doalg.errors import GraphError, pointed
-from doalg.formats.lines import Line
+from doalg.formats.line_based import SourceLine
 
 # The marks at an edge's two ends, as in Tetrad: at each a tail (-), an arrowhead or a circle (o).
 Ends = Literal["-->", "<--", "<->", "---", "o->", "<-o", "o-o", "o--", "--o"]
@@ -28,10 +28,10 @@ class Span(NamedTuple):
 
 
 # An object has no places, so there the names of the nodes must do.
-Place = Line | Span | None
+Location = SourceLine | Span | None
 
 
-def refusal(place: Place, message: str) -> GraphError:
+def refusal(place: Location, message: str) -> GraphError:
     return GraphError(f"{place}\n{message}" if place else message)
 
 
@@ -42,14 +42,14 @@ class Link(NamedTuple):
     second: Hashable
     ends: Ends = "-->"
     attributes: Attributes = ()
-    place: Place = None
+    place: Location = None
 
 
 class Remark(NamedTuple):
     """The attributes that one statement gives a node, or the whole graph."""
 
     attributes: Attributes
-    place: Place = None
+    place: Location = None
 
 
 @dataclass
@@ -76,7 +76,7 @@ class Sketch:
             sketch.nodes.setdefault(link.second, [])
         return sketch
 
-    def describe(self, node: Hashable, attributes: Attributes, place: Place = None) -> None:
+    def describe(self, node: Hashable, attributes: Attributes, place: Location = None) -> None:
         remarks = self.nodes.setdefault(node, [])
         if attributes:
             remarks.append(Remark(attributes, place))

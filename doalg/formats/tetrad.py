@@ -3,7 +3,7 @@
 import re
 
 from doalg.errors import ParseError
-from doalg.formats.lines import Line, lines_of
+from doalg.formats.line_based import SourceLine, lines_of
 from doalg.formats.sketch import Link, Remark, Sketch
 from doalg.formats.vocabulary import ARROWS
 
@@ -16,8 +16,8 @@ _BRACKETS = {"()": "latent", "[]": "selected"}
 _PAG = [("class", "pag")]
 
 
-def _sections(text: str) -> dict[str, list[Line]]:
-    sections: dict[str, list[Line]] = {"": []}
+def _sections(text: str) -> dict[str, list[SourceLine]]:
+    sections: dict[str, list[SourceLine]] = {"": []}
     section = sections[""]
     for line in lines_of(text, "Tetrad graph"):
         heading = " ".join(line.text.lower().split())

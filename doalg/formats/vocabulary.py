@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from doalg.formats.sketch import Attributes, Ends, Place
+from doalg.formats.sketch import Attributes, Ends, Location
 from doalg.graph.diagram import MARKS
 from doalg.syntax.graphs import MARK_SPELLINGS
 
@@ -115,7 +115,7 @@ class Said(NamedTuple):
     key: str
     text: str
     value: str
-    place: Place
+    place: Location
 
     def __str__(self) -> str:
         return f"{self.written:.40}={self.text!r:.60}"
@@ -129,7 +129,7 @@ def _split(key: str) -> tuple[frozenset[str], str]:
     return frozenset(words), "".join(words)
 
 
-def said_in(attributes: Attributes, place: Place) -> list[Said]:
+def said_in(attributes: Attributes, place: Location) -> list[Said]:
     """The attributes that have a value."""
     found = []
     for key, value in attributes:

@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from doalg.calculus.derivation import Derivation
 from doalg.calculus.laws import as_term, without
-from doalg.calculus.worlds import State, Worlds, consistency, exclusion, factorising, linked
+from doalg.calculus.worlds import Worlds, WorldState, consistency, exclusion, factorising, linked
 from doalg.errors import ProofError, QueryError, listed
 from doalg.expr.tree import ZERO, Event, Events, Expr, Ratio, Sum, Term, bare
 from doalg.expr.walk import flattened, fresh, node_at, terms
@@ -124,7 +124,7 @@ class _Copies(CFactors):
         self.worlds = worlds
         bit = {graph.index[name]: i for name, i in self.frame.bits.items()}
         # For each variable and each value or copy of it: the variables that are it, or read it.
-        self.uses: dict[int, dict[State, int]] = {}
+        self.uses: dict[int, dict[WorldState, int]] = {}
         self.home: dict[int, Events] = {}
         for world, states in worlds.states.items():
             for node in states.keys() - worlds.settings[world].keys():
@@ -150,7 +150,7 @@ class _Copies(CFactors):
             left &= ~district
         return 0
 
-    def state(self, node: int, group: int) -> State:
+    def state(self, node: int, group: int) -> WorldState:
         return next(state for state, users in self.uses[node].items() if users & group)
 
     def groups(self, shown: int, conditions: int) -> list[int]:

@@ -7,13 +7,13 @@ from doalg.expr.tree import Add, Event, Events, Expr, Formula, Policy, Ratio, Re
 from doalg.expr.walk import children, places
 
 # For each variable, the values that it takes: one literal, one symbol, or None for all of them.
-Ranges = dict[str, Hashable]
+ValuesTaken = dict[str, Hashable]
 
 
 class _Need(NamedTuple):
     term: Term
-    of: Ranges
-    do: Ranges
+    of: ValuesTaken
+    do: ValuesTaken
 
     def implies(self, other: "_Need") -> bool:
         return (
@@ -31,7 +31,7 @@ def positivity(formula: Formula) -> tuple[list[Term], list[Expr]]:
     divisors: set[str] = set()
 
     def needs(expr: Expr, part: str, summed: frozenset[Event], divides: bool) -> Iterator[_Need]:
-        def ranges(events: Events) -> Ranges:
+        def ranges(events: Events) -> ValuesTaken:
             # A parameter of a named part may stand for other values than its namesakes elsewhere.
             return {e.var: None if e in summed else (e, part if e.symbol else "") for e in events}
 

@@ -8,7 +8,7 @@ from doalg.expr.walk import node_at
 from doalg.graph.diagram import Diagram
 from doalg.graph.masks import Masks, mask_of, members, spread
 from doalg.identification.plans import Law, Plan
-from doalg.identification.reading import Reader, Scope, in_print_order
+from doalg.identification.reading import PlanReader, Scope, in_print_order
 
 # A part larger than this is proved on its own, so that lines stay short.
 LEMMA_SIZE = 30
@@ -23,7 +23,7 @@ class Prover:
         self.graph, self.masks, self.lemmas = graph, masks, lemmas
         self.numbers: dict[Plan, int] = {}
 
-    def prove(self, chain: Derivation, term: Term, plan: Plan, reader: Reader, scope: Scope, whole: bool) -> None:
+    def prove(self, chain: Derivation, term: Term, plan: Plan, reader: PlanReader, scope: Scope, whole: bool) -> None:
         """Rewrite `term`, a part of the chain's line, into the plan's formula; if not `whole`, maybe by a lemma."""
         scope = reader.pinned(plan, scope)
         scope = reader.widened(scope, (plan.of | plan.given | plan.do) & ~mask_of(scope))
@@ -37,7 +37,7 @@ class Prover:
         elif plan.parts:
             self._factorise(chain, term, plan, reader, reader.widened(scope, plan.over))
 
-    def _lemma(self, plan: Plan, reader: Reader) -> int:
+    def _lemma(self, plan: Plan, reader: PlanReader) -> int:
         if plan not in self.numbers:
             scope = reader.pinned(plan, reader.general_scope(members(_symbols(plan))))
             reader = reader.apart(plan.free)
@@ -50,7 +50,7 @@ class Prover:
             self.lemmas.append(chain.chain())
         return self.numbers[plan]
 
-    def _divide(self, chain: Derivation, term: Term, plan: Plan, reader: Reader, scope: Scope) -> None:
+    def _divide(self, chain: Derivation, term: Term, plan: Plan, reader: PlanReader, scope: Scope) -> None:
         extra = plan.parts[1].of
         scope = reader.widened(scope, extra & ~mask_of(scope))
         ratio = chain.law("conditioning" if extra & plan.given else "division", term, reader.events(extra, scope))
@@ -58,7 +58,7 @@ class Prover:
         for side, part in zip((ratio.numerator, ratio.denominator), plan.parts, strict=True):
             self.prove(chain, as_term(side), part, reader, scope, whole=False)
 
-    def _factorise(self, chain: Derivation, term: Term, plan: Plan, reader: Reader, scope: Scope) -> None:
+    def _factorise(self, chain: Derivation, term: Term, plan: Plan, reader: PlanReader, scope: Scope) -> None:
         plan = _staged(plan) if plan.law is Law.CHAIN and len(plan.parts) > MOST_FACTORS else plan
         runs = self._runs(plan) if plan.law is Law.DISTRICTS else [(part, part.of) for part in plan.parts]
         blocks = tuple(reader.events(nodes, scope) for _, nodes in runs)
@@ -91,7 +91,9 @@ class Prover:
             left ^= runs[-1][1]
         return runs
 
-    def _gather(self, chain: Derivation, own: list[Term], part: Plan, plan: Plan, reader: Reader, scope: Scope) -> Term:
+    def _gather(
+        self, chain: Derivation, own: list[Term], part: Plan, plan: Plan, reader: PlanReader, scope: Scope
+    ) -> Term:
         """Join the factors of districts that others interleave with: rules 2 and 3, then the chain rule backwards."""
         others = (plan.of | plan.over | plan.do) & ~part.of
         given, do = reader.events(plan.given, scope), reader.events(others, scope)

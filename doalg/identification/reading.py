@@ -18,7 +18,7 @@ NAMING_SIZE = 40
 NAMING_DEPTH = 30
 
 
-class Reader:
+class PlanReader:
     """Reads the plans of one frame. `taken` are the symbols that no sum may bind; `where` collects named parts."""
 
     __slots__ = ("first", "loose", "named", "names", "taken", "where")
@@ -125,7 +125,7 @@ class Reader:
         self.where.append(Definition(name, inner.events(plan.free, scope), inner.body(plan, scope)))
         self.named[plan] = name
 
-    def apart(self, free: int) -> "Reader":
+    def apart(self, free: int) -> "PlanReader":
         """A reader for a part that stands alone, with plain symbols for the nodes `free`."""
         reader = copy(self)
         reader.taken = set(self.general_scope(members(free)).values())

@@ -6,7 +6,7 @@ from itertools import combinations, islice
 from doalg.graph.masks import Masks, mask_of, members
 from doalg.identification.cfactors import CFactors
 from doalg.identification.plans import Law, Pins, Plan, Source, shortest
-from doalg.identification.table import OF, Table
+from doalg.identification.table import OF, TermTable
 
 # How many spellings of a term, and how many derivations of each, are compared.
 SPELLINGS, DERIVATIONS = 3, 3
@@ -17,7 +17,7 @@ Way = tuple[Law | None, tuple[Source, ...]]
 class Retracing(CFactors):
     """`stages` are the growing sets of known terms. The first holds those that the data give as they stand."""
 
-    def __init__(self, graph: Masks, table: Table, stages: list[int]) -> None:
+    def __init__(self, graph: Masks, table: TermTable, stages: list[int]) -> None:
         super().__init__(graph)
         self.table, self.stages = table, stages
         self.bytes: dict[int, bytes] = {}

@@ -15,7 +15,7 @@ from doalg.graph.edges import closure
 from doalg.identification.frames import Frame, fixed_in, projected
 from doalg.identification.plans import Plan, Source
 from doalg.identification.retracing import Retracing
-from doalg.identification.table import Table, states_of
+from doalg.identification.table import TermTable, states_of
 
 DEFAULT_BUDGET = 1000
 # One unit of the budget, in bits operated on: a few milliseconds.
@@ -43,7 +43,7 @@ def search(graph: Diagram, term: Term, data: tuple[Term, ...], budget: int | Non
                         "more than the search can hold. Leave out the sources or the variables that matter least."
                     )
                 spend(size * 40 * len(states))
-                if plan := _derive(frame, Table(frame.masks, states), sources, goal, spend):
+                if plan := _derive(frame, TermTable(frame.masks, states), sources, goal, spend):
                     return frame, plan
     except _Spent:
         return f"the search ran out of its budget of {budget}. Raise it, as with --budget {max(budget, 100) * 10}."
@@ -79,7 +79,7 @@ def _in_order(source: Source) -> Source:
 
 
 def _derive(
-    frame: Frame, table: Table, sources: list[Source], goal: Source, spend: Callable[[int], None]
+    frame: Frame, table: TermTable, sources: list[Source], goal: Source, spend: Callable[[int], None]
 ) -> Plan | None:
     given = sum({1 << table.number(source) for source in sources})
     stages = [table.instances(table.conditionals(table.margins(given)))]

@@ -12,7 +12,7 @@ from doalg.graph.diagram import Diagram
 from doalg.identification.failures import Failure
 from doalg.identification.frames import Frame
 from doalg.identification.plans import Plan
-from doalg.identification.reading import NAMING_SIZE, Reader, Scope
+from doalg.identification.reading import NAMING_SIZE, PlanReader, Scope
 from doalg.identification.terms import Planned, Planning, plan_term
 from doalg.identification.theorems import Setting, Stuck, TwoModels, verdict
 from doalg.identification.tidying import finished
@@ -22,11 +22,11 @@ from doalg.problem import Problem
 TRIAL_BUDGET = 10
 
 
-class Piece(NamedTuple):
+class PlannedTerm(NamedTuple):
     """An ordinary term of the reduced query, with its plan and the means to read it."""
 
     planned: Planned
-    reader: Reader
+    reader: PlanReader
     scope: Scope
 
 
@@ -35,14 +35,14 @@ class Solution(NamedTuple):
 
     formula: Formula
     reduction: Chain
-    pieces: list[Piece]
+    pieces: list[PlannedTerm]
     finish: Chain
 
     def proof(self, graph: Diagram) -> tuple[Chain, ...]:
         from doalg.identification.proving import Prover
 
         lemmas: list[Chain] = []
-        provers: dict[Reader, Prover] = {}
+        provers: dict[PlanReader, Prover] = {}
         # Each term must be an object of its own, to be told from its equals.
         chain = Derivation(graph, map_terms(self.reduction.end, Term._make))
         for term, ((frame, plan), reader, scope) in zip(list(terms(chain.line)), self.pieces, strict=True):
@@ -88,7 +88,7 @@ def _of_plain(graph: Diagram, query: Term, planning: Planning) -> Solution | Fai
     if isinstance(planned, Failure):
         return planned
     free = tuple([event for event in query.of + query.do + query.given if event.symbol])
-    reader = Reader(planned.frame, planned.frame.mask(query.of + query.do), set(free), [])
+    reader = PlanReader(planned.frame, planned.frame.mask(query.of + query.do), set(free), [])
     piece, extra = _piece(query, planned, reader)
     line = reader.read(planned.plan, piece.scope)
     finish = finished(graph, line) if reader.loose else Chain(line, ())
@@ -128,7 +128,7 @@ def _scope(term: Term, frame: Frame) -> Scope:
     return {frame.bits[event.var]: event for event in term.events if event.var in frame.bits}
 
 
-def _piece(term: Term, planned: Planned, reader: Reader) -> tuple[Piece, tuple[Event, ...]]:
+def _piece(term: Term, planned: Planned, reader: PlanReader) -> tuple[PlannedTerm, tuple[Event, ...]]:
     """The piece for a term, and the symbols that its formula mentions though the term does not."""
     frame, plan = planned
     scope = _scope(term, frame)
@@ -139,7 +139,7 @@ def _piece(term: Term, planned: Planned, reader: Reader) -> tuple[Piece, tuple[E
         reader.taken.update(extra)
     if plan.size >= NAMING_SIZE:
         reader.name_repeats(plan)
-    return Piece(planned, reader, scope), extra
+    return PlannedTerm(planned, reader, scope), extra
 
 
 def _assembled(graph: Diagram, reduction: Chain, plans: list[Planned]) -> Solution:
@@ -148,12 +148,12 @@ def _assembled(graph: Diagram, reduction: Chain, plans: list[Planned]) -> Soluti
     every_symbol = symbols_in(reduction.end).union(free)
     asked = tuple(e for term in terms(reduction.start) for e in (*term.of, *term.do, *term.of[0].world))
     spots = [(place, node) for place, node in places(reduction.end) if isinstance(node, Term)]
-    firsts: dict[Plan, Piece] = {}
+    firsts: dict[Plan, PlannedTerm] = {}
     pieces, arbitrary = [], list[Event]()
     for (_, term), planned in zip(spots, plans, strict=True):
         frame, plan = planned
         if plan not in firsts:
-            firsts[plan], extra = _piece(term, planned, Reader(frame, frame.mask(asked), every_symbol, where))
+            firsts[plan], extra = _piece(term, planned, PlanReader(frame, frame.mask(asked), every_symbol, where))
             arbitrary += extra
         pieces.append(firsts[plan]._replace(scope=firsts[plan].scope | _scope(term, frame)))
     for piece in firsts.values():

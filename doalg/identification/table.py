@@ -15,11 +15,11 @@ from doalg.identification.plans import Source
 
 OF, GIVEN, DO = range(3)
 # A role and a literal, or None for a symbol. The state None is absence, and is digit 0.
-State = tuple[int, Literal | None] | None
-Digits = dict[State, int]
+NodeState = tuple[int, Literal | None] | None
+Digits = dict[NodeState, int]
 
 
-def states_of(graph: Masks, terms: Sequence[Source]) -> list[list[State]]:
+def states_of(graph: Masks, terms: Sequence[Source]) -> list[list[NodeState]]:
     """For each node, the states that a derivation among `terms` can need."""
     found = []
     for node in range(len(graph.names)):
@@ -33,15 +33,15 @@ def states_of(graph: Masks, terms: Sequence[Source]) -> list[list[State]]:
     return found
 
 
-def state_in(term: Source, node: int) -> State:
+def state_in(term: Source, node: int) -> NodeState:
     role = next((role for role in (OF, GIVEN, DO) if term[role] >> node & 1), None)  # type: ignore[operator]
     return None if role is None else (role, dict(term.pins).get(node))
 
 
-class Table:
+class TermTable:
     """`offset[node][state]` is what that digit adds to a term's number, and `having` is the set of its terms."""
 
-    def __init__(self, graph: Masks, states: list[list[State]]) -> None:
+    def __init__(self, graph: Masks, states: list[list[NodeState]]) -> None:
         self.size = prod(map(len, states))
         self.all = (1 << self.size) - 1
         self.offset: list[Digits] = []

@@ -8,7 +8,7 @@ from doalg.errors import QueryError
 from doalg.operations import Operation, Outcome, Status
 from doalg.operations.identify import commented
 from doalg.operations.requests import (
-    Data,
+    DataOption,
     NotationOptions,
     QuantityOptions,
     Query,
@@ -25,7 +25,7 @@ _STATUSES = {"bounded": Status.RESULT, "contradicted": Status.NO, "unknown": Sta
 class BoundsRequest(NotationOptions, QuantityOptions, TableOptions):
     query: Query = None
     table: Tables = ()
-    data: Data = None
+    data: DataOption = None
     least: Annotated[float | None, "the least value that an outcome can take, for a mean"] = None
     greatest: Annotated[float | None, "the greatest value that an outcome can take, for a mean"] = None
     tolerance: Annotated[float, "how far each observed probability may be off"] = 0

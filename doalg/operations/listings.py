@@ -23,7 +23,7 @@ T = TypeVar("T")
 First = Annotated[Texts | None, "a node of the first set; by default, those marked exposure"]
 Second = Annotated[Texts | None, "a node of the second set; by default, those marked outcome"]
 Required = Annotated[Texts, Option("a node that every set must hold", "require")]
-Forbidden = Annotated[Texts, Option("a node that may not be used", "forbid")]
+ForbiddenNodes = Annotated[Texts, Option("a node that may not be used", "forbid")]
 Cost = Annotated[Texts, "NODE=NUMBER, for the cheapest set; other nodes cost 1"]
 Limit = Annotated[int, "stop after this many"]
 SEPARATOR_KINDS = ("minimal", "all", "one", "smallest", "canonical", "test")
@@ -47,7 +47,7 @@ class EffectOptions(MarkOptions):
     treatment: Annotated[Texts | None, "a treatment; by default, those marked exposure"] = None
     outcome: Annotated[Texts | None, "an outcome; by default, those marked outcome"] = None
     required: Required = ()
-    forbidden: Forbidden = ()
+    forbidden: ForbiddenNodes = ()
     limit: Limit = 1000
 
 

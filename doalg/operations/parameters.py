@@ -23,8 +23,8 @@ Texts = Sequence[str]
 # - "document": text. A command names a file, or - for stdin, and a request holds the text or its JSON.
 # - "source": the same, but a command may give the text itself.
 # - "tables": a list. A command names files, and a request holds JSON tables.
-Kind = Literal["text", "texts", "int", "number", "flag", "value", "graph", "document", "source", "tables"]
-_KINDS: dict[object, Kind] = {str: "text", Texts: "texts", int: "int", float: "number", bool: "flag"}
+FieldKind = Literal["text", "texts", "int", "number", "flag", "value", "graph", "document", "source", "tables"]
+_KINDS: dict[object, FieldKind] = {str: "text", Texts: "texts", int: "int", float: "number", bool: "flag"}
 _JSON_SCALARS = (str, bool, int, float)
 _LONGEST_TIMEOUT = 1_000_000
 _PARAMETERS: dict[type, dict[str, "Parameter"]] = {}
@@ -35,7 +35,7 @@ class Option(NamedTuple):
 
     help: str
     name: str = ""
-    kind: Kind | None = None
+    kind: FieldKind | None = None
     choices: tuple[str, ...] = ()
     positional: bool = False
 
@@ -48,7 +48,7 @@ class Parameter(NamedTuple):
 
     name: str
     attribute: str
-    kind: Kind
+    kind: FieldKind
     help: str
     choices: tuple[str, ...]
     positional: bool

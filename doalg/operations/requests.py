@@ -19,7 +19,7 @@ Tables = Annotated[
     Sequence[Any],
     Option("a CSV, Parquet, Excel, Stata, SPSS or R file, or one for each --data", kind="tables", positional=True),
 ]
-Data = Annotated[Texts | None, 'a distribution at hand, such as "P(Y | do(M))", or "all experiments"']
+DataOption = Annotated[Texts | None, 'a distribution at hand, such as "P(Y | do(M))", or "all experiments"']
 SearchBudget = Annotated[int | None, "the most work that a search may do (default: 1000, a few seconds)"]
 Continuous = Annotated[Texts, "treat this column as continuous, however few values it has"]
 Weights = Annotated[str | None, "the column of sampling weights"]
@@ -63,7 +63,7 @@ class QuantityOptions(GraphRequest):
 class DataOptions(Request):
     """The data at hand"""
 
-    data: Data = None
+    data: DataOption = None
     missing: Annotated[Texts, 'a variable that is missing when R_NAME is 0; "NAME=R" names its indicator'] = ()
 
 
@@ -138,7 +138,7 @@ def tables_in(given: Sequence[Any]) -> list[Any]:
     They become tables here, so that no text in a request can pass for the name of a file.
     """
     extras.require("Working with data", "numpy")
-    from doalg.data.frames import written_out
+    from doalg.data.dataframes import written_out
 
     if all(isinstance(item, dict) and not any(isinstance(v, list) for v in item.values()) for item in given):
         return [written_out(list(given))]

@@ -13,7 +13,7 @@ from doalg.operations.listings import (
     SEPARATOR_KINDS,
     Cost,
     First,
-    Forbidden,
+    ForbiddenNodes,
     Limit,
     Required,
     Second,
@@ -34,7 +34,7 @@ class SeparateRequest(GraphRequest):
     given: Annotated[Texts | None, "a node that is conditioned on"] = None
     kind: Annotated[str | None, Option("test the given set (default), or find sets", choices=SEPARATOR_KINDS)] = None
     required: Required = ()
-    forbidden: Forbidden = ()
+    forbidden: ForbiddenNodes = ()
     cost: Cost = ()
     limit: Limit = 1000
 

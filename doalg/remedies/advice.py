@@ -9,8 +9,8 @@ from doalg.identification.failures import value_text
 from doalg.identification.indicators import indicators_of
 from doalg.problem import Problem
 from doalg.remedies.changes import Change, cause_names, populations_of
-from doalg.remedies.instruments import Wald, wald_estimands
 from doalg.remedies.options import Options
+from doalg.remedies.wald import Wald, wald_estimands
 from doalg.render.text import name_text
 
 # Enough for the best of each kind on a small graph, and for some minimal set on a large one.

@@ -19,10 +19,10 @@ from doalg.problem import Problem
 from doalg.records import Json, Record
 from doalg.remedies.advice import NEEDLESS, advice, removes_effect, wald_advice, wald_assumptions
 from doalg.remedies.changes import Change, Edge, EdgeJson, attempt, changed, edges_json
-from doalg.remedies.instruments import has_instrument_form, tries_covariates, wald_estimands
+from doalg.remedies.cheapest import Found
 from doalg.remedies.options import STEPS, Options
 from doalg.remedies.reliance import Reliance, leanings
-from doalg.remedies.search import Found
+from doalg.remedies.wald import has_instrument_form, tries_covariates, wald_estimands
 from doalg.render.display import display_formula
 from doalg.render.notation import DEFAULT, Notation
 

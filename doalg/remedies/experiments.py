@@ -13,14 +13,14 @@ from operator import or_
 
 from doalg.identification.cfactors import CFactors
 from doalg.remedies.changes import Change
+from doalg.remedies.cheapest import Budget, Found, SpentError, minimal_sets, shrunk
 from doalg.remedies.effects import Effects
-from doalg.remedies.search import Budget, Found, SpentError, minimal_sets, shrunk
 
-Design = tuple[frozenset[str], ...]
+ExperimentSet = tuple[frozenset[str], ...]
 Group = tuple[int, ...]
 
 
-def cheapest_designs(effects: Effects, costs: Mapping[str, float], most: int, budget: Budget) -> Found[Design]:
+def cheapest_designs(effects: Effects, costs: Mapping[str, float], most: int, budget: Budget) -> Found[ExperimentSet]:
     """The cheapest design, then other minimal single experiments. `costs` has the settable nodes, likeliest first."""
     return _Designer(effects, costs, budget).designs(most)
 
@@ -33,10 +33,10 @@ class _Designer:
         for district in effects.blocked(Change()):
             arrived, hull, _, _ = self._factors.narrow(district, effects.everything, effects.hidden)
             self._hulls[district] = district if arrived else hull
-        self._singles: dict[Group, list[Design]] = {}
-        self._best: dict[Group, list[Design]] = {(): [()]}
+        self._singles: dict[Group, list[ExperimentSet]] = {}
+        self._best: dict[Group, list[ExperimentSet]] = {(): [()]}
 
-    def designs(self, most: int) -> Found[Design]:
+    def designs(self, most: int) -> Found[ExperimentSet]:
         group = tuple(self._hulls)
         if not all(self._gives(district, self._settable([district])) for district in group):
             return Found([], True, False)
@@ -49,7 +49,7 @@ class _Designer:
         options = sorted(dict.fromkeys(options or [self._greedy(group)]), key=self._price)
         return Found(options[:most], proven, singles.more or self._clash(group))
 
-    def _price(self, design: Design) -> tuple[float, int, int]:
+    def _price(self, design: ExperimentSet) -> tuple[float, int, int]:
         return fsum(self._costs[name] for names in design for name in names), sum(map(len, design)), len(design)
 
     def _gives(self, district: int, do: int) -> bool:
@@ -68,7 +68,7 @@ class _Designer:
         """Whether one district may want another's node set. If not, one experiment is as cheap as several."""
         return bool(reduce(or_, [self._hulls[district] & ~district for district in group]) & reduce(or_, group))
 
-    def _one_experiment(self, group: Group, most: int) -> Found[Design]:
+    def _one_experiment(self, group: Group, most: int) -> Found[ExperimentSet]:
         work = sum(self._hulls[district].bit_count() for district in group)
 
         def passes(names: frozenset[str]) -> bool:
@@ -81,13 +81,13 @@ class _Designer:
         sets, proven, more = minimal_sets(costs, passes, most, self._budget)
         return Found([(names,) for names in sets], proven, more)
 
-    def _cheapest(self, group: Group) -> list[Design]:
+    def _cheapest(self, group: Group) -> list[ExperimentSet]:
         """The best way to share the districts out among experiments."""
         if group not in self._best:
             self._best[group] = [min(self._shares(group), key=self._price)]
         return self._best[group]
 
-    def _shares(self, group: Group) -> Iterator[Design]:
+    def _shares(self, group: Group) -> Iterator[ExperimentSet]:
         first, *others = group
         for size in range(len(others), -1 if self._clash(group) else len(others) - 1, -1):
             for partners in combinations(others, size):
@@ -99,7 +99,7 @@ class _Designer:
                 for design in self._singles[part]:
                     yield design + self._cheapest(tuple(other for other in others if other not in partners))[0]
 
-    def _greedy(self, group: Group) -> Design:
+    def _greedy(self, group: Group) -> ExperimentSet:
         """An experiment for each district that the earlier ones do not give. It takes polynomial time."""
         mask, design = self._effects.mask, list[frozenset[str]]()
         for district in group:

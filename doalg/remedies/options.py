@@ -12,9 +12,9 @@ from doalg.graph.edges import closure
 from doalg.identification.indicators import indicators_of
 from doalg.problem import Problem
 from doalg.remedies.changes import TRIAL_BUDGET, Change, Edge, Inapplicable, attempt, changed, formula_for, nearest
+from doalg.remedies.cheapest import Budget, Found, minimal_sets
 from doalg.remedies.effects import as_effects
 from doalg.remedies.experiments import cheapest_designs
-from doalg.remedies.search import Budget, Found, minimal_sets
 
 T = TypeVar("T")
 STEPS = 20_000_000

@@ -17,7 +17,7 @@ from doalg.identification.solver import solve
 from doalg.problem import Problem
 from doalg.records import Json, Record
 from doalg.remedies.changes import TRIAL_BUDGET, Edge, EdgeJson, edges_json, nearest
-from doalg.remedies.search import Budget, SpentError
+from doalg.remedies.cheapest import Budget, SpentError
 from doalg.scm.exact import PRIME, Exact
 from doalg.scm.generic import literals_in, random_network, random_policies, spans_worlds
 

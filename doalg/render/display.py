@@ -5,7 +5,7 @@ from math import inf
 
 from doalg.expr.tree import Expr, Formula, Literal
 from doalg.render.layout import Layout
-from doalg.render.lines import GLUE, SPACE, Line, Piece, Row
+from doalg.render.lines import GLUE, SPACE, Line, Piece, PieceRow
 from doalg.render.notation import DEFAULT, Notation
 from doalg.render.text import literal_text, name_text
 
@@ -29,10 +29,10 @@ class Display(Layout):
     def width(self) -> float:
         return self.notation.columns or inf
 
-    def name(self, name: str) -> Row:
+    def name(self, name: str) -> PieceRow:
         return [_piece(name_text(name))]
 
-    def literal(self, value: Literal) -> Row:
+    def literal(self, value: Literal) -> PieceRow:
         return [_piece(literal_text(value))]
 
     def phrase(self, words: str) -> Piece:
@@ -41,18 +41,18 @@ class Display(Layout):
     def primed(self, base: Piece, count: int) -> Piece:
         return _piece(base.source + "′" * count)
 
-    def subscripted(self, base: Row, below: Row) -> Row:
+    def subscripted(self, base: PieceRow, below: PieceRow) -> PieceRow:
         return self.row(base, "_{", below, "}")
 
-    def no_action(self) -> Row:
+    def no_action(self) -> PieceRow:
         return []
 
-    def operator(self, sign: str, below: Sequence[Row]) -> Row:
+    def operator(self, sign: str, below: Sequence[PieceRow]) -> PieceRow:
         row = self.joined(", ", below)
         return [_piece(f"{sign}_{row[0].source}")] if len(row) == 1 else self.subscripted(self.row(sign), row)
 
 
-def plain(row: Row) -> str:
+def plain(row: PieceRow) -> str:
     return "".join([piece.source for piece in row])
 
 

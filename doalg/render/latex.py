@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from doalg.expr.tree import Expr, Formula
 from doalg.render.latex_names import math_name
-from doalg.render.lines import GLUE, SPACE, Line, Piece, Row
+from doalg.render.lines import GLUE, SPACE, Line, Piece, PieceRow
 from doalg.render.notation import DEFAULT, Notation
 from doalg.render.typeset import SIGN_WIDTHS, Typeset, text_width
 
@@ -35,13 +35,13 @@ class Latex(Typeset):
         source = f"{{{base.source}}}" if "^" in base.source else base.source
         return base._replace(source=source + "'" * count, width=base.width + 0.3 * count)
 
-    def below(self, base: Piece, lines: Sequence[Row]) -> str:
+    def below(self, base: Piece, lines: Sequence[PieceRow]) -> str:
         # MathJax expands no macro in a formula of over 5 kB, which rules out \substack and the control space.
         text = source(lines[0]) if len(lines) == 1 else rf"\begin{{subarray}}{{c}} {_stack(lines)} \end{{subarray}}"
         is_subscripted = "_{" in base.source
         return f"{base.source}{'{}' * is_subscripted}_{{{text}}}"
 
-    def fraction(self, numerator: Sequence[Row], denominator: Sequence[Row]) -> str:
+    def fraction(self, numerator: Sequence[PieceRow], denominator: Sequence[PieceRow]) -> str:
         top, bottom = (
             source(side[0]) if len(side) == 1 else rf"\begin{{gathered}} {_stack(side)} \end{{gathered}}"
             for side in (numerator, denominator)
@@ -49,7 +49,7 @@ class Latex(Typeset):
         # TeX would shrink a fraction in a fraction, and a third level past reading.
         return rf"\{'d' * bool(self._fractions)}frac{{{top}}}{{{bottom}}}"
 
-    def barred(self, row: Row, above: bool) -> str:
+    def barred(self, row: PieceRow, above: bool) -> str:
         return rf"\{'over' if above else 'under'}line{{{source(row)}}}"
 
 
@@ -57,12 +57,12 @@ def _quads(count: int) -> str:
     return r"\qquad " * (count // 2) + r"\quad " * (count % 2)
 
 
-def _stack(lines: Sequence[Row]) -> str:
+def _stack(lines: Sequence[PieceRow]) -> str:
     # After \\, a bracket would be read as an optional argument, and + as a sign.
     return r" \\ ".join("{}" * (line[0].sign in ("[", " + ", " − ", "× ")) + source(line) for line in lines)
 
 
-def source(row: Row) -> str:
+def source(row: PieceRow) -> str:
     parts = [piece.source for piece in row]
     for i, piece in enumerate(row[1:-1], 1):
         if piece.sign == GLUE and row[i - 1].sign[:1] in ("Σ", "∫"):

@@ -24,13 +24,13 @@ from doalg.expr.tree import (
 )
 from doalg.expr.walk import bodies, children, flattened, own_events
 from doalg.render.expectations import as_expectations
-from doalg.render.lines import GLUE, SPACE, Line, Piece, Row, broken
+from doalg.render.lines import GLUE, SPACE, Line, Piece, PieceRow, broken
 from doalg.render.notation import Notation
 from doalg.render.printer import Printer
-from doalg.render.worlds import as_intervention
+from doalg.render.subscripts import as_intervention
 
 
-class Layout(Printer[Row]):
+class Layout(Printer[PieceRow]):
     """`exprs` and `names` are all that will be printed together, so that no two variables look alike.
 
     A medium supplies the width of a `quad`, its `signs` and the abstract methods.
@@ -50,17 +50,17 @@ class Layout(Printer[Row]):
             if (owner := owners.setdefault(called, var)) != var:
                 raise DoalgError(f"{owner} and {var} would both print as {called}. Give one of them another symbol.")
         self._lower_case = Counter(called.lower() for called in owners)
-        self._shown: dict[Event, Row] = {}
+        self._shown: dict[Event, PieceRow] = {}
 
     @property
     @abstractmethod
     def width(self) -> float: ...
 
     @abstractmethod
-    def name(self, name: str) -> Row: ...
+    def name(self, name: str) -> PieceRow: ...
 
     @abstractmethod
-    def literal(self, value: Literal) -> Row: ...
+    def literal(self, value: Literal) -> PieceRow: ...
 
     @abstractmethod
     def phrase(self, words: str) -> Piece:
@@ -70,18 +70,18 @@ class Layout(Printer[Row]):
     def primed(self, base: Piece, count: int) -> Piece: ...
 
     @abstractmethod
-    def subscripted(self, base: Row, below: Row) -> Row: ...
+    def subscripted(self, base: PieceRow, below: PieceRow) -> PieceRow: ...
 
     @abstractmethod
-    def operator(self, sign: str, below: Sequence[Row]) -> Row:
+    def operator(self, sign: str, below: Sequence[PieceRow]) -> PieceRow:
         """A Σ or an E, with the list that stands under it."""
 
-    def no_action(self) -> Row:
+    def no_action(self) -> PieceRow:
         """The subscript of a natural value, without which it would read as a symbol."""
         return self.row("∅")
 
-    def row(self, *parts: Row | str) -> Row:
-        row: Row = []
+    def row(self, *parts: PieceRow | str) -> PieceRow:
+        row: PieceRow = []
         for part in parts:
             if isinstance(part, str):
                 row.append(self.signs[part])
@@ -89,33 +89,33 @@ class Layout(Printer[Row]):
                 row += part
         return row
 
-    def indented(self, row: Row, first: int, later: int) -> list[Line]:
+    def indented(self, row: PieceRow, first: int, later: int) -> list[Line]:
         """`row` broken to the width, with an indent for its first line and one for the later ones."""
         lines = broken(row, self.width - first * self.quad, self.width - later * self.quad, self.signs["× "])
         return [Line(later if i else first, line) for i, line in enumerate(lines)]
 
-    def words(self, text: str) -> Row:
+    def words(self, text: str) -> PieceRow:
         return self.joined(SPACE, ([self.phrase(word)] for word in text.split()))
 
-    def sentence(self, *parts: Row | str) -> Row:
+    def sentence(self, *parts: PieceRow | str) -> PieceRow:
         """Prose and mathematics, with spaces between them."""
         return self.joined(SPACE, (self.words(part) if isinstance(part, str) else part for part in parts))
 
-    def bracket(self, shown: Row) -> Row:
+    def bracket(self, shown: PieceRow) -> PieceRow:
         return self.row("⟦", shown, "⟧")
 
-    def enclosed(self, expr: Expr, shown: Row, *loose: type) -> Row:
+    def enclosed(self, expr: Expr, shown: PieceRow, *loose: type) -> PieceRow:
         # Beside other factors, 1/2 or the value -3 would be misread.
         is_literal = isinstance(expr, Value) and not expr.of.symbol and Ratio in loose
         if is_literal or (isinstance(expr, Number) and len(shown) > 1 and Ratio in loose):
             return self.row("(", shown, ")")
         return super().enclosed(expr, shown, *loose)
 
-    def number(self, number: Number) -> Row:
+    def number(self, number: Number) -> PieceRow:
         whole, parts = number.value.as_integer_ratio()
         return self.literal(whole) if parts == 1 else self.row(self.literal(whole), "/", self.literal(parts))
 
-    def call(self, name: str, arguments: Row) -> Row:
+    def call(self, name: str, arguments: PieceRow) -> PieceRow:
         return self.row(self.name("π" + name[2:] if name.rstrip("0123456789") == "pi" else name), "(", arguments, ")")
 
     @property
@@ -126,13 +126,13 @@ class Layout(Printer[Row]):
         """Whether some variable, or its value, is called so."""
         return name.lower() in self._lower_case
 
-    def node(self, var: str) -> Row:
+    def node(self, var: str) -> PieceRow:
         return self.name(self._called[var])
 
-    def nodes(self, names: Iterable[str]) -> Row:
+    def nodes(self, names: Iterable[str]) -> PieceRow:
         return self.joined(", ", map(self.node, names))
 
-    def value(self, event: Event) -> Row:
+    def value(self, event: Event) -> PieceRow:
         if event.value is not None:
             return self.literal(event.value)
         stem = event.symbol.rstrip("'")
@@ -147,12 +147,12 @@ class Layout(Printer[Row]):
         is_others = borrowed and stem.lower() != self._called[event.var].lower()
         return self.subscripted(shown, self.node(event.var)) if is_others else shown
 
-    def event(self, event: Event) -> Row:
+    def event(self, event: Event) -> PieceRow:
         if (shown := self._shown.get(event)) is None:
             shown = self._shown[event] = self._event(event, self._world(event.world))
         return shown
 
-    def _event(self, event: Event, world: Row) -> Row:
+    def _event(self, event: Event, world: PieceRow) -> PieceRow:
         if event.nested and not event.world:
             return self.subscripted(self.node(event.var), self.no_action())
         if event.nested:
@@ -161,25 +161,25 @@ class Layout(Printer[Row]):
             return self._in_world(self.value(event), world)
         return self.row(self._in_world(self.node(event.var), world), "=", self.value(event))
 
-    def _world(self, world: Events) -> Row:
+    def _world(self, world: Events) -> PieceRow:
         # Y(1) is clear only where nothing else is ever set, or marked as the exposure.
         is_alone = len(world) == len(self._set) == 1 and self._set.issuperset(self.notation.exposures)
         if self.notation.style == "potential" and is_alone and not world[0].nested:
             return self.value(world[0])
         return self.events(world)
 
-    def _in_world(self, base: Row, world: Row) -> Row:
+    def _in_world(self, base: PieceRow, world: PieceRow) -> PieceRow:
         if world and (self.notation.style == "potential" or "" in self._set):
             return self.row(base, "(", world, ")")
         return self.subscripted(base, world) if world else base
 
-    def term(self, term: Term) -> Row:
+    def term(self, term: Term) -> PieceRow:
         notation = self.notation
         if notation.style == "do":
             term = as_intervention(term)
         if notation.populations:
             term = _starred(term, notation.populations)
-        world: Row = []
+        world: PieceRow = []
         if notation.style in ("subscript", "potential") and (term.do or term.policies) and not term.counterfactual:
             world = self.settings(term) if term.policies else self._world(term.do)
         if world:
@@ -196,7 +196,7 @@ class Layout(Printer[Row]):
         letter = "p" if density else notation.letter
         return self.row(letter + "*" * term.star, "(", self.joined(", ", of), conditions, ")")
 
-    def sum(self, over: Events, body: Expr) -> Row:
+    def sum(self, over: Events, body: Expr) -> PieceRow:
         if not self.notation.expectations:
             return self._sum(over, body)
         weights, over, factors = as_expectations(over, body)
@@ -204,45 +204,45 @@ class Layout(Printer[Row]):
         signs = [self.operator("E", [self.row(self.events(w.of), "∼", self(w))]) for w in weights]
         return self.joined(GLUE, [*signs, self.bracket(inside)]) if signs else inside
 
-    def _sum(self, over: Events, body: Expr) -> Row:
+    def _sum(self, over: Events, body: Expr) -> PieceRow:
         summed = [self.value(event) for event in over if not self.notation.is_continuous(event.var)]
         steps = [self.row("d", self.value(event)) for event in over if self.notation.is_continuous(event.var)]
         signs = [self.operator("Σ", summed)] if summed else []
         signs += [self.row("∫" * len(steps) if len(steps) < 4 else "∫⋯∫")] if steps else []
         return self.joined(GLUE, [*signs, self.operand(body, Add), *steps])
 
-    def same(self, first: Event, second: Event) -> Row:
+    def same(self, first: Event, second: Event) -> PieceRow:
         return self._equal(first, self.value(second))
 
-    def _equal(self, event: Event, other: Row) -> Row:
+    def _equal(self, event: Event, other: PieceRow) -> PieceRow:
         if self.notation.is_continuous(event.var):
             return self.row("δ", "(", self.value(event), " − ", other, ")")
         return self.row("1", "[", self.value(event), " = ", other, "]")
 
-    def policy(self, policy: Policy) -> Row:
+    def policy(self, policy: Policy) -> PieceRow:
         reads = self.events(policy.reads)
         if policy.random:
             return self.call(policy.name, self.row(self.event(policy.of), self.row(" | ", reads) if reads else []))
         return self._equal(policy.of, self.call(policy.name, reads))
 
-    def setting(self, policy: Policy) -> Row:
+    def setting(self, policy: Policy) -> PieceRow:
         rule = self.call(policy.name, self.nodes(event.var for event in policy.reads))
         return self.row(self.node(policy.of.var), " ~ " if policy.random else " = ", rule)
 
-    def independence(self, claim: SideCondition) -> Row:
+    def independence(self, claim: SideCondition) -> PieceRow:
         given = self.row(" | ", self.nodes(claim.given)) if claim.given else []
         separation = self.row(self.nodes(claim.first), " ⊥ ", self.nodes(claim.second), given)
         return self.sentence(separation, "in", self.mutilated(claim.cut_into, claim.cut_out_of))
 
-    def exchangeable(self, groups: Sequence[Events], given: Events) -> Row:
+    def exchangeable(self, groups: Sequence[Events], given: Events) -> PieceRow:
         """An independence of counterfactual variables. The events' own values play no part."""
 
-        def variables(events: Events) -> Row:
+        def variables(events: Events) -> PieceRow:
             return self.joined(", ", (self._in_world(self.node(e.var), self._world(e.world)) for e in events))
 
         return self.row(self.joined(" ⊥ ", map(variables, groups)), self.row(" | ", variables(given)) if given else [])
 
-    def mutilated(self, into: Sequence[str], out_of: Sequence[str]) -> Row:
+    def mutilated(self, into: Sequence[str], out_of: Sequence[str]) -> PieceRow:
         sides = [self.sentence(side, self.nodes(cut)) for side, cut in (("into", into), ("out of", out_of)) if cut]
         if not sides:
             return self.row("G")
@@ -268,7 +268,7 @@ class Layout(Printer[Row]):
         ]
         if formula.any_value:
             *others, last = map(self.value, formula.any_value)
-            both: list[Row | str] = [self.joined(", ", others), "and"] if others else []
+            both: list[PieceRow | str] = [self.joined(", ", others), "and"] if others else []
             rows.append(self.sentence("for any value of", *both, last))
         return [line for row in rows for line in self.indented(row, 1, 3)]
 

@@ -12,7 +12,7 @@ class Piece(NamedTuple):
     height: int = 1
 
 
-Row = list[Piece]
+PieceRow = list[Piece]
 
 
 class Line(NamedTuple):
@@ -22,8 +22,8 @@ class Line(NamedTuple):
     """
 
     indent: int
-    row: Row
-    reason: Row | None = None
+    row: PieceRow
+    reason: PieceRow | None = None
     attached: bool = False
 
 
@@ -36,11 +36,11 @@ _DEPTH = {"(": 2.5, "do(": 2.5, "[": 2.5, "_{": 2.5, "⟦": 0.6, ")": -2.5, "]":
 _EMPTINESS = 4.0
 
 
-def width_of(row: Row) -> float:
+def width_of(row: PieceRow) -> float:
     return sum([piece.width for piece in row])
 
 
-def broken(row: Row, first: float, later: float, times: Piece) -> list[Row]:
+def broken(row: PieceRow, first: float, later: float, times: Piece) -> list[PieceRow]:
     """Lines that fit in `first` and then in `later`. A product that is cut goes on with `times`.
 
     Each line ends where that costs least: at a loose operator, outside brackets, and with little left empty.
@@ -51,7 +51,7 @@ def broken(row: Row, first: float, later: float, times: Piece) -> list[Row]:
     for before, piece in zip([row[0], *row], row, strict=False):
         costs.append(depth + _BREAK_BEFORE.get(piece.sign, _BREAK_AFTER.get(before.sign, _LAST_RESORT)))
         depth += _DEPTH.get(piece.sign, 0)
-    lines: list[Row] = []
+    lines: list[PieceRow] = []
     start, room = 0, first
     while start < len(row):
         lead = {" ": [times], GLUE: [], SPACE: []}.get(row[start].sign, [row[start]])

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from html import escape
 
-from doalg.render.lines import GLUE, SPACE, Piece, Row
+from doalg.render.lines import GLUE, SPACE, Piece, PieceRow
 from doalg.render.typeset import SIGN_WIDTHS, Typeset, text_width
 
 _FENCE = '<mo stretchy="false">{}</mo>'
@@ -47,29 +47,29 @@ class MathML(Typeset):
         source = f'<mrow>{base.source}<mo lspace="0.05em" rspace="0">{"′" * count}</mo></mrow>'
         return base._replace(source=source, width=base.width + 0.3 * count)
 
-    def below(self, base: Piece, lines: Sequence[Row]) -> str:
+    def below(self, base: Piece, lines: Sequence[PieceRow]) -> str:
         tag = "munder" if base.sign == "Σ" else "msub"
         return f"<{tag}>{base.source}{_stack(lines)}</{tag}>"
 
-    def fraction(self, numerator: Sequence[Row], denominator: Sequence[Row]) -> str:
+    def fraction(self, numerator: Sequence[PieceRow], denominator: Sequence[PieceRow]) -> str:
         # A browser would shrink a fraction in a fraction.
         style = ' displaystyle="true"' * bool(self._fractions)
         return f"<mfrac{style}>{_stack(numerator)}{_stack(denominator)}</mfrac>"
 
-    def barred(self, row: Row, above: bool) -> str:
+    def barred(self, row: PieceRow, above: bool) -> str:
         return f'<mrow class="{"over" if above else "under"}">{_group(row)}</mrow>'
 
 
-def _group(row: Row) -> str:
+def _group(row: PieceRow) -> str:
     return f"<mrow>{''.join([piece.source for piece in row])}</mrow>"
 
 
-def _stack(lines: Sequence[Row]) -> str:
+def _stack(lines: Sequence[PieceRow]) -> str:
     if len(lines) == 1:
         return _group(lines[0])
     return "<mtable>" + "".join(f"<mtr><mtd>{_group(line)}</mtd></mtr>" for line in lines) + "</mtable>"
 
 
-def math(row: Row, display: bool = False) -> str:
+def math(row: PieceRow, display: bool = False) -> str:
     """One element, which stands in a line of text or, with `display`, has a display's large operators."""
     return f'<math displaystyle="{str(display).lower()}">{_group(row)}</math>'

@@ -9,7 +9,7 @@ from math import inf
 
 from doalg.expr.tree import ONE, Expr, Literal, Number, Ratio
 from doalg.render.layout import Layout
-from doalg.render.lines import GLUE, SPACE, Piece, Row, broken, width_of
+from doalg.render.lines import GLUE, SPACE, Piece, PieceRow, broken, width_of
 from doalg.render.printer import LOOSE
 
 # No narrower than in Computer Modern's italics, with their corrections. Times and Palatino fit these too.
@@ -68,15 +68,15 @@ class Typeset(Layout):
     def numeral(self, text: str) -> str: ...
 
     @abstractmethod
-    def below(self, base: Piece, lines: Sequence[Row]) -> str: ...
+    def below(self, base: Piece, lines: Sequence[PieceRow]) -> str: ...
 
     @abstractmethod
-    def fraction(self, numerator: Sequence[Row], denominator: Sequence[Row]) -> str: ...
+    def fraction(self, numerator: Sequence[PieceRow], denominator: Sequence[PieceRow]) -> str: ...
 
     @abstractmethod
-    def barred(self, row: Row, above: bool) -> str: ...
+    def barred(self, row: PieceRow, above: bool) -> str: ...
 
-    def name(self, name: str) -> Row:
+    def name(self, name: str) -> PieceRow:
         indexed = _INDEXED.fullmatch(name)
         # X1 and X_1 both get a subscript, unless both are here.
         if indexed and ("_" not in name or not self.is_taken(name.replace("_", ""))):
@@ -84,16 +84,16 @@ class Typeset(Layout):
             return [Piece(self.below(letter, [[index]]), letter.width + _SCRIPT * index.width, "indexed")]
         return self._spelled(f"“{name}”" if _MISLEADING.search(name) else name, False)
 
-    def literal(self, value: Literal) -> Row:
+    def literal(self, value: Literal) -> PieceRow:
         if not isinstance(value, str):
             return self._digits(str(value))
         return self._spelled(value if value[:1].isalpha() and not _MISLEADING.search(value) else f"“{value}”", True)
 
-    def _digits(self, text: str) -> Row:
+    def _digits(self, text: str) -> PieceRow:
         parts = [text[i : i + 20] for i in range(0, len(text), 20)]
         return [Piece(self.numeral(part), 0.5 * len(part) + 0.3 * part.count("-")) for part in parts]
 
-    def _spelled(self, text: str, upright: bool) -> Row:
+    def _spelled(self, text: str, upright: bool) -> PieceRow:
         width = text_width(text, self.notation.unicode)
         if width <= self.room - 3 or len(text) == 1:
             return [Piece(self.letters(text, upright), width)]
@@ -101,7 +101,7 @@ class Typeset(Layout):
             return self.joined(SPACE, (self._spelled(word, upright) for word in words))
         return self._spelled(text[: len(text) // 2], upright) + self._spelled(text[len(text) // 2 :], upright)
 
-    def subscripted(self, base: Row, below: Row) -> Row:
+    def subscripted(self, base: PieceRow, below: PieceRow) -> PieceRow:
         last = base[-1]
         if last.sign == "indexed":
             below = self.row("[", below, "]")
@@ -109,7 +109,7 @@ class Typeset(Layout):
             return self.row(base, "(", below, ")")
         return [*base[:-1], Piece(self.below(last, [below]), width)]
 
-    def operator(self, sign: str, below: Sequence[Row]) -> Row:
+    def operator(self, sign: str, below: Sequence[PieceRow]) -> PieceRow:
         """A long list is stacked, and a longer one is shared out among several signs."""
         lines = [below[0]]
         for item in below[1:]:
@@ -119,7 +119,7 @@ class Typeset(Layout):
                 lines.append(item)
         return self.joined(GLUE, (self._stacked(sign, lines[i : i + 3]) for i in range(0, len(lines), 3)))
 
-    def _stacked(self, sign: str, lines: Sequence[Row]) -> Row:
+    def _stacked(self, sign: str, lines: Sequence[PieceRow]) -> PieceRow:
         base, below = self.signs[sign], _SCRIPT * max(map(width_of, lines))
         # In a fraction, a sum's sign is smaller, and its list stands beside it and not under it.
         width = max(base.width, below + 0.2) if sign == "Σ" else base.width + below
@@ -128,14 +128,14 @@ class Typeset(Layout):
             return self.row(sign, "(", self.joined(", ", lines), ")")
         return [Piece(self.below(base, lines), width, sign, height=len(lines))]
 
-    def number(self, number: Number) -> Row:
+    def number(self, number: Number) -> PieceRow:
         whole, parts = (Number(Fraction(part)) for part in number.value.as_integer_ratio())
         return super().number(number) if parts == ONE else self.ratio(whole, parts)
 
-    def enclosed(self, expr: Expr, shown: Row, *loose: type) -> Row:
+    def enclosed(self, expr: Expr, shown: PieceRow, *loose: type) -> PieceRow:
         return shown if isinstance(expr, Ratio) and len(shown) == 1 else super().enclosed(expr, shown, *loose)
 
-    def ratio(self, numerator: Expr, denominator: Expr) -> Row:
+    def ratio(self, numerator: Expr, denominator: Expr) -> PieceRow:
         self._fractions += 1
         top, bottom = self(numerator), self(denominator)
         self._fractions -= 1
@@ -147,7 +147,7 @@ class Typeset(Layout):
             return self.row(self.enclosed(numerator, top, *LOOSE), " / ", self.enclosed(denominator, bottom, *LOOSE))
         return [Piece(self.fraction(*sides), width, height=height)]
 
-    def mutilated(self, into: Sequence[str], out_of: Sequence[str]) -> Row:
+    def mutilated(self, into: Sequence[str], out_of: Sequence[str]) -> PieceRow:
         """Pearl's notation: a bar above the nodes whose incoming edges are cut, and below for outgoing ones."""
         cuts = [(self.nodes(cut), above) for cut, above in ((into, True), (out_of, False)) if cut]
         below = self.joined(GLUE, ([Piece(self.barred(row, above), width_of(row))] for row, above in cuts))

@@ -12,12 +12,12 @@ from doalg.identification.failures import Hedge
 from doalg.identification.positivity import positivity
 from doalg.identification.premises import KINDS, Premises
 from doalg.problem import Problem
+from doalg.render.derivations import contents, derivation
 from doalg.render.latex import Latex
-from doalg.render.lines import Row
+from doalg.render.lines import PieceRow
 from doalg.render.mathml import MathML
 from doalg.render.notation import Notation
-from doalg.render.proofs import contents, derivation
-from doalg.render.worlds import in_one_world
+from doalg.render.subscripts import in_one_world
 from doalg.reports import references
 from doalg.reports.findings import Derived, Underived
 from doalg.reports.html_page import HtmlPage
@@ -58,9 +58,12 @@ def _is_readable(result: Derived) -> bool:
     return next(islice(nodes, MOST_PROOF_NODES, None), None) is None
 
 
-def _listed(rows: Sequence[Row], comma: str = ", ") -> list[str | Row]:
+def _listed(rows: Sequence[PieceRow], comma: str = ", ") -> list[str | PieceRow]:
     """As in a sentence; a long list ends with a count."""
-    items: list[str | Row] = [*rows[:_MOST_LISTED], *[f"{len(rows) - _MOST_LISTED} more"] * (len(rows) > _MOST_LISTED)]
+    items: list[str | PieceRow] = [
+        *rows[:_MOST_LISTED],
+        *[f"{len(rows) - _MOST_LISTED} more"] * (len(rows) > _MOST_LISTED),
+    ]
     joints = ["", *[comma] * (len(items) - 2), " and " if comma == ", " else f"{comma}and "]
     return [part for pair in zip(joints, items, strict=False) for part in pair]
 
@@ -119,7 +122,7 @@ class _Writer:
     def setting(self, highlight: Highlight) -> None:
         """The figure, and what its marks and symbols mean."""
         graph, page = self.graph, self.page
-        caption: list[str | Row] = ["The causal graph."]
+        caption: list[str | PieceRow] = ["The causal graph."]
         caption += [" A two-headed edge stands for a hidden common cause."] * bool(graph.bidirected)
         caption += [" The hedge is highlighted."] * (highlight != PLAIN)
         try:
@@ -132,7 +135,7 @@ class _Writer:
             ("A unit is in the sample when it has the value 1 of ", graph.selected),
             ("The target population, whose distribution has a star, has the value 0 of ", graph.population),
         ]
-        legend: list[str | Row] = []
+        legend: list[str | PieceRow] = []
         for meaning, names in marks:
             legend += [meaning, *self.names(names), ". "] if names else []
         for name in dict(self.show.notation.symbols):
@@ -170,7 +173,7 @@ class _Writer:
                 "here; doalg identify gives it with the option --proof."
             )
         else:
-            key: list[str | Row] = ["Each step has been checked by doalg's kernel."]
+            key: list[str | PieceRow] = ["Each step has been checked by doalg's kernel."]
             if any(step.independence for step in steps):
                 key += [" The rules are those of the do-calculus (Pearl 1995). A bar above a subscript of "]
                 key += [show.row("G"), " cuts the edges into those nodes, and a bar below cuts the edges out of them."]

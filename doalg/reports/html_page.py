@@ -6,7 +6,7 @@ from html import escape
 from doalg.draw.highlight import Highlight
 from doalg.draw.svg import svg
 from doalg.graph.diagram import Diagram
-from doalg.render.lines import Line, Row
+from doalg.render.lines import Line, PieceRow
 from doalg.render.mathml import math
 from doalg.reports.page import WIDTH, Page, Text
 
@@ -36,13 +36,13 @@ class HtmlPage(Page):
     def prose(self, words: str) -> str:
         return escape("".join(char if char.isprintable() else " " for char in words))
 
-    def inline(self, row: Row) -> str:
+    def inline(self, row: PieceRow) -> str:
         return math(row)
 
     def section(self, title: str) -> None:
         self.blocks.append(f"<h2>{self.prose(title)}</h2>")
 
-    def paragraph(self, *text: str | Row, lead: str = "") -> None:
+    def paragraph(self, *text: str | PieceRow, lead: str = "") -> None:
         self.blocks.append("<p>" + f"<b>{self.prose(lead)}</b> " * bool(lead) + f"{self.text(text)}</p>")
 
     def items(self, texts: Iterable[Text]) -> None:

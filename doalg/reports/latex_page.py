@@ -8,7 +8,7 @@ from doalg.draw.tikz import tikz
 from doalg.graph.diagram import Diagram
 from doalg.render.latex import aligned, source
 from doalg.render.latex_names import escape
-from doalg.render.lines import Line, Row
+from doalg.render.lines import Line, PieceRow
 from doalg.render.typeset import text_width
 from doalg.reports.page import WIDTH, Page, Text
 
@@ -28,13 +28,13 @@ class LatexPage(Page):
             return escape(word, unicode)
         return self._word(word[: len(word) // 2]) + r"\allowbreak{}" + self._word(word[len(word) // 2 :])
 
-    def inline(self, row: Row) -> str:
+    def inline(self, row: PieceRow) -> str:
         return f"${source(row)}$"
 
     def section(self, title: str) -> None:
         self.blocks.append(rf"\subsection*{{{self.prose(title)}}}")
 
-    def paragraph(self, *text: str | Row, lead: str = "") -> None:
+    def paragraph(self, *text: str | PieceRow, lead: str = "") -> None:
         self.blocks.append(rf"\textbf{{{self.prose(lead)}}} " * bool(lead) + self.text(text))
 
     def items(self, texts: Iterable[Text]) -> None:

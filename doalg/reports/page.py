@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from doalg.draw.highlight import Highlight
 from doalg.graph.diagram import Diagram
-from doalg.render.lines import Line, Row, broken
+from doalg.render.lines import Line, PieceRow, broken
 from doalg.render.typeset import Typeset
 
 # Prose, and mathematics within it. The prose brings its own spaces.
-Text = Sequence[str | Row]
+Text = Sequence[str | PieceRow]
 WIDTH = 450
 _INLINE_EMS = 16
 
@@ -26,7 +26,7 @@ class Page(ABC):
     def text(self, text: Text) -> str:
         return "".join(self.prose(part) if isinstance(part, str) else " ".join(self._pieces(part)) for part in text)
 
-    def _pieces(self, row: Row) -> Iterator[str]:
+    def _pieces(self, row: PieceRow) -> Iterator[str]:
         """Short formulas, between which a line of the paragraph may break."""
         return map(self.inline, broken(row, _INLINE_EMS, _INLINE_EMS, self.show.signs["× "]))
 
@@ -34,13 +34,13 @@ class Page(ABC):
     def prose(self, words: str) -> str: ...
 
     @abstractmethod
-    def inline(self, row: Row) -> str: ...
+    def inline(self, row: PieceRow) -> str: ...
 
     @abstractmethod
     def section(self, title: str) -> None: ...
 
     @abstractmethod
-    def paragraph(self, *text: str | Row, lead: str = "") -> None:
+    def paragraph(self, *text: str | PieceRow, lead: str = "") -> None:
         """`lead` is set in bold before the text."""
 
     @abstractmethod

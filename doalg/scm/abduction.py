@@ -13,8 +13,8 @@ from typing import Any
 from doalg.errors import ModelError, QueryError
 from doalg.scm.model import Model, fold
 from doalg.scm.operators import Fault, apply
-from doalg.scm.tables import State, state_of
-from doalg.syntax.models import DISTRIBUTIONS, Apply, Read, Step
+from doalg.scm.sparse import State, state_of
+from doalg.syntax.models import DISTRIBUTIONS, Apply, Instruction, Read
 
 # The weight of each unknown, and under None the constant. Text is a constant alone.
 Form = dict[int | None, Any]
@@ -69,7 +69,7 @@ class _Unit:
             weight = 1 / Fraction(form[newest])
             self._solved[newest] = _combined((weight, {None: value}), (-weight, form), (1, {newest: 1}))
 
-    def visit(self, world: Mapping[str, Form], var: str, position: int, step: Step, forms: list[Form]) -> Form:
+    def visit(self, world: Mapping[str, Form], var: str, position: int, step: Instruction, forms: list[Form]) -> Form:
         if isinstance(step, Read):
             return self.reduced(world[step.name])
         values = [_known(form) for form in forms]

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple, Self
 from doalg.errors import QueryError
 from doalg.expr.tree import Event, Events, Formula, Number, Policy, Same, Term, Value
 from doalg.scm.algebra import Algebra, Leaf
-from doalg.scm.network import Mechanism, Network, Worlds, mechanism_of
-from doalg.scm.tables import (
-    Row,
+from doalg.scm.network import Mechanism, Network, WorldCopies, mechanism_of
+from doalg.scm.sparse import (
+    Assignment,
+    SparseTable,
     State,
-    Table,
     eliminate,
     multiply,
     reduced,
@@ -26,7 +26,7 @@ from doalg.scm.tables import (
 # A right formula is an identity between rational functions of the model's weights, so it holds modulo a prime too.
 PRIME = 2**61 - 1
 # For a policy and the values that it reads, the chance of each value that it may set.
-Policies = Callable[[Policy, Row], Mapping[State, Fraction | int]]
+Policies = Callable[[Policy, Assignment], Mapping[State, Fraction | int]]
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Undefined:
     """
 
     axes: Events
-    row: Row
+    row: Assignment
     failure: str = ""
 
     def _absorb(self, other: object) -> Self:
@@ -58,59 +58,61 @@ class Difference(NamedTuple):
         return 0 if isinstance(self.second, Undefined) else abs(self.first - self.second)
 
 
-def no_policies(policy: Policy, row: Row) -> Mapping[State, Fraction]:
+def no_policies(policy: Policy, row: Assignment) -> Mapping[State, Fraction]:
     raise QueryError(f"The policy {policy.name} is not defined. Give it as policies={{{policy.name!r}: function}}.")
 
 
-class Exact(Algebra[Table]):
+class Exact(Algebra[SparseTable]):
     """Evaluates in `network`. With a `modulus`, numbers stay small, and are good only for comparing."""
 
     def __init__(self, network: Network, policies: Policies = no_policies, modulus: int | None = None) -> None:
         self.network, self.domains, self.policies, self.modulus = network, network.domains, policies, modulus
-        self._joints: dict[tuple[frozenset[Event], Events, tuple[Policy, ...]], Table] = {}
-        self._terms: dict[Term, Table] = {}
+        self._joints: dict[tuple[frozenset[Event], Events, tuple[Policy, ...]], SparseTable] = {}
+        self._terms: dict[Term, SparseTable] = {}
 
-    def leaf(self, expr: Leaf) -> Table:
+    def leaf(self, expr: Leaf) -> SparseTable:
         match expr:
             case Number(value):
-                return Table((), {(): self._number(value)} if value else {})
+                return SparseTable((), {(): self._number(value)} if value else {})
             case Value(event):
                 values = self._values(event)
                 if texts := [value for value in values if isinstance(value, str)]:
                     raise QueryError(
                         f'{event.var} takes the value "{texts[0]}", which is no number, so it has no mean.'
                     )
-                return renamed(Table((event,), {(v,): self._number(v) for v in values if v}), (event,))
+                return renamed(SparseTable((event,), {(v,): self._number(v) for v in values if v}), (event,))
             case Same(first, second):
-                return renamed(Table((first, second), {(v, v): 1 for v in self._values(first)}), (first, second))
+                return renamed(SparseTable((first, second), {(v, v): 1 for v in self._values(first)}), (first, second))
             case Policy(_, event, reads):
                 _, weights, total = self._policy(expr)
-                return self._divided(renamed(Table((*reads, event), weights), (*reads, event)), total)
+                return self._divided(renamed(SparseTable((*reads, event), weights), (*reads, event)), total)
         if expr not in self._terms:
             self._terms[expr] = self._term(expr)
         return self._terms[expr]
 
-    def sum_product(self, factors: Sequence[Table], over: Events) -> Table:
+    def sum_product(self, factors: Sequence[SparseTable], over: Events) -> SparseTable:
         return eliminate(factors, over, self.domains, self.modulus)
 
-    def ratio(self, numerator: Table, denominator: Table) -> Table:
+    def ratio(self, numerator: SparseTable, denominator: SparseTable) -> SparseTable:
         known = {row: cell for row, cell in denominator.cells.items() if cell and not isinstance(cell, Undefined)}
-        inverses = Table(denominator.axes, dict(zip(known, self._inverses(list(known.values())), strict=True)))
+        inverses = SparseTable(denominator.axes, dict(zip(known, self._inverses(list(known.values())), strict=True)))
         result = reduced(multiply(numerator, inverses), self.modulus)
         rows = rows_of([self.domains[axis.var] for axis in denominator.axes])
         gaps = {row: denominator.cells.get(row) or Undefined(denominator.axes, row) for row in rows if row not in known}
-        result.cells.update(spread(Table(denominator.axes, gaps), result.axes, self.domains) if gaps else {})
+        result.cells.update(spread(SparseTable(denominator.axes, gaps), result.axes, self.domains) if gaps else {})
         return result
 
-    def add(self, terms: Sequence[Table]) -> Table:
+    def add(self, terms: Sequence[SparseTable]) -> SparseTable:
         axes = tuple(dict.fromkeys(axis for term in terms for axis in term.axes))
-        cells: dict[Row, Any] = {}
+        cells: dict[Assignment, Any] = {}
         for term in terms:
             for row, cell in spread(term, axes, self.domains).items():
                 cells[row] = cells.get(row, 0) + cell
-        return Table(axes, {row: cell for row, cell in reduced(Table(axes, cells), self.modulus).cells.items() if cell})
+        return SparseTable(
+            axes, {row: cell for row, cell in reduced(SparseTable(axes, cells), self.modulus).cells.items() if cell}
+        )
 
-    def renamed(self, table: Table, targets: Mapping[Event, Event]) -> Table:
+    def renamed(self, table: SparseTable, targets: Mapping[Event, Event]) -> SparseTable:
         return renamed(table, [targets[axis] for axis in table.axes])
 
     def difference(self, first: Formula, second: Formula) -> Difference | None:
@@ -136,9 +138,11 @@ class Exact(Algebra[Table]):
     def _number(self, value: Any) -> Any:
         return value.numerator * pow(value.denominator, -1, self.modulus) % self.modulus if self.modulus else value
 
-    def _divided(self, table: Table, total: int) -> Table:
+    def _divided(self, table: SparseTable, total: int) -> SparseTable:
         inverse = self._number(Fraction(1, total))
-        return reduced(Table(table.axes, {row: cell * inverse for row, cell in table.cells.items()}), self.modulus)
+        return reduced(
+            SparseTable(table.axes, {row: cell * inverse for row, cell in table.cells.items()}), self.modulus
+        )
 
     def _inverses(self, cells: list[Any]) -> list[Any]:
         if not (modulus := self.modulus):
@@ -155,7 +159,7 @@ class Exact(Algebra[Table]):
             raise QueryError(f"{policy.name} sets {policy.of.var} to {stray.pop()}, a value that it never takes.")
         return mechanism_of(inputs, laws)
 
-    def _term(self, term: Term) -> Table:
+    def _term(self, term: Term) -> SparseTable:
         if term.star:
             raise QueryError("P* needs a graph that marks a population. Write its condition out, as in P(Y | T=0).")
         of = (Event(term.of[0].var, "(mean)", world=term.of[0].world),) if term.mean else term.of
@@ -165,11 +169,13 @@ class Exact(Algebra[Table]):
             table = self.add([self.sum_product([table, self.leaf(Value(outcome))], (outcome,))])
         return self.ratio(table, self.joint(term.given, term)) if term.given else table
 
-    def joint(self, events: Events, term: Term) -> Table:
+    def joint(self, events: Events, term: Term) -> SparseTable:
         """The chance of all the events together, under the term's actions."""
         key = frozenset(events), term.do, term.policies
         if key not in self._joints:
-            worlds = Worlds(self.network, term.do, {policy.of.var: self._policy(policy) for policy in term.policies})
+            worlds = WorldCopies(
+                self.network, term.do, {policy.of.var: self._policy(policy) for policy in term.policies}
+            )
             copies = [(worlds.copy(event), event.within(())) for event in events]
             free = set(worlds.copies.values())
             pinned = {copy: value for copy, value in copies if copy in free}

@@ -11,7 +11,7 @@ from doalg.expr.walk import flattened, own_events, places
 from doalg.graph.diagram import Diagram
 from doalg.scm.exact import Policies
 from doalg.scm.network import Mechanism, Network
-from doalg.scm.tables import Domains, Row, State, require_room, rows_of, state_of
+from doalg.scm.sparse import Assignment, Domains, State, require_room, rows_of, state_of
 
 # Chances are multiples of 1/FINE, so that a wrong formula has next to no chance of being right by luck.
 FINE = 2**28
@@ -55,7 +55,7 @@ def _weights(random: Random, size: int, total: int) -> list[int]:
     return [b - a for a, b in pairwise([0, *sorted(random.sample(range(1, total), size - 1)), total])]
 
 
-def _function(random: Random, inputs: Sequence[Sequence[State]], values: Sequence[State]) -> dict[Row, int]:
+def _function(random: Random, inputs: Sequence[Sequence[State]], values: Sequence[State]) -> dict[Assignment, int]:
     """For each state of the noise, which is the last input, a function of the others: all there are, if they fit."""
     *parents, noise = inputs
     require_room(prod(map(len, inputs)))
@@ -128,7 +128,7 @@ def random_network(
 def random_policies(domains: Domains, seed: int = 0, grain: int = FINE) -> Policies:
     """An arbitrary rule for every policy's name."""
 
-    def law(policy: Policy, row: Row) -> Mapping[State, Fraction | int]:
+    def law(policy: Policy, row: Assignment) -> Mapping[State, Fraction | int]:
         random, values = Random(f"{seed} {policy.name} {row}"), domains[policy.of.var]
         if not policy.random:
             return {random.choice(values): 1}

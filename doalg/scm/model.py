@@ -10,7 +10,7 @@ from typing import TypeVar
 from doalg import limits
 from doalg.errors import GraphError, ModelError, propose
 from doalg.graph.diagram import Diagram, Parts
-from doalg.syntax.models import Program, Read, Statement, Step
+from doalg.syntax.models import Instruction, Program, Read, Statement
 
 T = TypeVar("T")
 # U, N, U1, N_Y and the like, as the textbooks write noise.
@@ -21,7 +21,7 @@ def reads(program: Program) -> tuple[str, ...]:
     return tuple(dict.fromkeys(step.name for step in program if isinstance(step, Read)))
 
 
-def fold(program: Program, visit: Callable[[int, Step, list[T]], T]) -> T:
+def fold(program: Program, visit: Callable[[int, Instruction, list[T]], T]) -> T:
     """Run a postfix program. `visit` is given each step with its position and its operands."""
     stack: list[T] = []
     for position, step in enumerate(program):

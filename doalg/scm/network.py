@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from doalg.errors import QueryError
 from doalg.expr.tree import Event, Events
-from doalg.scm.tables import Domains, Row, State, Table, renamed, require_room
+from doalg.scm.sparse import Assignment, Domains, SparseTable, State, renamed, require_room
 
 
 class Mechanism(NamedTuple):
@@ -21,7 +21,7 @@ class Mechanism(NamedTuple):
     """
 
     inputs: tuple[str, ...]
-    weights: dict[Row, int]
+    weights: dict[Assignment, int]
     total: int = 1
 
 
@@ -32,9 +32,9 @@ class Network(NamedTuple):
     domains: Domains
 
 
-def _with_noise(mechanism: Mechanism) -> tuple[dict[Row, int], dict[Row, int]]:
+def _with_noise(mechanism: Mechanism) -> tuple[dict[Assignment, int], dict[Assignment, int]]:
     """The law of the private noise, and the mechanism as a function of that noise and its inputs."""
-    reached: Counter[Row] = Counter()
+    reached: Counter[Assignment] = Counter()
     stretches = {}
     for row, weight in mechanism.weights.items():
         stretches[row] = reached[row[:-1]], reached[row[:-1]] + weight
@@ -49,7 +49,7 @@ def _with_noise(mechanism: Mechanism) -> tuple[dict[Row, int], dict[Row, int]]:
     return {(state,): end - start for state, (start, end) in enumerate(pairwise(cuts))}, function
 
 
-class Worlds:
+class WorldCopies:
     """The copies of the variables that some events need. Two copies with the same inputs are one.
 
     A copy is an axis. A variable that is set has for its copy the symbol or the literal that it is set to;
@@ -89,28 +89,28 @@ class Worlds:
                 world[var] = self.copies.setdefault(key, Event(var, f"#{len(self.copies)}"))
         return world[event.var]
 
-    def factors(self, pinned: Mapping[Event, Event]) -> tuple[list[Table], int]:
+    def factors(self, pinned: Mapping[Event, Event]) -> tuple[list[SparseTable], int]:
         """Tables for all the copies, with `pinned` ones renamed, and their total weight."""
         counts = Counter([var for var, _ in self.copies])
         tables, total = [], 1
-        functions: dict[str, dict[Row, int]] = {}
+        functions: dict[str, dict[Assignment, int]] = {}
         for (var, inputs), copy in self.copies.items():
             mechanism = self._mechanism(var)
             axes = tuple([pinned.get(axis, axis) for axis in (*inputs, copy)])
             if counts[var] == 1 or mechanism.total == 1:
                 total *= mechanism.total
-                tables.append(renamed(Table(axes, mechanism.weights), axes))
+                tables.append(renamed(SparseTable(axes, mechanism.weights), axes))
                 continue
             shared = Event(var, "#noise")
             if var not in functions:
                 law, functions[var] = _with_noise(mechanism)
                 total *= mechanism.total
-                tables.append(Table((shared,), law))
-            tables.append(renamed(Table((shared, *axes), functions[var]), (shared, *axes)))
+                tables.append(SparseTable((shared,), law))
+            tables.append(renamed(SparseTable((shared, *axes), functions[var]), (shared, *axes)))
         return tables, total
 
 
-def mechanism_of(inputs: tuple[str, ...], laws: Mapping[Row, Mapping[State, Fraction | int]]) -> Mechanism:
+def mechanism_of(inputs: tuple[str, ...], laws: Mapping[Assignment, Mapping[State, Fraction | int]]) -> Mechanism:
     """From a law of the value for each row of the inputs."""
     total = lcm(*{chance.denominator for law in laws.values() for chance in law.values()})
     weights = {

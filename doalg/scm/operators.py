@@ -8,8 +8,8 @@ from functools import reduce
 from typing import Any, NamedTuple
 
 from doalg.errors import ModelError
-from doalg.scm.tables import State, state_of
-from doalg.syntax.models import DISTRIBUTIONS, Apply, Call, Constant, Lookup, Step
+from doalg.scm.sparse import State, state_of
+from doalg.syntax.models import DISTRIBUTIONS, Apply, Call, Constant, Instruction, Lookup
 
 FINITE = ("Bernoulli", "Categorical", "Binomial")
 _BITS = 10_000
@@ -82,7 +82,7 @@ def _failure(name: str, operands: Sequence[State]) -> Fault:
     return Fault(f"{text} has no value" + " (^ is XOR; a power is **)" * (name == "^"))
 
 
-def apply(step: Step, operands: Sequence[Any]) -> Any:
+def apply(step: Instruction, operands: Sequence[Any]) -> Any:
     """The value of any step but a name or a draw."""
     if isinstance(step, Apply) and step.name == "if":
         return operands[1] if isinstance(operands[1], Fault) else operands[0 if operands[1] else 2]
@@ -105,7 +105,7 @@ def apply(step: Step, operands: Sequence[Any]) -> Any:
     return _failure(name, operands)
 
 
-def law(step: Step, operands: Sequence[Any]) -> dict[Any, Fraction | int] | Fault:
+def law(step: Instruction, operands: Sequence[Any]) -> dict[Any, Fraction | int] | Fault:
     """The chances of the values of a draw from a finite distribution, in rising order."""
     assert isinstance(step, Apply) and step.name in DISTRIBUTIONS
     if fault := next((value for value in operands if isinstance(value, Fault)), None):

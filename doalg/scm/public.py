@@ -17,7 +17,7 @@ from doalg.scm.abduction import predict
 from doalg.scm.exact import no_policies
 from doalg.scm.generic import random_network
 from doalg.scm.model import Model
-from doalg.scm.tables import Row, State, state_of
+from doalg.scm.sparse import Assignment, State, state_of
 from doalg.scm.tabulation import continuous_draw
 from doalg.scm.values import Evaluator, literal_of
 from doalg.scm.writing import dump_model, listed_noise, load_model, model_lines, model_of
@@ -25,7 +25,7 @@ from doalg.syntax.models import Apply, Call, Constant, Program, Read, Statement,
 from doalg.syntax.queries import parse_formula
 
 if TYPE_CHECKING:
-    from doalg.scm.sampling import Column
+    from doalg.scm.sampling import Draws
 
 SAMPLE_CELLS = 200_000_000
 
@@ -63,7 +63,9 @@ def _program(name: str, source: object) -> Program:
     return (Constant(_state(name, source)),)
 
 
-def _policy_law(rules: Mapping[str, Callable[..., Any]], policy: Policy, row: Row) -> Mapping[State, Fraction | int]:
+def _policy_law(
+    rules: Mapping[str, Callable[..., Any]], policy: Policy, row: Assignment
+) -> Mapping[State, Fraction | int]:
     if policy.name not in rules:
         return no_policies(policy, row)
     result = rules[policy.name](*row)
@@ -166,7 +168,7 @@ class SCM:
             programs[name] = (Constant(value),) if isinstance(value, str) else _program(name, value)
         return type(self)(self._model.do(programs))
 
-    def sample(self, size: int, seed: int = 0, hidden: bool = False) -> dict[str, "Column"]:
+    def sample(self, size: int, seed: int = 0, hidden: bool = False) -> dict[str, "Draws"]:
         """One numpy array for each observed variable; with `hidden`, for the latent ones and the noise too.
 
         With the same seed, row i is the same unit in this model and in every `do()` of it.
@@ -184,7 +186,7 @@ class SCM:
         query: str | Expr | Formula,
         at: Mapping[str, object] | None = None,
         policies: Mapping[str, Callable[..., Any]] | None = None,
-    ) -> Fraction | dict[Row, Fraction]:
+    ) -> Fraction | dict[Assignment, Fraction]:
         """The exact value of a query or of an estimand, in a model with finite noise.
 
         `at` gives values to variables or symbols. If some are left free, the result maps their values, in the
@@ -197,7 +199,7 @@ class SCM:
         axes, cells = self._evaluator.values(formula, _states(at), partial(_policy_law, policies) if policies else None)
         return cells if axes else cells[()]
 
-    def joint(self, variables: Names | None = None) -> dict[Row, Fraction]:
+    def joint(self, variables: Names | None = None) -> dict[Assignment, Fraction]:
         """The exact law of `variables`, by default of `observed`: the chance of each row that can occur."""
         names = self.observed if variables is None else (variables,) if isinstance(variables, str) else tuple(variables)
         return self._evaluator.law(tuple(Event(name, f"v{i}") for i, name in enumerate(names)))

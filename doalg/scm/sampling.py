@@ -12,10 +12,10 @@ from doalg import extras
 from doalg.errors import ModelError
 from doalg.scm.model import Model, fold
 from doalg.scm.operators import ARITHMETIC, NEEDS, SLACK
-from doalg.scm.tables import State, state_of
-from doalg.syntax.models import DISTRIBUTIONS, Apply, Call, Constant, Lookup, Read, Step
+from doalg.scm.sparse import State, state_of
+from doalg.syntax.models import DISTRIBUTIONS, Apply, Call, Constant, Instruction, Lookup, Read
 
-Column = NDArray[Any]
+Draws = NDArray[Any]
 _SCIPY = {"Binomial": "binom", "Poisson": "poisson", "Gamma": "gamma", "Beta": "beta", "StudentT": "t"}
 _LARGEST_WHOLE = 2**62
 _COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
@@ -41,22 +41,22 @@ def _plain(value: State) -> int | float | str:
     )
 
 
-def _finite(values: Column) -> Column:
+def _finite(values: Draws) -> Draws:
     """Infinity could vanish in a comparison, and so becomes the not-a-number that marks a failure."""
     return np.where(np.isinf(values), np.nan, values) if np.isinf(values).any() else values
 
 
-def _whole(values: Column) -> Column:
+def _whole(values: Draws) -> Draws:
     """As integers, if all of them are."""
     fits = values.dtype.kind == "b" or (values.dtype.kind == "f" and np.all(np.abs(values) < 2**53))
     return values.astype(np.int64) if fits and np.all(values == np.floor(values)) else values
 
 
-def _draw(name: str, random: np.random.Generator, size: int, params: list[Column]) -> Column:
+def _draw(name: str, random: np.random.Generator, size: int, params: list[Draws]) -> Draws:
     """A fixed function of the parameters and of the stream; not a number where the parameters are wrong."""
     first, last = params[0], params[-1]
     valid: Any = last >= 0
-    values: Column
+    values: Draws
     match name:
         case "Bernoulli":
             values, valid = random.random(size) >= 1 - first, (first >= 0) & (first <= 1)
@@ -80,7 +80,7 @@ def _draw(name: str, random: np.random.Generator, size: int, params: list[Column
     return _whole(values) if name in ("Bernoulli", "Binomial", "Poisson") else values
 
 
-def _lookup(step: Lookup, keys: list[Column]) -> Column:
+def _lookup(step: Lookup, keys: list[Draws]) -> Draws:
     """Looks up each distinct row of keys once."""
     keys = list(np.broadcast_arrays(*map(np.atleast_1d, keys)))
     tables: list[Any] = [step.table]
@@ -95,7 +95,7 @@ def _lookup(step: Lookup, keys: list[Column]) -> Column:
     return np.array([np.nan if entry is None else _plain(entry) for entry in tables])[codes]
 
 
-def _call(function: Callable[..., Any], operands: list[Column]) -> Column:
+def _call(function: Callable[..., Any], operands: list[Draws]) -> Draws:
     try:
         return np.asarray(function(*operands))
     except (TypeError, ValueError):  # It was written for single values, with `if` or the math module.
@@ -104,7 +104,7 @@ def _call(function: Callable[..., Any], operands: list[Column]) -> Column:
         )
 
 
-def _apply(name: str, operands: list[Column]) -> Column:
+def _apply(name: str, operands: list[Draws]) -> Draws:
     kinds = {operand.dtype.kind for operand in operands}
     if name == "if":
         chosen = np.where(operands[1] != 0, operands[0], operands[2])
@@ -133,10 +133,10 @@ def _apply(name: str, operands: list[Column]) -> Column:
     return _whole(values) if name == "floor" or (name == "**" and kinds == {"i"}) else values
 
 
-def sample(model: Model, size: int, seed: int, names: Iterable[str]) -> dict[str, Column]:
-    columns: dict[str, Column] = {}
+def sample(model: Model, size: int, seed: int, names: Iterable[str]) -> dict[str, Draws]:
+    columns: dict[str, Draws] = {}
 
-    def visit(var: str, position: int, step: Step, operands: list[Column]) -> Column:
+    def visit(var: str, position: int, step: Instruction, operands: list[Draws]) -> Draws:
         match step:
             case Constant(value):
                 return np.asarray(_plain(value))
@@ -167,7 +167,7 @@ def sample(model: Model, size: int, seed: int, names: Iterable[str]) -> dict[str
     return {name: columns[name] for name in names}
 
 
-def _column(values: Column, size: int) -> Column:
+def _column(values: Draws, size: int) -> Draws:
     if values.dtype.kind == "O":
         values = np.array([_plain(value) for value in values.ravel()])
     if values.dtype.kind not in "biufU" or values.shape not in ((), (1,), (size,)):

@@ -10,8 +10,8 @@ from doalg.scm.exact import Undefined
 from doalg.scm.model import Model, fold
 from doalg.scm.network import Mechanism, Network, mechanism_of
 from doalg.scm.operators import FINITE, Fault, apply, law
-from doalg.scm.tables import Row, State, picker, rows_of
-from doalg.syntax.models import DISTRIBUTIONS, Apply, Read, Step
+from doalg.scm.sparse import Assignment, State, picker, rows_of
+from doalg.syntax.models import DISTRIBUTIONS, Apply, Instruction, Read
 
 _NARROW = 64
 
@@ -20,7 +20,7 @@ class _Piece(NamedTuple):
     """A part of an equation: its value for each row of the variables that it reads."""
 
     inputs: tuple[str, ...]
-    values: dict[Row, Any]
+    values: dict[Assignment, Any]
 
 
 def continuous_draw(model: Model) -> tuple[str, str] | None:
@@ -51,7 +51,7 @@ class _Tabulator:
             return piece
         return self.auxiliary(Mechanism(piece.inputs, {(*row, value): 1 for row, value in piece.values.items()}))
 
-    def visit(self, position: int, step: Step, pieces: list[_Piece]) -> _Piece:
+    def visit(self, position: int, step: Instruction, pieces: list[_Piece]) -> _Piece:
         if isinstance(step, Read):
             return self.read(step.name)
         reads = {piece.inputs for piece in pieces if piece.inputs}
@@ -63,7 +63,7 @@ class _Tabulator:
         operands = ((row, [values[pick(row)] for values, pick in columns]) for row in rows)
         if isinstance(step, Apply) and step.name in DISTRIBUTIONS:
             laws = {row: law(step, values) for row, values in operands}
-            chances: dict[Row, Any] = {
+            chances: dict[Assignment, Any] = {
                 r: {found: 1} if isinstance(found, Fault) else found for r, found in laws.items()
             }
             return self.auxiliary(mechanism_of(inputs, chances))
@@ -74,7 +74,7 @@ class _Tabulator:
         if len(faults) == len(piece.values):
             raise ModelError(f"In the equation of {name}, {next(iter(faults.values())).message}.")
         domain = self.domains[name] = _sorted(set(piece.values.values()).union(extra).difference(faults.values()))
-        weights: dict[Row, Any] = {(*row, value): 1 for row, value in piece.values.items() if row not in faults}
+        weights: dict[Assignment, Any] = {(*row, value): 1 for row, value in piece.values.items() if row not in faults}
         for row, fault in faults.items():
             cell = Undefined(tuple(map(Event, piece.inputs)), row, f"In the equation of {name}, {fault.message}.")
             weights.update({(*row, value): cell for value in domain})

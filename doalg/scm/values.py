@@ -12,7 +12,7 @@ from doalg.scm.exact import Exact, Policies, Undefined, no_policies
 from doalg.scm.generic import events_in
 from doalg.scm.model import Model
 from doalg.scm.network import Network
-from doalg.scm.tables import Row, State, Table, renamed, rows_of, spread, state_of
+from doalg.scm.sparse import Assignment, SparseTable, State, renamed, rows_of, spread, state_of
 from doalg.scm.tabulation import network_of
 from doalg.syntax.models import Constant
 
@@ -48,7 +48,7 @@ def literal_of(value: State) -> Literal:
     return float(value) if isinstance(value, Fraction) else value
 
 
-def scalar(table: Table) -> Fraction:
+def scalar(table: SparseTable) -> Fraction:
     return _defined(table.cells.get((), 0))
 
 
@@ -86,7 +86,7 @@ class Evaluator:
                 raise QueryError(f'{symbol} is a category of {var}. Put it in quotes: {var}="{symbol}".')
         return Exact(network, policies or no_policies)
 
-    def values(self, formula: Formula, at: Mapping[str, State], policies: Policies | None = None) -> Table:
+    def values(self, formula: Formula, at: Mapping[str, State], policies: Policies | None = None) -> SparseTable:
         """The formula for every row of the symbols that `at` leaves free."""
         mentioned = (event for event in free_symbols(formula.formula) if event not in formula.any_value)
         symbols = tuple(dict.fromkeys([*formula.free, *mentioned]))
@@ -106,13 +106,13 @@ class Evaluator:
         cells = spread(table, axes + spare, exact.domains)
         choices = list(rows_of([exact.domains[axis.var] for axis in spare]))
 
-        def cell(row: Row) -> Fraction:
+        def cell(row: Assignment) -> Fraction:
             found = [cells.get(row + choice, 0) for choice in choices]
             return _defined(next((value for value in found if not isinstance(value, Undefined)), found[0]))
 
-        return Table(axes, {row: cell(row) for row in rows_of([exact.domains[axis.var] for axis in axes])})
+        return SparseTable(axes, {row: cell(row) for row in rows_of([exact.domains[axis.var] for axis in axes])})
 
-    def law(self, of: Events, given: Events = ()) -> dict[Row, Fraction]:
+    def law(self, of: Events, given: Events = ()) -> dict[Assignment, Fraction]:
         """The rows of `of` that can occur, with their chances."""
         formula = Formula(Term(of, given))
         exact = self._exact(formula, {})

@@ -12,17 +12,17 @@ from doalg.render.text import name_text, quoted
 from doalg.scm.model import NOISE_NAME, Model, fold, reads
 from doalg.scm.network import Network
 from doalg.scm.operators import apply, law
-from doalg.scm.tables import Row, State, state_of
+from doalg.scm.sparse import Assignment, State, state_of
 from doalg.syntax.models import (
     DISTRIBUTIONS,
     Apply,
     Call,
     Constant,
+    Instruction,
     Lookup,
     Program,
     Read,
     Statement,
-    Step,
     draws,
     parse_equation,
 )
@@ -57,7 +57,7 @@ def _constant(value: State) -> tuple[str, int]:
     ]
 
 
-def _written(position: int, step: Step, operands: list[tuple[str, int]]) -> tuple[str, int]:
+def _written(position: int, step: Instruction, operands: list[tuple[str, int]]) -> tuple[str, int]:
     """The text of a step, and how tightly it binds."""
 
     def operand(i: int, least: int) -> str:
@@ -178,7 +178,7 @@ def _tabulated(network: Network, name: str) -> Program:
     inputs, weights, total = network.mechanisms[name]
     values = network.domains[name]
 
-    def lookup(entries: Mapping[Row, State]) -> Program:
+    def lookup(entries: Mapping[Assignment, State]) -> Program:
         if not inputs:
             return _number(entries[()])
         table: dict[State, Any] = {}

@@ -9,7 +9,7 @@ from typing import Any, Literal, Union, get_args, get_origin, get_type_hints, is
 from doalg.errors import DoalgError
 from doalg.expr.wire import VERSION
 from doalg.operations import SUMMARIES, operation
-from doalg.operations.parameters import Kind, Parameter, parameters_of
+from doalg.operations.parameters import FieldKind, Parameter, parameters_of
 from doalg.records import Json, Record
 from doalg.shells.batch import ErrorResult
 
@@ -22,7 +22,7 @@ _PLAIN: dict[object, Json] = {
     Fraction: {"type": "string", "pattern": "^-?[0-9]+(/[0-9]+)?$"},
     Any: {},
 }
-_KINDS: dict[Kind, Json] = {
+_KINDS: dict[FieldKind, Json] = {
     "graph": {"type": ["string", "object"]},
     "text": _PLAIN[str],
     "texts": {"type": ["array", "string"], "items": _PLAIN[str]},

@@ -16,7 +16,7 @@ from doalg.expr.tree import Expr, Formula, default_symbol
 from doalg.graph.diagram import Diagram
 from doalg.syntax.parser import Language, Misplaced
 from doalg.syntax.queries import parse_claim
-from doalg.syntax.symbols import NUMBER, Node, Symbols, is_own_symbol, parts, refusal, set_apart, split, values_in
+from doalg.syntax.symbols import NUMBER, DraftNode, Symbols, is_own_symbol, parts, refusal, set_apart, split, values_in
 from doalg.syntax.tex import RANGES, plain
 
 CHARACTERS = 1_000_000
@@ -62,16 +62,16 @@ def _is_number(item: Any) -> bool:
     return getattr(item, "data", "") == "factor" and bool(NUMBER.fullmatch(parts(item)[0]))
 
 
-def _alone(token: Token) -> Node:
+def _alone(token: Token) -> DraftNode:
     return Tree("event", [Tree("variable", [token])])
 
 
-def _is_policy(event: Node) -> bool:
+def _is_policy(event: DraftNode) -> bool:
     return len(parts(event)) == 3 and (parts(event)[1] == "~" or parts(parts(event)[2])[1:2] in (["("], ["["]))
 
 
 class _Speller:
-    def __init__(self, symbols: Symbols, tree: Node, graph: Diagram) -> None:
+    def __init__(self, symbols: Symbols, tree: DraftNode, graph: Diagram) -> None:
         self._symbols, self._graph = symbols, graph
         symbols.written = {split(token)[0] for token in tree.scan_values(lambda token: isinstance(token, Token))}
         self._policies: dict[str, tuple[str, str]] = {}
@@ -90,7 +90,7 @@ class _Speller:
             elif not below:
                 symbols.owners.setdefault(split(value)[0], set()).add(var)
 
-    def _joined(self, node: Node) -> tuple[Token, list[Node]]:
+    def _joined(self, node: DraftNode) -> tuple[Token, list[DraftNode]]:
         """A name and the settings under it. In BMI_{baseline} the subscript may be part of the name."""
         token, *below = parts(node)
         settings = parts(below[1]) if below[1:] else []
@@ -103,7 +103,7 @@ class _Speller:
                     raise refusal(below[0], _POWER)
         return token, settings
 
-    def _variable(self, node: Node, named: bool = False) -> tuple[str, str, str]:
+    def _variable(self, node: DraftNode, named: bool = False) -> tuple[str, str, str]:
         """The variable, its symbol, and its subscript as query text. If `named`, it must be the variable itself."""
         token, settings = self._joined(node)
         var, symbol, rest = self._symbols.read(token, named)
@@ -118,7 +118,7 @@ class _Speller:
             return var, symbol, f"({world[0]})"
         return var, symbol, f"_{{{', '.join(world)}}}" if world or len(parts(node)) == 2 else ""
 
-    def _setting(self, event: Node, outcome: str, count: int) -> str:
+    def _setting(self, event: DraftNode, outcome: str, count: int) -> str:
         match parts(event):
             case [Tree(children=[str(value)])] if _is_literal(value) and not self._spells_node(value):
                 if count > 1:
@@ -142,7 +142,7 @@ class _Speller:
     def _spells_node(self, token: str) -> bool:
         return not NUMBER.fullmatch(token) and bool(self._symbols.matches(split(token)[0]))
 
-    def _tag(self, node: Node) -> str | None:
+    def _tag(self, node: DraftNode) -> str | None:
         """The X of z_{X}, which is how a display writes a value of X that could be taken for one of Z."""
         match parts(node):
             case [str(word), "_{", Tree(children=[Tree(children=[Tree(children=[str(var)])])])]:
@@ -156,7 +156,7 @@ class _Speller:
                     return str(var)
         return None
 
-    def _value(self, var: str, node: Node) -> str:
+    def _value(self, var: str, node: DraftNode) -> str:
         token, *below = parts(node)
         word, primes = split(token)
         if (below and self._tag(node) != var) or (not _is_literal(token) and self._symbols.is_variable(word, var)):
@@ -170,30 +170,30 @@ class _Speller:
         is_own = token.startswith('"') and is_own_symbol(var, word)
         return str(token) if _is_literal(token) and not is_own else self._symbols.symbol(var, word, primes)
 
-    def _event(self, node: Node) -> str:
+    def _event(self, node: DraftNode) -> str:
         left, *right = parts(node)
         if right[:1] == ["~"]:
             raise refusal(right[0], "A ~ gives a policy, and belongs inside do(), as in do(X ~ pi(Z)).")
         var, symbol, world = self._variable(left, named=bool(right))
         return f"{_quoted(var)}{world}={self._value(var, right[1]) if right else symbol}"
 
-    def _events(self, nodes: list[Node]) -> str:
+    def _events(self, nodes: list[DraftNode]) -> str:
         return ", ".join(self._event(event) for node in nodes for event in parts(node))
 
-    def _rule(self, var: str, node: Node) -> str:
+    def _rule(self, var: str, node: DraftNode) -> str:
         name, *below = parts(node)
         if below[:1] not in ([], ["("], ["["]) or name == var or (name in self._symbols.nodes and name.isupper()):
             raise refusal(name, f"An action sets {var} to a value, or by a policy such as g(Z). Or nest: Y_{{M_x}}.")
         return f"{_function(name)}({self._events(below[1:])})"
 
-    def _action(self, event: Node) -> str:
+    def _action(self, event: DraftNode) -> str:
         if not _is_policy(event):
             return self._event(event)
         left, sign, right = parts(event)
         var, _, world = self._variable(left, True)
         return f"{_quoted(var)}{world} {sign} {self._rule(var, right)}"
 
-    def _as_action(self, of: Node, conditions: list[Node]) -> list[Node]:
+    def _as_action(self, of: DraftNode, conditions: list[DraftNode]) -> list[DraftNode]:
         """Move a subscript that holds a policy, as in P(y_{X ~ pi(Z)}), to the conditions that are returned."""
         items = [*parts(of), *conditions]
         variables = [item if item.data == "variable" else parts(item)[0] for item in items if isinstance(item, Tree)]
@@ -208,7 +208,7 @@ class _Speller:
             del parts(variable)[1:]
         return [Tree("action", [*world]), *conditions]
 
-    def _term(self, opener: Token, of: Node, given: list[Node]) -> str:
+    def _term(self, opener: Token, of: DraftNode, given: list[DraftNode]) -> str:
         if self._policies.get(opener[:-1], ("", ""))[1] == "~":
             raise refusal(opener, f"{opener}...) may be a probability or the policy. Call the policy pi.")
         conditions = self._conditions([Tree("conditions", [*self._as_action(of, parts(given[0]) if given else [])])])
@@ -217,7 +217,7 @@ class _Speller:
             return f"E{star}[{self._outcomes(parts(of))}{conditions}]"
         return f"P{star}({self._events([of])}{conditions})"
 
-    def _conditions(self, nodes: list[Node]) -> str:
+    def _conditions(self, nodes: list[DraftNode]) -> str:
         items = [item for node in nodes for item in parts(node)]
         texts = [
             f"do({', '.join(map(self._action, parts(parts(item)[0])))})" if item.data == "action" else self._event(item)
@@ -244,7 +244,7 @@ class _Speller:
             )
         return " ".join(texts)
 
-    def _indicator(self, left: Node, right: Node) -> str:
+    def _indicator(self, left: DraftNode, right: DraftNode) -> str:
         name, *call = parts(right)
         if call[:1] == ["("] and _function(name) in self._policies:
             var = self._policies[_function(name)][0]
@@ -260,7 +260,7 @@ class _Speller:
             )
         return f"same({first}, {second})"
 
-    def _side(self, var: str, node: Node) -> str:
+    def _side(self, var: str, node: DraftNode) -> str:
         """A value of `var` in an indicator."""
         token = parts(node)[0]
         word = split(token)[0]
@@ -271,7 +271,7 @@ class _Speller:
             raise refusal(node, "An indicator compares two values of one variable, as in 1[x = x'] or 1[x = g(z)].")
         return f"{_quoted(var)}={symbol}"
 
-    def _average(self, names: Node, law: Node | None, body: Node) -> str:
+    def _average(self, names: DraftNode, law: DraftNode | None, body: DraftNode) -> str:
         over = self._bare(parts(names))
         if law is not None and sorted(over) != sorted(map(self._event, parts(parts(law)[1]))):
             raise refusal(law, "This is not a law of the values that the mean runs over. Write E_{z ~ P(z | x)}.")
@@ -320,7 +320,7 @@ class _Speller:
             )
         return f"value({self._event(_alone(name))})"
 
-    def _call(self, opener: Token, args: list[Node]) -> str:
+    def _call(self, opener: Token, args: list[DraftNode]) -> str:
         name = _function(opener[:-1])
         if self._policies.get(name, ("", ""))[1] == "~" and args and args[0].data == "events":
             return f"policy({self._events(args[:1])} ~ {name}({self._conditions(args[1:])[3:]}))"
@@ -359,7 +359,7 @@ class _Speller:
         return ""
 
 
-def _require_one_equation(tree: Node) -> None:
+def _require_one_equation(tree: DraftNode) -> None:
     items = parts(tree)
     sides = next((i for i, item in enumerate(items) if getattr(item, "type", "") == "WHERE"), None)
     if len(signs := [item for item in items[:sides] if item == "="]) != 1:

@@ -12,12 +12,12 @@ from doalg import limits
 from doalg.errors import ModelError, propose
 from doalg.syntax.parser import Language, Misplaced, name_of
 
-State = int | Fraction | str
+WrittenValue = int | Fraction | str
 
 
 @dataclass(frozen=True)
 class Constant:
-    value: State
+    value: WrittenValue
     arity: int = 0
 
 
@@ -39,7 +39,7 @@ class Apply:
 class Lookup:
     """Nested dictionaries, one level for each of the last `arity` values."""
 
-    table: dict[State, Any]
+    table: dict[WrittenValue, Any]
     arity: int
 
 
@@ -51,8 +51,8 @@ class Call:
     arity: int
 
 
-Step = Constant | Read | Apply | Lookup | Call
-Program = tuple[Step, ...]
+Instruction = Constant | Read | Apply | Lookup | Call
+Program = tuple[Instruction, ...]
 
 
 class Statement(NamedTuple):
@@ -93,7 +93,7 @@ class _Table(NamedTuple):
     entries: list[Any]
 
 
-def _steps(item: list[Step] | _Table) -> list[Step]:
+def _steps(item: list[Instruction] | _Table) -> list[Instruction]:
     if isinstance(item, list):
         return item
     if item.keys is None and len(item.entries) == 1:  # Iverson's bracket, as in [S > 0].
@@ -101,7 +101,7 @@ def _steps(item: list[Step] | _Table) -> list[Step]:
     raise Misplaced(item.opener, "A table needs an index after it, as in [1/4, 3/4][X].")
 
 
-def _joined(operands: list[Any], step: Step) -> list[Step]:
+def _joined(operands: list[Any], step: Instruction) -> list[Instruction]:
     # The first operand grows in place, which keeps a long sum linear.
     steps = _steps(operands[0])
     for operand in operands[1:]:
@@ -114,7 +114,7 @@ def _whole(value: Fraction) -> int | Fraction:
     return int(value) if value.denominator == 1 else value
 
 
-def _entry(item: Any, opener: Token) -> State:
+def _entry(item: Any, opener: Token) -> WrittenValue:
     match item:
         case [Constant(value)]:
             return value
@@ -141,7 +141,7 @@ def draws(program: Program) -> bool:
     return any(isinstance(step, Apply) and step.name in DISTRIBUTIONS for step in program)
 
 
-class _Builder(Transformer[Token, Any]):
+class _ModelBuilder(Transformer[Token, Any]):
     def start(self, statements: list[Statement]) -> list[Statement]:
         return statements
 
@@ -158,30 +158,30 @@ class _Builder(Transformer[Token, Any]):
     def equation(self, items: list[Any]) -> Program:
         return tuple(_steps(items[0]))
 
-    def choice(self, items: list[Any]) -> list[Step]:
+    def choice(self, items: list[Any]) -> list[Instruction]:
         return _joined(items, Apply("if", 3))
 
-    def binary(self, items: list[Any]) -> list[Step]:
+    def binary(self, items: list[Any]) -> list[Instruction]:
         left, sign, right = items
         match sign, right:
             case "^", [Constant(value)] if value not in (0, 1):
                 raise Misplaced(sign, f"^ is XOR. For a power, write ** {value}.", ModelError)
         return _joined([left, right], Apply(_SPELLINGS.get(sign, str(sign)), 2))
 
-    def unary(self, items: list[Any]) -> list[Step]:
+    def unary(self, items: list[Any]) -> list[Instruction]:
         return _joined(items[1:], Apply(_SPELLINGS.get(items[0], str(items[0])), 1))
 
-    def number(self, tokens: list[Token]) -> list[Step]:
+    def number(self, tokens: list[Token]) -> list[Instruction]:
         limits.require(len(tokens[0]), 1000, "digits in a number")
         return [Constant(_whole(Fraction(str(tokens[0]))))]
 
-    def text(self, tokens: list[Token]) -> list[Step]:
+    def text(self, tokens: list[Token]) -> list[Instruction]:
         return [Constant(_ESCAPE.sub(r"\1", tokens[0][1:-1]))]
 
-    def read(self, tokens: list[Token]) -> list[Step]:
+    def read(self, tokens: list[Token]) -> list[Instruction]:
         return [Read(name_of(tokens[0]))]
 
-    def call(self, items: list[Any]) -> list[Step]:
+    def call(self, items: list[Any]) -> list[Instruction]:
         name, *operands = items
         known = FUNCTIONS | DISTRIBUTIONS
         if (wanted := known.get(name)) is None:
@@ -196,7 +196,7 @@ class _Builder(Transformer[Token, Any]):
     def keyed(self, items: list[Any]) -> _Table:
         return _Table(items[0], items[1::2], items[2::2])
 
-    def lookup(self, items: list[Any]) -> list[Step]:
+    def lookup(self, items: list[Any]) -> list[Instruction]:
         table, *keys = items
         return _joined(keys, Lookup(_nested(table, len(keys), table.opener), len(keys)))
 
@@ -215,7 +215,7 @@ _WORDS = {
     "DEFINED": "':='",
     "_END": "';' or a new line",
 }
-_LANGUAGE = Language("model", _Builder(), _WORDS, _hint, ("start", "equation"))
+_LANGUAGE = Language("model", _ModelBuilder(), _WORDS, _hint, ("start", "equation"))
 
 
 def parse_model(text: str) -> list[Statement]:

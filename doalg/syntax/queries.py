@@ -104,7 +104,7 @@ def _term(opener: Token, of: Events, conditions: list[Any]) -> Term:
     return Term(of, given, do, opener[0] == "E", policies, "*" in opener)
 
 
-class _Builder(Transformer[Token, Any]):
+class _QueryBuilder(Transformer[Token, Any]):
     def start(self, items: list[Any]) -> Formula:
         return Formula(*items)
 
@@ -231,7 +231,7 @@ _WORDS = {
     "_DO": "'do('",
     "_WHERE": "'where'",
 }
-_LANGUAGE = Language("query", _Builder(), _WORDS, _hint, ("start", "claim"))
+_LANGUAGE = Language("query", _QueryBuilder(), _WORDS, _hint, ("start", "claim"))
 
 
 def _checked(*roots: Expr) -> None:

@@ -10,7 +10,7 @@ from doalg.errors import QueryError, propose
 from doalg.expr.tree import default_symbol
 from doalg.syntax.parser import Misplaced, name_of
 
-Node = Tree[Token]
+DraftNode = Tree[Token]
 # The names that every display writes without quotes.
 PLAIN_WORD = re.compile(r"[A-Za-z][A-Za-z0-9_]*(?<!_)")
 NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?(e[-+]?[0-9]+)?")
@@ -56,7 +56,7 @@ def values_in(items: Iterable[Any]) -> set[str]:
     return {str(holder[i]) for holder, i in value_places(items)}
 
 
-def set_apart(tree: Node) -> None:
+def set_apart(tree: DraftNode) -> None:
     """Prime the X of E_X[1[X = x] X], where the query has x. Elsewhere X and x are one symbol."""
     left = parts(tree)[: parts(tree).index("=")]
     free = {word.lower(): word for word in values_in(left)}

@@ -20,12 +20,12 @@ from doalg.expr.tree import Event, Events, Formula, Number, Policy, Same, Term, 
 from doalg.graph.diagram import Pair
 from doalg.scm.algebra import Algebra, Leaf
 from doalg.scm.exact import PRIME
-from doalg.scm.network import Mechanism, Network, Worlds
-from doalg.scm.tables import state_of
+from doalg.scm.network import Mechanism, Network, WorldCopies
+from doalg.scm.sparse import state_of
 
 # The coefficients of a linear form, by the number of a symbol or of a noise term. The constant is symbol 0.
-Linear = dict[int, int]
-Quadratic = dict[int, Linear]
+LinearForm = dict[int, int]
+Quadratic = dict[int, LinearForm]
 _MOST_POTENTIALS = 200
 
 
@@ -39,15 +39,15 @@ class Potential(NamedTuple):
     weight: Fraction
     scale: int
     quadratic: Quadratic
-    ties: tuple[Linear, ...] = ()
+    ties: tuple[LinearForm, ...] = ()
 
 
 class _Residual(NamedTuple):
     """An event, less what those before it predict: the form `noise` in the noise terms takes the value `form`."""
 
-    noise: Linear
-    form: Linear
-    covariances: Linear
+    noise: LinearForm
+    form: LinearForm
+    covariances: LinearForm
     precision: int
 
 
@@ -59,29 +59,29 @@ def _drawn(*key: Hashable) -> int:
     return Random(repr(key)).randrange(2, PRIME - 1)
 
 
-def _add_to(total: Linear, form: Linear, factor: int) -> None:
+def _add_to(total: LinearForm, form: LinearForm, factor: int) -> None:
     held = total.get
     for axis, coefficient in form.items():
         total[axis] = held(axis, 0) + factor * coefficient
 
 
-def _reduced(form: Linear) -> Linear:
+def _reduced(form: LinearForm) -> LinearForm:
     return {axis: residue for axis, coefficient in form.items() if (residue := coefficient % PRIME)}
 
 
-def _combined(parts: Iterable[tuple[Linear, int]]) -> Linear:
-    total: Linear = {}
+def _combined(parts: Iterable[tuple[LinearForm, int]]) -> LinearForm:
+    total: LinearForm = {}
     for form, factor in parts:
         if factor:
             _add_to(total, form, factor)
     return _reduced(total)
 
 
-def _dot(first: Linear, second: Linear) -> int:
+def _dot(first: LinearForm, second: LinearForm) -> int:
     return sum([first[axis] * second[axis] for axis in first.keys() & second.keys()]) % PRIME
 
 
-def _add_square(total: Quadratic, form: Linear, factor: int) -> None:
+def _add_square(total: Quadratic, form: LinearForm, factor: int) -> None:
     for axis, coefficient in form.items():
         _add_to(total.setdefault(axis, {}), form, factor * coefficient % PRIME)
 
@@ -96,8 +96,8 @@ def _product(factors: Sequence[Potential]) -> Potential:
     return Potential(weight, prod(factor.scale for factor in factors) % PRIME, total, ties)
 
 
-def _substituted(potential: Potential, forms: Mapping[int, Linear]) -> Potential:
-    def changed(form: Linear) -> Linear:
+def _substituted(potential: Potential, forms: Mapping[int, LinearForm]) -> Potential:
+    def changed(form: LinearForm) -> LinearForm:
         return _combined((forms.get(axis, {axis: 1}), coefficient) for axis, coefficient in form.items())
 
     total: Quadratic = {}
@@ -144,7 +144,7 @@ class Gaussian(Algebra[list[Potential]]):
             i, j = self._index[a], self._index[b]
             self._noise[i][j] = self._noise[j][i] = _drawn(seed, a, "<->", b)
         self._axes: dict[Event, int] = {}
-        self._worlds: dict[Hashable, tuple[Worlds, dict[Event, tuple[Linear, Linear]]]] = {}
+        self._worlds: dict[Hashable, tuple[WorldCopies, dict[Event, tuple[LinearForm, LinearForm]]]] = {}
         self._residuals: dict[Hashable, _Residual] = {}
 
     def equal(self, first: Formula, second: Formula) -> bool:
@@ -210,7 +210,7 @@ class Gaussian(Algebra[list[Potential]]):
     def _axis(self, symbol: Event) -> int:
         return self._axes.setdefault(symbol, len(self._axes) + 1)
 
-    def _form(self, event: Event) -> Linear:
+    def _form(self, event: Event) -> LinearForm:
         if event.symbol:
             return {self._axis(event.within(())): 1}
         return {0: _drawn(self._seed, event.var, "=", state_of(event.value))}
@@ -220,16 +220,16 @@ class Gaussian(Algebra[list[Potential]]):
         self._noise[number] = {number: _drawn(self._seed, name, "noise", "")}
         return number
 
-    def _solved(self, event: Event, do: Events, policies: tuple[Policy, ...]) -> tuple[Linear, Linear]:
+    def _solved(self, event: Event, do: Events, policies: tuple[Policy, ...]) -> tuple[LinearForm, LinearForm]:
         """An event's variable as a form in the noise terms, plus a form in the symbols."""
         rules = {policy.of.var: policy for policy in policies}
         if (do, policies) not in self._worlds:
             reads = {var: Mechanism(tuple(e.var for e in self._live(rule.reads)), {}) for var, rule in rules.items()}
-            self._worlds[do, policies] = Worlds(self._network, do, reads), {}
+            self._worlds[do, policies] = WorldCopies(self._network, do, reads), {}
         worlds, known = self._worlds[do, policies]
         wanted = worlds.copy(event)
 
-        def solution(copy: Event) -> tuple[Linear, Linear]:
+        def solution(copy: Event) -> tuple[LinearForm, LinearForm]:
             return known.get(copy) or ({}, self._form(copy))
 
         for (var, inputs), copy in list(worlds.copies.items())[len(known) :]:
@@ -260,7 +260,7 @@ class Gaussian(Algebra[list[Potential]]):
         return _squares([(residual.form, residual.precision) for residual in residuals[len(given) :]])
 
 
-def _squares(forms: Sequence[tuple[Linear, int]]) -> Potential:
+def _squares(forms: Sequence[tuple[LinearForm, int]]) -> Potential:
     """The density of independent forms with mean 0, each with its precision."""
     total: Quadratic = {}
     for form, precision in forms:

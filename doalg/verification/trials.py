@@ -17,7 +17,7 @@ from doalg.graph.diagram import Diagram
 from doalg.scm.exact import PRIME, Exact, Undefined
 from doalg.scm.generic import FINE, events_in, literals_in, random_network, random_policies, spans_worlds
 from doalg.scm.model import Model
-from doalg.scm.tables import Row, State, Table, rows_of
+from doalg.scm.sparse import Assignment, SparseTable, State, rows_of
 from doalg.scm.writing import model_of
 from doalg.verification.gaussian import Gaussian, NotGaussian
 from doalg.verification.submodels import Submodel, narrowed, shrunk, windows
@@ -26,9 +26,9 @@ from doalg.verification.submodels import Submodel, narrowed, shrunk, windows
 WHOLE_GRAPH = 12
 # The most variables that a claim's Gaussian model may have: the work grows as their cube, or faster.
 GAUSSIAN_NODES = 300
-Plan = Sequence[tuple[int, ...]]
+TrialPlan = Sequence[tuple[int, ...]]
 # How many values the variables of each model may take; the lists get shorter as the tables get larger.
-_PLANS: list[tuple[int, Plan]] = [
+_PLANS: list[tuple[int, TrialPlan]] = [
     (2_000, [(2,), (3,), (2, 3), (2, 3, 4)] * 5),
     (20_000, [(2,), (2, 2, 3), (3,)] * 2),
     (10**6, [(2,), (2, 2, 2, 3)] * 2),
@@ -38,7 +38,7 @@ _GRAINS = (4, 10, 100)
 _DENSE = 40_000
 
 
-class Rule(dict[Row, Any]):
+class Rule(dict[Assignment, Any]):
     """A policy as a table, which can be called like the function that it stands for."""
 
     def __call__(self, *row: State) -> Any:
@@ -69,7 +69,7 @@ class _Degenerate(Exception):
 
 
 class _Positive(Exact):
-    def ratio(self, numerator: Table, denominator: Table) -> Table:
+    def ratio(self, numerator: SparseTable, denominator: SparseTable) -> SparseTable:
         result = super().ratio(numerator, denominator)
         if any(isinstance(cell, Undefined) for cell in result.cells.values()):
             raise _Degenerate
@@ -93,7 +93,7 @@ class _Finite:
         self._sides = sides if idle is None else [narrowed(side, graph, self._constant) for side in sides]
         self.agreed = 0
 
-    def plan(self) -> Plan:
+    def plan(self) -> TrialPlan:
         """Empty if the tables would be too large."""
         exprs = [body for side in self._sides for body in bodies(side)]
         tables: list[Iterable[Event]] = [term.events for expr in exprs for term in terms(expr)]
@@ -112,7 +112,7 @@ class _Finite:
         kind = Exact if self._idle is None else _Positive
         return kind(network, random_policies(network.domains, seed, grain), modulus)
 
-    def refute(self, plan: Plan) -> Refutation | None:
+    def refute(self, plan: TrialPlan) -> Refutation | None:
         with suppress(LimitError):
             for number, sizes in enumerate(plan):
                 exact = self._evaluator(number, sizes, FINE, PRIME)
@@ -219,7 +219,7 @@ def _recorded(exact: Exact) -> dict[str, Rule]:
     rules: dict[str, Rule] = {}
     policies = exact.policies
 
-    def law(policy: Policy, row: Row) -> Mapping[State, Fraction | int]:
+    def law(policy: Policy, row: Assignment) -> Mapping[State, Fraction | int]:
         chances = policies(policy, row)
         rules.setdefault(policy.name, Rule())[row] = chances if policy.random else next(iter(chances))
         return chances

@@ -25,8 +25,8 @@ from doalg.problem import Problem
 from doalg.records import Json, Record, plain
 from doalg.render.display import display, display_formula
 from doalg.render.latex_names import GREEK, math_name
+from doalg.render.subscripts import as_intervention, in_one_world
 from doalg.render.text import literal_text, name_text, quoted, text
-from doalg.render.worlds import as_intervention, in_one_world
 from doalg.scm.generic import events_in
 from doalg.scm.public import SCM
 from doalg.scm.values import keyed, literal_of

@@ -7,12 +7,12 @@ import numpy as np
 
 from doalg.bounding.forms import Range
 from doalg.bounding.numeric import VARIABLES, useful
-from doalg.bounding.programme import Sample
+from doalg.bounding.programme import ObservedLaw
 from doalg.data.counts import ContinuousError
 from doalg.errors import DataError, listed
-from doalg.estimation.columns import level_of, setting
+from doalg.estimation.levels import level_of, setting
 from doalg.estimation.plugin import require_symbols
-from doalg.estimation.sources import Data, Source
+from doalg.estimation.sources import CountedSources, SampledLaw
 from doalg.expr.tree import Event, Expr, Literal, Sum, Term, Value, bare, product
 from doalg.expr.walk import flattened, free_symbols, own_events, places, substitute, terms
 from doalg.graph.diagram import Diagram
@@ -34,19 +34,19 @@ class Evidence(NamedTuple):
     query: Expr
     levels: dict[str, Sequence[Literal]]
     shown: dict[str, Sequence[Literal]]
-    samples: list[Sample]
+    samples: list[ObservedLaw]
     ranges: dict[str, Range]
     coarse: list[str]
     assumptions: list[str]
     notes: list[str]
 
 
-def columns_of(source: Source, graph: Diagram) -> list[str]:
+def columns_of(source: SampledLaw, graph: Diagram) -> list[str]:
     names = graph.observed if source.law is None else [event.var for event in source.law.events]
     return [name for name in names if source.law is not None or source.table.has(name)]
 
 
-def read_evidence(problem: Problem, sources: Sequence[Source], ends: tuple[float, float] | None) -> Evidence:
+def read_evidence(problem: Problem, sources: Sequence[SampledLaw], ends: tuple[float, float] | None) -> Evidence:
     graph, query = problem.graph, problem.query
     for law in filter(None, (source.law for source in sources)):
         if law.given or not all(event.symbol for event in law.events):
@@ -71,13 +71,13 @@ def read_evidence(problem: Problem, sources: Sequence[Source], ends: tuple[float
         pool = [name for name in pool if name in observed]
     pool = pool[: max(VARIABLES, len(own))]
 
-    def read(names: Sequence[str]) -> tuple[Data, list[Term]]:
+    def read(names: Sequence[str]) -> tuple[CountedSources, list[Term]]:
         wanted = [
             Term(tuple(bare(name) for name in names if name in has and name not in do), do=tuple(map(bare, do)))
             for do, has in zip(settings, held, strict=True)
         ]
         wanted = [term for term in wanted if term.of]
-        return Data(sources, [product([*(Value(bare(name)) for name in means), *wanted])]), wanted
+        return CountedSources(sources, [product([*(Value(bare(name)) for name in means), *wanted])]), wanted
 
     def is_discrete(name: str) -> bool:
         try:
@@ -105,7 +105,7 @@ def read_evidence(problem: Problem, sources: Sequence[Source], ends: tuple[float
         counts = data.counts[data.located(term)[0]]
         counts.require_complete(counts.codes)
         codes = {event.var: counts.codes[event.var] for event in term.events}
-        samples.append(Sample(codes, counts.totals, counts.sizes.sum(), tuple(event.var for event in term.do)))
+        samples.append(ObservedLaw(codes, counts.totals, counts.sizes.sum(), tuple(event.var for event in term.do)))
     require_symbols(tuple(free_symbols(query)), levels)
     literals = [event.within(()) for event in events if event.value is not None]
     spelled = {e: Event(e.var, value=levels[e.var][level_of(e.var, levels[e.var], e.value)]) for e in literals}
@@ -154,7 +154,7 @@ def _strata(node: Expr) -> tuple[Event, ...]:
     return node.of[0].world + node.events[1:] if isinstance(node, Term) and node.mean else own_events(node)
 
 
-def _two_point(sample: Sample, name: str, shares: "np.typing.NDArray[np.float64]") -> Sample:
+def _two_point(sample: ObservedLaw, name: str, shares: "np.typing.NDArray[np.float64]") -> ObservedLaw:
     """Put for the variable a coin that lands on either end of its range, and has the same mean in every world."""
     if name not in sample.codes:
         return sample

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from doalg.errors import ParseError, propose
 
 
-class Line(NamedTuple):
+class SourceLine(NamedTuple):
     form: str
     number: int
     text: str
@@ -30,7 +30,7 @@ class Line(NamedTuple):
         return name
 
 
-def lines_of(text: str, form: str) -> list[Line]:
+def lines_of(text: str, form: str) -> list[SourceLine]:
     """The lines that are neither blank nor comments, stripped."""
     stripped = enumerate(map(str.strip, text.split("\n")), 1)
-    return [Line(form, number, line) for number, line in stripped if line and not line.startswith("#")]
+    return [SourceLine(form, number, line) for number, line in stripped if line and not line.startswith("#")]

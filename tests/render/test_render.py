@@ -24,16 +24,16 @@ from doalg.expr import tree
 from doalg.expr.tree import Formula, Term, bare
 from doalg.expr.wire import dump_formula, load_formula
 from doalg.operations.requests import NotationOptions
+from doalg.render.derivations import proof_latex, proof_text
 from doalg.render.display import display, display_formula
 from doalg.render.expectations import as_expectations
 from doalg.render.latex import Latex, aligned, formula_latex, latex
 from doalg.render.latex_names import escape, math_name
 from doalg.render.mathml import MathML, math
-from doalg.render.proofs import proof_latex, proof_text
+from doalg.render.subscripts import in_one_world
 from doalg.render.symbolic import to_sympy
 from doalg.render.sympy_terms import Probability
 from doalg.render.text import formula_text, name_text
-from doalg.render.worlds import in_one_world
 from doalg.syntax.queries import parse_expression as parse
 from doalg.syntax.queries import parse_formula
 

@@ -267,7 +267,7 @@ def test_identify_maps_over_a_dask_cluster():
 
 
 def test_the_public_names_are_typed_and_in_the_reference():
-    source, reference = Path(doalg.__file__).read_text(), (Path(__file__).parents[1] / "docs/api.md").read_text("utf-8")
+    source, reference = Path(doalg.__file__).read_text(), (Path(__file__).parents[2] / "docs/api.md").read_text("utf-8")
     for name in doalg.__all__:
         assert getattr(doalg, name).__doc__
         assert f"import {name} as {name}" in source

@@ -13,19 +13,19 @@ from doalg.errors import LimitError
 from doalg.expr.tree import Event, Events
 
 State = int | Fraction | str
-Row = tuple[Any, ...]
+Assignment = tuple[Any, ...]
 Domains = Mapping[str, Sequence[State]]
 CELLS = 2_000_000
 
 
-class Table(NamedTuple):
+class SparseTable(NamedTuple):
     """A number for each row of values of the symbols in `axes`. A row that is left out holds 0."""
 
     axes: Events
-    cells: dict[Row, Any]
+    cells: dict[Assignment, Any]
 
 
-UNIT = Table((), {(): 1})
+UNIT = SparseTable((), {(): 1})
 
 
 def state_of(value: Any) -> Any:
@@ -43,19 +43,19 @@ def require_room(cells: int) -> None:
         )
 
 
-def rows_of(domains: Sequence[Sequence[State]]) -> Iterable[Row]:
+def rows_of(domains: Sequence[Sequence[State]]) -> Iterable[Assignment]:
     require_room(prod(map(len, domains)))
     return itertools.product(*domains)
 
 
-def picker(places: Sequence[int]) -> Callable[[Row], Row]:
+def picker(places: Sequence[int]) -> Callable[[Assignment], Assignment]:
     """Like `itemgetter`, but the result is a tuple for any number of places."""
     if len(places) > 1:
         return itemgetter(*places)
     return itemgetter(slice(places[0], places[0] + 1) if places else slice(0))
 
 
-def renamed(table: Table, targets: Iterable[Event]) -> Table:
+def renamed(table: SparseTable, targets: Iterable[Event]) -> SparseTable:
     """With `targets` for its axes. A literal picks that value, and equal targets take the diagonal."""
     wanted = tuple(targets)
     first: dict[Event, int] = {}
@@ -69,10 +69,10 @@ def renamed(table: Table, targets: Iterable[Event]) -> Table:
     if len(first) < len(wanted):
         pick = picker(list(first.values()))
         cells = {pick(row): cell for row, cell in cells.items()}
-    return Table(tuple(first), cells)
+    return SparseTable(tuple(first), cells)
 
 
-def spread(table: Table, axes: Events, domains: Domains) -> dict[Row, Any]:
+def spread(table: SparseTable, axes: Events, domains: Domains) -> dict[Assignment, Any]:
     """The cells over `axes`, which hold the table's own."""
     if axes == table.axes:
         return table.cells
@@ -83,7 +83,7 @@ def spread(table: Table, axes: Events, domains: Domains) -> dict[Row, Any]:
     return {pick(row + tail): cell for row, cell in table.cells.items() for tail in tails}
 
 
-def multiply(first: Table, second: Table, summed: Iterable[Event] = ()) -> Table:
+def multiply(first: SparseTable, second: SparseTable, summed: Iterable[Event] = ()) -> SparseTable:
     """The product of two tables, summed over the axes in `summed` as it is built."""
     if len(first.cells) < len(second.cells):
         first, second = second, first
@@ -93,20 +93,20 @@ def multiply(first: Table, second: Table, summed: Iterable[Event] = ()) -> Table
     right = [i for i, axis in enumerate(second.axes) if axis not in gone and axis not in first.axes]
     head_of, tail_of = picker(left), picker(right)
     first_key, second_key = (picker([table.axes.index(axis) for axis in shared]) for table in (first, second))
-    matches: dict[Row, list[tuple[Row, Any]]] = {}
+    matches: dict[Assignment, list[tuple[Assignment, Any]]] = {}
     for row, cell in second.cells.items():
         matches.setdefault(second_key(row), []).append((tail_of(row), cell))
     require_room(len(first.cells) * len(second.cells) // max(1, len(matches)))
-    cells: dict[Row, Any] = {}
+    cells: dict[Assignment, Any] = {}
     held = cells.get
     for row, cell in first.cells.items():
         head = head_of(row)
         for tail, other in matches.get(first_key(row), ()):
             cells[head + tail] = held(head + tail, 0) + cell * other
-    return Table(head_of(first.axes) + tail_of(second.axes), cells)
+    return SparseTable(head_of(first.axes) + tail_of(second.axes), cells)
 
 
-def _collapse(tables: list[Table], summed: Iterable[Event], modulus: int | None) -> Table:
+def _collapse(tables: list[SparseTable], summed: Iterable[Event], modulus: int | None) -> SparseTable:
     *others, largest = sorted(tables, key=lambda table: len(table.cells))
     result = others[0] if others else UNIT
     for table in others[1:]:
@@ -114,11 +114,13 @@ def _collapse(tables: list[Table], summed: Iterable[Event], modulus: int | None)
     return reduced(multiply(result, largest, summed), modulus)
 
 
-def reduced(table: Table, modulus: int | None) -> Table:
-    return Table(table.axes, {row: cell % modulus for row, cell in table.cells.items()}) if modulus else table
+def reduced(table: SparseTable, modulus: int | None) -> SparseTable:
+    return SparseTable(table.axes, {row: cell % modulus for row, cell in table.cells.items()}) if modulus else table
 
 
-def eliminate(factors: Sequence[Table], over: Iterable[Event], domains: Domains, modulus: int | None) -> Table:
+def eliminate(
+    factors: Sequence[SparseTable], over: Iterable[Event], domains: Domains, modulus: int | None
+) -> SparseTable:
     """The product of `factors` summed over `over`, always taking next the axis that leaves the smallest table."""
     tables = dict(enumerate(factors))
     holders: dict[Event, set[int]] = {axis: set() for axis in over}
@@ -142,7 +144,7 @@ def eliminate(factors: Sequence[Table], over: Iterable[Event], domains: Domains,
         if axis not in holders or known != costs[axis]:
             continue
         taken = set(holders[axis])
-        group = [tables.pop(number) for number in sorted(taken)] or [Table((), {(): len(domains[axis.var])})]
+        group = [tables.pop(number) for number in sorted(taken)] or [SparseTable((), {(): len(domains[axis.var])})]
         touched = Counter([a for table in group for a in table.axes if a in holders])
         summed = {axis, *(a for a, count in touched.items() if count == len(holders[a]))}
         tables[number := next(numbers)] = _collapse(group, summed, modulus)

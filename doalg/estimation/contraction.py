@@ -23,7 +23,7 @@ class _Step(NamedTuple):
     rows: int
 
 
-class Plan:
+class Contraction:
     def __init__(self) -> None:
         self._steps: list[_Step] = []
         self._inputs: dict[Hashable, int] = {}

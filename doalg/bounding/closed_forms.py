@@ -9,8 +9,8 @@ from itertools import combinations
 from typing import NamedTuple
 
 from doalg.bounding.balke_pearl import balke_pearl
-from doalg.bounding.forms import Binary, Domains, Draft, Sides, combined, less, same, weighted
-from doalg.bounding.structure import pair_parents, rerooted
+from doalg.bounding.forms import Binary, Draft, KnownValues, Sides, combined, less, same, weighted
+from doalg.bounding.relevance import pair_parents, rerooted
 from doalg.bounding.tian_pearl import tian_pearl
 from doalg.criteria.instruments import instruments_for
 from doalg.expr.tree import ONE, ZERO, Event, Events, Expr, Formula, Number, Ratio, Term, Value, add, product
@@ -33,7 +33,7 @@ class ClosedForm(NamedTuple):
     assumptions: tuple[str, ...] = ()
 
 
-def closed_forms(problem: Problem, domains: Domains) -> list[ClosedForm]:
+def closed_forms(problem: Problem, domains: KnownValues) -> list[ClosedForm]:
     """The bounds that apply, the tightest first."""
     if point := formula_for(problem):
         return [ClosedForm("the identified formula", (point,), (point,), True)]
@@ -89,7 +89,7 @@ def _mean(of: Event, given: Events) -> Expr:
     return Term((of,), given, mean=True)
 
 
-def _natural(effect: _Effect, domains: Domains) -> Sides:
+def _natural(effect: _Effect, domains: KnownValues) -> Sides:
     """Those who took the treatment show their outcome, and the others' may be anything (Manski 1990)."""
     of, do, given, mean, after = effect
     joint, held = (given, ()) if after else ((), given)
@@ -101,7 +101,7 @@ def _natural(effect: _Effect, domains: Domains) -> Sides:
     return Sides(*([Ratio(side, add([share, rest])) if after else side] for side in (low, high)))
 
 
-def _effects(problem: Problem, domains: Domains) -> Iterator[Draft]:
+def _effects(problem: Problem, domains: KnownValues) -> Iterator[Draft]:
     """Bounds on a weighted sum of effects, term by term."""
     graph, query = problem.graph, problem.query
     points: list[tuple[Fraction, Sides]] = []
@@ -137,7 +137,7 @@ def _with_instrument(
     effects: list[tuple[Fraction, _Effect]],
     points: list[tuple[Fraction, Sides]],
     binary: Binary,
-    domains: Domains,
+    domains: KnownValues,
 ) -> Draft | None:
     """For effects of one treatment on one outcome. A binary outcome's mean is low + (high - low) P(Y = high)."""
     (y,), (x,), _, mean, _ = effects[0][1]

@@ -43,17 +43,17 @@ def _seen_in(source: object, rows: str | None) -> "Sketch | Parts":
         # Without an arrow, lines such as "A;B" may be a table.
         if (parts := scan_graph(source)) and (parts.directed or parts.bidirected):
             return parts
-        from doalg.formats import reading
+        from doalg.formats import detection
 
-        return reading.read(source, rows)
+        return detection.read(source, rows)
     if isinstance(source, Diagram):
         return source.parts
     if isinstance(source, PathLike):
-        from doalg.formats import reading
+        from doalg.formats import detection
 
-        return reading.read_file(fspath(source), rows)
+        return detection.read_file(fspath(source), rows)
     if isinstance(source, dict):
-        from doalg.formats.records import from_json
+        from doalg.formats.graph_json import from_json
 
         return from_json(source)
     from doalg.formats import objects

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from numbers import Real
 
 from doalg.errors import QueryError
-from doalg.estimation.columns import find_level, setting
+from doalg.estimation.levels import find_level, setting
 from doalg.expr.tree import Literal, Policy
 
 

@@ -17,9 +17,9 @@ _OPENINGS = (
     (_COMMENTS + r'(?:strict\s+)?(?:di)?graph(?:\s+(?:[\w.]+|"[^"]*"))?\s*\{', "dot"),
     (_COMMENTS + r'(?:\w+[ \t]+(?:"[^"]*"|[\d.]+)\s*)*+graph\s*\[\s*\w+(?:\s*\[|\s+["\d])', "gml"),
     (r"\s*<(?:\?xml|!|(?:\w+:)?graphml)", "graphml"),
-    (r'\s*\{\s*"\w*"\s*:', "records"),
+    (r'\s*\{\s*"\w*"\s*:', "graph_json"),
     (r"(?:.*\n){0,20}?\s*Graph Nodes:", "tetrad"),
-    (r"(?:.*\n){0,20}?\s*<NODES>", "fusion"),
+    (r"(?:.*\n){0,20}?\s*<NODES>", "causalfusion"),
     (_COMMENTS + r'(?:\[|"\[[^"]*+"\s*\Z)', "bnlearn"),
 )
 _FILE_NAME = r"(?i)\s*[\w./\\:~ -]+\.(?:dagitty|dag|dot|gv|gml|graphml|xml|json|txt|csv|tsv|xlsx?|dta|sav|rds)\s*"
@@ -65,9 +65,9 @@ def read(text: str, rows: str | None = None, table: bool = False) -> Sketch | Pa
     if not table and re.match(_LEGACY, lines) and not re.search(r"->|<-|[\[{]", text):
         return _read_with("legacy", lines)
     if table or _is_table(lines):
-        from doalg.formats import cells, tables
+        from doalg.formats import cells, edge_lists
 
-        return tables.read(cells.rows_of_text(lines), rows)
+        return edge_lists.read(cells.rows_of_text(lines), rows)
     if len(text) < 1000 and re.fullmatch(_FILE_NAME, text):
         raise FileError(
             f'{text.strip()} looks like a file name, not a graph. In Python use read_graph("{text.strip()}").'
@@ -79,9 +79,9 @@ def read(text: str, rows: str | None = None, table: bool = False) -> Sketch | Pa
 
 def read_file(path: str, rows: str | None) -> Sketch | Parts:
     if is_saved(path):
-        from doalg.formats import cells, tables
+        from doalg.formats import cells, edge_lists
 
-        return tables.read(cells.rows_of_file(path), rows)
+        return edge_lists.read(cells.rows_of_file(path), rows)
     return read(read_text(path), rows, table=path.lower().endswith((".csv", ".tsv")))
 
 

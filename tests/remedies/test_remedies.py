@@ -22,8 +22,8 @@ from doalg.identification.solver import Solution, solve
 from doalg.remedies.advice import quick_advice
 from doalg.remedies.catalogue import remedies
 from doalg.remedies.changes import Edge
+from doalg.remedies.cheapest import Budget, minimal_sets
 from doalg.remedies.reliance import _Shadow
-from doalg.remedies.search import Budget, minimal_sets
 from doalg.shells.batch import answer
 
 SMOKING = "G -> Smoking; G -> Cancer; Smoking -> Cancer; G [latent]"

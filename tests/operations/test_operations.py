@@ -70,7 +70,7 @@ def test_every_field_is_an_argument_of_the_command(name, cli, capsys):
 
 
 def test_the_reference_is_what_the_requests_give():
-    written = (Path(__file__).parents[1] / "docs/commands.md").read_text("utf-8")
+    written = (Path(__file__).parents[2] / "docs/commands.md").read_text("utf-8")
     assert written == reference() + "\n", "Run: python -m doalg.shells.reference > docs/commands.md"
 
 

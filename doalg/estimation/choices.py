@@ -12,10 +12,10 @@ from doalg.estimation.contrasts import Contrast, adjusted, as_contrast, associat
 from doalg.estimation.designs import choose
 from doalg.estimation.fitting import ADJUSTING, Design, fit
 from doalg.estimation.plugin import plug_in
-from doalg.estimation.results import Result, Uncertainty
+from doalg.estimation.results import Estimated, Uncertainty
 from doalg.estimation.samples import Sample, load
 from doalg.estimation.sensitivity import sensitivity
-from doalg.estimation.sources import Data, Source
+from doalg.estimation.sources import CountedSources, SampledLaw
 from doalg.expr.tree import Expr, Formula
 from doalg.expr.walk import bodies
 from doalg.graph.diagram import Diagram
@@ -65,15 +65,15 @@ class Estimation(NamedTuple):
     graph: Diagram
     query: Expr
     formula: Formula | None
-    sources: Sequence[Source]
+    sources: Sequence[SampledLaw]
 
-    def estimated(self, choices: Choices, uncertainty: Uncertainty) -> Result:
+    def estimated(self, choices: Choices, uncertainty: Uncertainty) -> Estimated:
         result, table = self._by_method(choices, uncertainty), self._plain
         if table is None or self.sources[0].law is not None:
             return result
         return replace(result, notes=result.notes + table.lacking_notes(self.graph))
 
-    def _by_method(self, choices: Choices, uncertainty: Uncertainty) -> Result:
+    def _by_method(self, choices: Choices, uncertainty: Uncertainty) -> Estimated:
         if not choices.modelled:
             try:
                 return self._counted(choices, uncertainty)
@@ -95,15 +95,15 @@ class Estimation(NamedTuple):
             raise QueryError(_MODELLED)
         return contrast, table
 
-    def _counted(self, choices: Choices, uncertainty: Uncertainty) -> Result:
+    def _counted(self, choices: Choices, uncertainty: Uncertainty) -> Estimated:
         assert self.formula is not None
-        data = Data(self.sources, bodies(self.formula), self.formula.free)
+        data = CountedSources(self.sources, bodies(self.formula), self.formula.free)
         result = plug_in(self.formula, data, choices.policies, {}, uncertainty)
         result = replace(result, formula=display_formula(self.formula, self.query))
         if self._plain is not None and (seen := association(self.query)) is not None:
             # The association is an aside: data that cannot give it must not cost the user the estimate.
             with suppress(DataError):
-                counted = data if data.covers(seen) else Data(self.sources, [seen], self.formula.free)
+                counted = data if data.covers(seen) else CountedSources(self.sources, [seen], self.formula.free)
                 naive = plug_in(Formula(seen, free=self.formula.free), counted, {}, {}, uncertainty)
                 result = replace(result, naive=naive if set(naive.variables) <= set(result.variables) else None)
         if not choices.sensitivity:
@@ -111,14 +111,14 @@ class Estimation(NamedTuple):
         contrast, table = self._contrast()
         design = choose(self.graph, contrast, table, "regression", None, ())
 
-        def ratio(query: Expr) -> Result:
+        def ratio(query: Expr) -> Estimated:
             formula = Formula(adjusted(query, contrast, design.covariates))
-            return plug_in(formula, Data(self.sources, bodies(formula)), {}, {}, uncertainty)
+            return plug_in(formula, CountedSources(self.sources, bodies(formula)), {}, {}, uncertainty)
 
         sample = _sample(contrast, design, table)
         return replace(result, sensitivity=sensitivity(contrast, design.covariates, sample, result, ratio))
 
-    def _modelled(self, choices: Choices, uncertainty: Uncertainty) -> Result:
+    def _modelled(self, choices: Choices, uncertainty: Uncertainty) -> Estimated:
         contrast, table = self._contrast()
         design = choose(self.graph, contrast, table, choices.method, choices.adjust, choices.using)
         if design.method not in ADJUSTING and (
@@ -136,7 +136,7 @@ class Estimation(NamedTuple):
         if not choices.sensitivity:
             return result
 
-        def ratio(query: Expr) -> Result:
+        def ratio(query: Expr) -> Estimated:
             return fit(contrast._replace(query=query), design, sample, uncertainty)
 
         return replace(result, sensitivity=sensitivity(contrast, design.covariates, sample, result, ratio))

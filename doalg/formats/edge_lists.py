@@ -5,7 +5,7 @@ import unicodedata
 
 from doalg.errors import GraphError
 from doalg.formats import matrices
-from doalg.formats.cells import Row
+from doalg.formats.cells import SheetRow
 from doalg.formats.sketch import Link, Sketch
 from doalg.formats.vocabulary import BLANKS, number_in
 
@@ -23,11 +23,11 @@ _ENDS = (
 _HEADER_WITHIN = 20
 
 
-def _columns(row: Row) -> list[str]:
+def _columns(row: SheetRow) -> list[str]:
     return [re.sub(r"[\s_-]", "", cell.lower()) for cell in row.cells]
 
 
-def _with_row_names(header: Row, body: list[Row]) -> Row:
+def _with_row_names(header: SheetRow, body: list[SheetRow]) -> SheetRow:
     """R's write.table numbers the rows, in a first column that its header leaves out."""
     longer = max((len(row.cells) for row in body), default=0) == len(header.cells) + 1
     numbered = all(row.cells[0].isdigit() and number_in(row.at(1)) is None for row in body)
@@ -35,7 +35,7 @@ def _with_row_names(header: Row, body: list[Row]) -> Row:
     return header._replace(cells=["", *header.cells]) if named else header
 
 
-def _edge_list(body: list[Row], cause: int, effect: int, header: list[str]) -> Sketch:
+def _edge_list(body: list[SheetRow], cause: int, effect: int, header: list[str]) -> Sketch:
     """Each column but the two ends is an attribute. A first column with no name holds the rows' own names."""
     keys = {i: name or ("row" if i == 0 else f"column {i + 1}") for i, name in enumerate(header)}
     del keys[cause], keys[effect]
@@ -75,14 +75,14 @@ def _require_one_spelling(names: list[str]) -> None:
             )
 
 
-def _require_titles(above: list[Row], sketch: Sketch) -> None:
+def _require_titles(above: list[SheetRow], sketch: Sketch) -> None:
     """Sorting a sheet can leave edges above its header."""
     for row in above:
         if len(row.cells) > 1 and any(cell in sketch.nodes for cell in row.cells):
             raise row.line.error("This row names a node, but it stands above the header. Move it below, or remove it.")
 
 
-def _listed_edges(table: list[Row]) -> Sketch | None:
+def _listed_edges(table: list[SheetRow]) -> Sketch | None:
     # A title or notes may stand above the header.
     for below, header in enumerate(table[:_HEADER_WITHIN], 1):
         for cause, effect in _ENDS:
@@ -94,7 +94,7 @@ def _listed_edges(table: list[Row]) -> Sketch | None:
     return None
 
 
-def read(table: list[Row], rows: str | None) -> Sketch:
+def read(table: list[SheetRow], rows: str | None) -> Sketch:
     if not table:
         return Sketch()
     if (sketch := _listed_edges(table)) is None:

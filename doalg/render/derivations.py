@@ -9,7 +9,7 @@ from doalg.expr.wire import dump
 from doalg.render.display import Display, lines_text
 from doalg.render.latex import Latex, aligned, source
 from doalg.render.layout import Layout
-from doalg.render.lines import Line, Piece, Row, width_of
+from doalg.render.lines import Line, Piece, PieceRow, width_of
 from doalg.render.notation import DEFAULT, Notation
 
 
@@ -44,7 +44,7 @@ def derivation(chains: Sequence[Chain], formula: Formula, show: Layout) -> list[
     return passages
 
 
-def _steps(chain: Chain, show: Layout) -> Iterator[tuple[Row, Row]]:
+def _steps(chain: Chain, show: Layout) -> Iterator[tuple[PieceRow, PieceRow]]:
     """Each line with its reason. A law that only changes the notation may leave nothing to show."""
     before = show(chain.start)
     for step in chain.steps:
@@ -53,7 +53,7 @@ def _steps(chain: Chain, show: Layout) -> Iterator[tuple[Row, Row]]:
         before = line
 
 
-def _reason(step: Step, show: Layout) -> Row:
+def _reason(step: Step, show: Layout) -> PieceRow:
     if step.independence:
         return show.sentence(f"{step.rule}:", show.independence(step.independence))
     return show.words(step.law or step.rule if step.lemma is None else f"lemma {step.lemma + 1}")

@@ -276,7 +276,7 @@ def test_plain_text_loads_no_parser_and_no_reader():
     program = "import sys, doalg; doalg.Graph('X -> Y; X [exposure]'); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout.split()
     assert "doalg.syntax.graphs" in loaded
-    assert not {"lark", "networkx", "doalg.formats.reading", "doalg.draw"}.intersection(loaded)
+    assert not {"lark", "networkx", "doalg.formats.detection", "doalg.draw"}.intersection(loaded)
 
 
 def damaged(choose):

@@ -18,7 +18,7 @@ from doalg import Graph
 from doalg.api.gallery import gallery
 from doalg.api.graph import as_diagram
 from doalg.draw import style
-from doalg.draw.curves import Piece
+from doalg.draw.curves import Segment
 from doalg.draw.highlight import PLAIN
 from doalg.draw.scene import scene
 from doalg.errors import FileError, GraphError, LimitError
@@ -158,8 +158,8 @@ def test_the_work_of_routing_grows_about_as_a_longitudinal_study_does(monkeypatc
         graph.svg()
         return len(points)
 
-    points, at = [], Piece.at
-    monkeypatch.setattr(Piece, "at", lambda piece, t: points.append(t) or at(piece, t))
+    points, at = [], Segment.at
+    monkeypatch.setattr(Segment, "at", lambda piece, t: points.append(t) or at(piece, t))
     assert 0 < work(100) < 3 * work(50)
 
 

@@ -8,7 +8,7 @@ import pytest
 
 import doalg
 from doalg.errors import DataError
-from doalg.estimation.independence import pearson
+from doalg.estimation.falsification import pearson
 
 CHAIN = "A -> Z -> B"
 

@@ -6,7 +6,7 @@ from itertools import combinations, product
 from typing import NamedTuple
 
 from doalg.draw.boxes import Box
-from doalg.draw.highlight import Edge
+from doalg.draw.highlight import DrawnEdge
 
 _GAP = 9.0
 _EDGE_GAP = 26.0
@@ -17,11 +17,11 @@ _NUDGES = 50
 _Needs = list[tuple[str, str, float, float]]
 
 
-class Layout(NamedTuple):
+class Placement(NamedTuple):
     """`detours` gives an edge's ways round the nodes, if any are known, from the smoothest to the safest."""
 
     centres: dict[str, complex]
-    detours: Callable[[Edge], list[list[complex]]] = lambda edge: []
+    detours: Callable[[DrawnEdge], list[list[complex]]] = lambda edge: []
 
 
 def _extent(points: Sequence[complex]) -> complex:
@@ -35,7 +35,7 @@ def room(centres: Mapping[str, complex], boxes: Mapping[str, Box]) -> float:
     return max(extent.real / PAGE, extent.imag)
 
 
-def _completed(names: Sequence[str], edges: Sequence[Edge], points: Mapping[str, complex]) -> dict[str, complex]:
+def _completed(names: Sequence[str], edges: Sequence[DrawnEdge], points: Mapping[str, complex]) -> dict[str, complex]:
     """Put each node that has no position at the freest spot near its neighbours, in the unit square."""
     placed = dict(points)
     spots = [complex(x, y) / 10 for x, y in product(range(-3, 14), repeat=2)]
@@ -49,7 +49,7 @@ def _completed(names: Sequence[str], edges: Sequence[Edge], points: Mapping[str,
     return placed
 
 
-def _needs(boxes: Mapping[str, Box], edges: Sequence[Edge]) -> _Needs:
+def _needs(boxes: Mapping[str, Box], edges: Sequence[DrawnEdge]) -> _Needs:
     """How far apart each two centres must be, across or else down, so that labels stay apart and arrows show."""
     joined = {frozenset(edge[::2]) for edge in edges}
     needs = []
@@ -83,7 +83,7 @@ def _nudged(centres: dict[str, complex], needs: _Needs) -> dict[str, complex] | 
     return None
 
 
-def stored(boxes: Mapping[str, Box], edges: Sequence[Edge], points: Mapping[str, complex]) -> Layout | None:
+def stored(boxes: Mapping[str, Box], edges: Sequence[DrawnEdge], points: Mapping[str, complex]) -> Placement | None:
     """None when most nodes have no position, or when the positions are of no use."""
     if 2 * len(set(points.values())) <= len(boxes):
         return None
@@ -105,4 +105,4 @@ def stored(boxes: Mapping[str, Box], edges: Sequence[Edge], points: Mapping[str,
         centres = {name: centre * shrunk for name, centre in exact.items()}
         options.append((room(centres, boxes) * penalty, centres))
     rested = _nudged(min(options, key=lambda option: option[0])[1], needs)
-    return Layout(rested) if rested else None
+    return Placement(rested) if rested else None

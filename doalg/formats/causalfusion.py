@@ -3,7 +3,7 @@
 import re
 
 from doalg.errors import ParseError
-from doalg.formats.lines import Line, lines_of
+from doalg.formats.line_based import SourceLine, lines_of
 from doalg.formats.sketch import Link, Sketch
 from doalg.formats.vocabulary import ARROWS
 from doalg.syntax.graphs import position_of
@@ -15,8 +15,8 @@ _KINDS = {"": None, "basic": None, "latent": "latent", "sb": "selected"}
 _ROLES = {"treatment": "exposure", "outcome": "outcome", "adjusted": "adjusted"}
 
 
-def _sections(text: str) -> dict[str, list[Line]]:
-    sections: dict[str, list[Line]] = {}
+def _sections(text: str) -> dict[str, list[SourceLine]]:
+    sections: dict[str, list[SourceLine]] = {}
     heading = ""
     for line in lines_of(text, "causalfusion graph"):
         if re.fullmatch(r"<\w+>", line.text):
