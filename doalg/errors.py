@@ -1,6 +1,7 @@
 """The errors that bad input raises, and the wording that they share."""
 
 from collections.abc import Iterable
+from typing import TypeVar
 
 
 class DoalgError(Exception):
@@ -90,6 +91,17 @@ class MissingExtraError(DoalgError):
     """An optional dependency is not installed."""
 
     code = "missing-extra"
+
+
+_Error = TypeVar("_Error", bound=DoalgError)
+
+
+def at(error: _Error, text: str, start: int, length: int = 1) -> _Error:
+    """Give `error` its place: the `length` characters of `text` from the index `start`. The message stays as it is."""
+    error.line = text.count("\n", 0, start) + 1
+    error.column = start - text.rfind("\n", 0, start)
+    error.length = max(0, min(length, len(text) - start))
+    return error
 
 
 def pointed(text: str, start: int, width: int = 1) -> str:
