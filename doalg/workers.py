@@ -107,6 +107,12 @@ class Workers:
                 worker.stop()
 
 
+def most_workers() -> int:
+    """How many this process has the file descriptors for: two each, and some to spare."""
+    descriptors = os.sysconf("SC_OPEN_MAX") if hasattr(os, "sysconf") else -1
+    return max(1, (descriptors - 16) // 2) if descriptors > 0 else sys.maxsize
+
+
 def work() -> None:
     """A worker's life: calls come on stdin, and results go to stdout."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)

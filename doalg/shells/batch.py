@@ -4,8 +4,7 @@ import json
 import math
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
-from io import BufferedIOBase
-from typing import TYPE_CHECKING, Literal, TextIO
+from typing import TYPE_CHECKING, BinaryIO, Literal, TextIO
 
 from doalg import limits
 from doalg.errors import DoalgError, ParseError
@@ -60,10 +59,10 @@ def answers(lines: list[bytes], respond: Callable[[Json], Json] = _perform) -> s
     return "".join([answer(line, respond) + "\n" for line in lines if line.strip()])
 
 
-def _arrivals(requests: BufferedIOBase) -> Iterator[list[bytes]]:
+def _arrivals(requests: BinaryIO) -> Iterator[list[bytes]]:
     """The whole lines that have arrived, without waiting for more. An endless line is cut short, to be refused."""
     line = bytearray()
-    while block := requests.read1(_BLOCK):
+    while block := requests.read(_BLOCK):
         first, *others = block.split(b"\n")
         if len(line) <= limits.JSON_CHARACTERS:
             line += first
@@ -73,8 +72,11 @@ def _arrivals(requests: BufferedIOBase) -> Iterator[list[bytes]]:
     yield [bytes(line)]
 
 
-def serve(requests: BufferedIOBase, output: TextIO, jobs: int = 1) -> None:
-    """Answer in order, as soon as each answer is ready. Memory does not grow with the number of requests."""
+def serve(requests: BinaryIO, output: TextIO, jobs: int = 1) -> None:
+    """Answer in order, as soon as each answer is ready. Memory does not grow with the number of requests.
+
+    `requests` has no buffer, so that a read gives what has arrived.
+    """
     if jobs > 1:
         return _serve_in_parallel(requests, output, jobs)
     for lines in _arrivals(requests):
@@ -97,39 +99,30 @@ def _answers_apart(workers: "Workers", lines: list[bytes]) -> str:
     return answers(lines, lost)
 
 
-def _serve_in_parallel(requests: BufferedIOBase, output: TextIO, jobs: int) -> None:
+def _serve_in_parallel(requests: BinaryIO, output: TextIO, jobs: int) -> None:
     from concurrent.futures import Future, ThreadPoolExecutor
     from queue import Queue
     from threading import Thread
 
-    from doalg.workers import Workers
+    from doalg.workers import Workers, most_workers
 
-    pending: Queue[Future[str] | None] = Queue(4 * jobs)
-    faults: list[BaseException] = []
+    pending: Queue[Future[str] | Exception | None] = Queue(4 * jobs)
 
-    def write() -> None:
-        # After a fault it goes on taking from the queue, so that the reader is never left waiting.
-        while future := pending.get():
-            try:
-                if not faults:
-                    print(future.result(), end="", file=output, flush=True)
-            except BaseException as fault:
-                faults.append(fault)
-
-    writer = Thread(target=write, daemon=True)
-    writer.start()
-    with ThreadPoolExecutor(jobs) as threads, closing(Workers()) as workers:
+    def read() -> None:
         try:
             for lines in _arrivals(requests):
-                if faults:
-                    break
                 # A task holds a few lines: enough to pay for sending it, and few enough to keep every worker busy.
                 size = min(_TASK, -(-len(lines) // jobs))
                 for start in range(0, len(lines), size):
                     pending.put(threads.submit(_answers_apart, workers, lines[start : start + size]))
             pending.put(None)
-            writer.join()
-        except KeyboardInterrupt as interruption:
-            faults.append(interruption)
-    if faults:
-        raise faults[0]
+        except Exception as fault:
+            pending.put(fault)
+
+    with ThreadPoolExecutor(min(jobs, most_workers())) as threads, closing(Workers()) as workers:
+        # The reader may wait for input for ever, so nothing waits for it.
+        Thread(target=read, daemon=True).start()
+        while (task := pending.get()) is not None:
+            if isinstance(task, Exception):
+                raise task
+            print(task.result(), end="", file=output, flush=True)

@@ -7,9 +7,8 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
-from io import BufferedIOBase
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from doalg import limits
 from doalg.disk import read_text, write_text
@@ -140,8 +139,8 @@ def _batch(words: Sequence[str]) -> Status:
 
         _print(json.dumps(schema(), indent=1))
     else:
-        with _writing_stdout():
-            serve(cast(BufferedIOBase, sys.stdin.buffer), sys.stdout, given.jobs)
+        with _writing_stdout(), open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as requests:
+            serve(requests, sys.stdout, given.jobs)
     return Status.RESULT
 
 

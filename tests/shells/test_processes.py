@@ -90,6 +90,19 @@ def test_a_busy_worker_ends_with_a_batch_that_is_killed(stream):
     assert soon(lambda: state_of(worker) == "Z")
 
 
+def test_a_batch_ends_when_its_reader_has_gone(stream):
+    stream.stdout.close()
+    send(stream, QUICK)
+    assert stream.wait(20) == 0
+
+
+@on_linux
+def test_more_jobs_than_there_are_file_descriptors_for():
+    command = ["sh", "-c", 'ulimit -n 20; exec "$@"', "-", *COMMAND, "batch", "--jobs", "12"]
+    done = subprocess.run(command, input=(json.dumps(QUICK) + "\n") * 12, capture_output=True, text=True)
+    assert [json.loads(line)["status"] for line in done.stdout.splitlines()] == ["identified"] * 12
+
+
 def test_only_the_request_that_kills_its_worker_is_lost():
     class Fragile:
         def call(self, function, lines):
