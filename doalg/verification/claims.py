@@ -1,4 +1,8 @@
-"""A proof of someone else's formula, by recognising each of its parts as a single term."""
+"""A proof of a formula that doalg did not derive.
+
+The chain rule, total probability and conditioning are run backwards on both sides, with the do-calculus (Pearl 1995)
+to bring each factor into the form that the law needs. The claim is proved if the two sides meet.
+"""
 
 from collections.abc import Hashable
 from contextlib import suppress
@@ -37,9 +41,9 @@ def prove_claim(graph: Diagram, query: Expr, formula: Formula) -> tuple[Chain, .
 
 def _as_identified(graph: Diagram, query: Expr, formula: Formula) -> tuple[Chain, ...] | None:
     own = solve(Problem(graph, query))
-    return (
-        own.proof(graph) if isinstance(own, Solution) and shape(own.formula.formula) == shape(formula.formula) else None
-    )
+    if isinstance(own, Solution) and shape(own.formula.formula) == shape(formula.formula):
+        return own.proof(graph)
+    return None
 
 
 def _by_recognition(graph: Diagram, query: Expr, formula: Formula) -> tuple[Chain, ...] | None:

@@ -15,17 +15,15 @@ from doalg.expr.tree import Event, Formula, Policy, Product
 from doalg.expr.walk import bodies, free_symbols, places, terms
 from doalg.graph.diagram import Diagram
 from doalg.scm.exact import PRIME, Exact, Undefined
+from doalg.scm.gaussian import Gaussian, NotGaussian
 from doalg.scm.generic import FINE, events_in, literals_in, random_network, random_policies, spans_worlds
 from doalg.scm.model import Model
 from doalg.scm.sparse import Assignment, SparseTable, State, rows_of
 from doalg.scm.writing import model_of
-from doalg.verification.gaussian import Gaussian, NotGaussian
 from doalg.verification.submodels import Submodel, narrowed, shrunk, windows
 
 # Up to this many nodes, a refuting model is one of the whole graph.
 WHOLE_GRAPH = 12
-# The most variables that a claim's Gaussian model may have: the work grows as their cube, or faster.
-GAUSSIAN_NODES = 300
 TrialPlan = Sequence[tuple[int, ...]]
 # How many values the variables of each model may take; the lists get shorter as the tables get larger.
 _PLANS: list[tuple[int, TrialPlan]] = [
@@ -57,11 +55,21 @@ class Refutation(NamedTuple):
 
 
 class Agreement(NamedTuple):
-    """The sides are equal in `trials` models. That decides nothing if there is a `doubt`, which says why."""
+    """The sides are equal in `trials` models, which between them have every edge live."""
 
     trials: int
     gaussian: bool = False
-    doubt: str = ""
+
+
+class Doubt(NamedTuple):
+    """The sides are equal in `trials` finite models, but that decides nothing.
+
+    Either there is an `obstacle` to a Gaussian model, or they differ in one in which `varying` variables vary.
+    """
+
+    trials: int
+    obstacle: NotGaussian | None = None
+    varying: int = 0
 
 
 class _Degenerate(Exception):
@@ -103,8 +111,9 @@ class _Finite:
         widest = max(sum(1 for e in events if e.symbol and e.var not in self._constant) for events in tables)
         if (cost := _cost(self._graph)) > _DENSE:
             return []
-        cost = cost * (10 if self._cross_world else 1) + 3 ** min(30, widest)
-        return next((plan for most, plan in _PLANS if cost <= most), [])
+        if self._cross_world:
+            cost *= 10
+        return next((plan for most, plan in _PLANS if cost + 3 ** min(30, widest) <= most), [])
 
     def _evaluator(self, number: int, sizes: Sequence[int], grain: int, modulus: int | None) -> Exact:
         seed = self._seed * 1000 + number
@@ -162,7 +171,7 @@ class Trials:
             mentioned = {event.var for event in events_in([*bodies(query), *bodies(formula)])}
             self.graph = graph.marked(latent=set(graph.nodes) - mentioned).project()
 
-    def run(self) -> Refutation | Agreement:
+    def run(self) -> Refutation | Agreement | Doubt:
         finite = _Finite(self.graph, self._sides, self._seed)
         if found := finite.refute(plan := finite.plan()):
             return found
@@ -182,36 +191,28 @@ class Trials:
         nodes = self.graph.nodes
         return _Finite(part.diagram(nodes), self._sides, seed, frozenset(nodes).difference(part.nodes))
 
-    def _in_parts(self, agreed: int) -> Refutation | Agreement:
+    def _in_parts(self, agreed: int) -> Refutation | Agreement | Doubt:
         """`agreed` counts the finite models of the whole graph that there was room for."""
         whole = Submodel(self.graph.nodes, self.graph.directed, self.graph.bidirected)
-        doubt, gaussian = "", False
+        doubt, gaussian = None, False
         try:
-            if len(whole.nodes) > GAUSSIAN_NODES:
-                raise NotGaussian(f"it has more than {GAUSSIAN_NODES} variables")
             gaussian = not self._differs(whole)
-        except NotGaussian as error:
+        except NotGaussian as obstacle:
             if not agreed:
-                doubt = (
-                    "No model that was tried had every edge live. The claim is too large for exact tables, "
-                    f"and has no Gaussian model, since {error}."
-                )
+                doubt = Doubt(0, obstacle)
         else:
             if not gaussian:
                 small = shrunk(whole, self._still_differs)
                 finite = self._finite(small, self._seed)
                 if found := finite.refute(finite.plan()[:6]):
                     return found
-                doubt = (
-                    f"The claim is probably wrong: its sides differ in a Gaussian model in which {len(small.nodes)} "
-                    "variables vary. But no finite model that is small enough for exact tables showed that."
-                )
+                doubt = Doubt(0, varying=len(small.nodes))
         for number, part in enumerate(windows(whole, self._sides[0].formula, self._seed)):
             finite = self._finite(part, self._seed + number)
             if found := finite.refute([(2, 3)] if finite.plan() else []):
                 return found
             agreed += finite.agreed
-        return Agreement(agreed + int(gaussian), gaussian, doubt)
+        return doubt._replace(trials=agreed) if doubt else Agreement(agreed + int(gaussian), gaussian)
 
 
 def _recorded(exact: Exact) -> dict[str, Rule]:

@@ -35,7 +35,8 @@ from doalg.syntax.drafts import parse_draft
 from doalg.syntax.queries import parse_claim
 from doalg.syntax.symbols import PLAIN_WORD, is_own_symbol
 from doalg.verification.claims import prove_claim
-from doalg.verification.trials import Agreement, Rule, Trials
+from doalg.verification.doubts import doubt_text
+from doalg.verification.trials import Agreement, Doubt, Rule, Trials
 
 
 class Equality(Proof):
@@ -101,17 +102,15 @@ class Verification(Posed):
     @property
     def summary(self) -> str:
         if self.proof:
-            count = len(self.proof.steps)
-            return f"Proved, in {count} step{'s' * (count != 1)} that the kernel checked."
+            return f"Proved, in {_counted(len(self.proof.steps), 'step')} that the kernel checked."
         if self.reason:
             return f"Undecided. {self.reason}"
         if not self.values:
-            return f"Agrees exactly on {self.trials} random model{'s' * (self.trials != 1)}. That is not a proof."
-        place = ", ".join(
-            f"{name}={literal_text(value)}" for name, value in self.at.items() if name not in self._constant
-        )
+            return f"Agrees exactly on {_counted(self.trials, 'random model')}. That is not a proof."
+        place = [f"{name}={literal_text(value)}" for name, value in self.at.items() if name not in self._constant]
+        at = f", at {', '.join(place)}," if place else ""
         query, formula = map(_number, self.values)
-        return f"Refuted. In this model{place and f', at {place},'} the query is {query} but the formula is {formula}."
+        return f"Refuted. In this model{at} the query is {query} but the formula is {formula}."
 
     def __str__(self) -> str:
         shown = replace(self.formula, any_value=()) if self.model else self.formula
@@ -152,6 +151,10 @@ class Verification(Posed):
 
     def to_json(self, certificate: bool = False) -> Json:
         return self.result(certificate).to_json()
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count} {noun}s"
 
 
 def _number(value: Fraction | None) -> str:
@@ -231,9 +234,9 @@ def verify(
     problem = pose(graph, query, data, missing)
     query = problem.query
     # A formula that adjusts for a latent node can be true, although no data give it.
-    uses_latent = any(name in graph.latent for name in {event.var for event in events_in(bodies(written))})
-    whole = graph.marked(latent=()) if uses_latent else graph
-    whole.numbers(event.var for event in events_in(bodies(written)) if event.var)
+    mentioned = [event.var for event in events_in(bodies(written)) if event.var]
+    whole = graph if graph.latent.isdisjoint(mentioned) else graph.marked(latent=())
+    whole.numbers(mentioned)
     main, *parts = (map_terms(body, lambda term: bind(whole, term)) for body in bodies(written))
     where = tuple(part._replace(body=body) for part, body in zip(written.where, parts, strict=True))
     free = free_symbols(query)
@@ -241,19 +244,16 @@ def verify(
     used = dict.fromkeys(term for body in bodies(estimand) for term in terms(body))
     unavailable = tuple(term for term in used if not _is_available(problem, term))
     notes = [f"But the data do not give {listed(map(display, unavailable))}."] if unavailable else []
-    claimed: dict[str, Any] = {"problem": problem, "formula": estimand, "unavailable": unavailable}
+    verdict = partial(Verification, problem=problem, formula=estimand, unavailable=unavailable, notes=tuple(notes))
     if chains := prove_claim(whole, query, estimand):
-        proof = Equality(problem._replace(graph=whole), estimand, chains)
-        return Verification(status="proved", proof=proof, notes=tuple(notes), **claimed)
+        return verdict(status="proved", proof=Equality(problem._replace(graph=whole), estimand, chains))
     trials = Trials(whole, Formula(query), estimand, int(seed))
-    if isinstance(found := trials.run(), Agreement):
-        if found.doubt:
-            return Verification(
-                status="undecided", trials=found.trials, reason=found.doubt, notes=tuple(notes), **claimed
-            )
+    if isinstance(found := trials.run(), Doubt):
+        return verdict(status="undecided", trials=found.trials, reason=doubt_text(found))
+    if isinstance(found, Agreement):
         if found.gaussian:
             notes.append("The claim is large, so one model was Gaussian, with every edge live. The others were finite.")
-        return Verification(status="agrees", trials=found.trials, notes=tuple(notes), **claimed)
+        return verdict(status="agrees", trials=found.trials, notes=tuple(notes))
     notes = []
     if len(trials.graph.nodes) < len(whole.nodes):
         notes.append("The model leaves out the nodes that the claim does not mention.")
@@ -264,5 +264,5 @@ def verify(
     if loose := [f"{name_text(event.var)}={event.symbol}" for event in estimand.any_value]:
         notes.append(f"The formula leaves {listed(loose)} free, and so has to hold at every value. Is a sum missing?")
     at = {name: literal_of(value) for name, value in keyed(found.at).items()}
-    claimed |= {"policies": found.policies, "values": found.values, "_constant": found.constant}
-    return Verification(status="refuted", model=SCM(found.model), at=at, notes=tuple(notes), **claimed)
+    verdict = partial(verdict, policies=found.policies, values=found.values, _constant=found.constant)
+    return verdict(status="refuted", model=SCM(found.model), at=at, notes=tuple(notes))

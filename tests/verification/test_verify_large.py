@@ -15,10 +15,10 @@ from doalg import Graph, identify, verify
 from doalg.api.graph import as_diagram
 from doalg.expr.tree import Formula, Term
 from doalg.expr.walk import places, replaced
+from doalg.scm.gaussian import Gaussian
 from doalg.shells.batch import answer
 from doalg.shells.schema import schema
 from doalg.verification import trials
-from doalg.verification.gaussian import Gaussian
 
 LINKS = ["none", "chain", "complete", "confounded"]
 
@@ -66,7 +66,7 @@ def assert_refutes(verdict):
 
 def assert_agrees(found):
     assert isinstance(found, trials.Agreement)
-    assert (found.gaussian, found.doubt) == (True, "")
+    assert found.gaussian
 
 
 @pytest.mark.parametrize("links", LINKS)

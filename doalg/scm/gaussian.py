@@ -9,6 +9,7 @@ and a formula that is right only where no effect is modified does not pass.
 """
 
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from enum import Enum
 from fractions import Fraction
 from functools import lru_cache
 from itertools import product
@@ -26,11 +27,16 @@ from doalg.scm.sparse import state_of
 # The coefficients of a linear form, by the number of a symbol or of a noise term. The constant is symbol 0.
 LinearForm = dict[int, int]
 Quadratic = dict[int, LinearForm]
-_MOST_POTENTIALS = 200
+MOST_POTENTIALS = 200
+# The work grows as the cube of the number of variables, or faster.
+GAUSSIAN_NODES = 300
+
+
+Obstacle = Enum("Obstacle", "NODES SUMMANDS DIVERGENT INDICATOR DIVISOR DETERMINED")
 
 
 class NotGaussian(Exception):
-    """The formula has no value of this form. The argument says why."""
+    """The formula has no value of this form. The arguments are an `Obstacle`, and its variable if it has one."""
 
 
 class Potential(NamedTuple):
@@ -122,7 +128,7 @@ def _integral(potential: Potential, over: Sequence[int]) -> Potential:
     for axis in left:
         row = _reduced({a: c for a, c in quadratic.pop(axis, {}).items() if a in quadratic or a == axis})
         if axis not in row or any(axis in tie for tie in ties):
-            raise NotGaussian("one of its sums has no finite integral")
+            raise NotGaussian(Obstacle.DIVERGENT)
         inverse = pow(row.pop(axis), -1, PRIME)
         _add_square(quadratic, row, -inverse)
         scale = scale * inverse % PRIME
@@ -134,6 +140,8 @@ class Gaussian(Algebra[list[Potential]]):
     """`nodes` are in topological order. Every other variable is a constant."""
 
     def __init__(self, nodes: Sequence[str], directed: Iterable[Pair], bidirected: Iterable[Pair], seed: int) -> None:
+        if len(nodes) > GAUSSIAN_NODES:
+            raise NotGaussian(Obstacle.NODES)
         self._seed, self._index = seed, {node: i for i, node in enumerate(nodes)}
         parents: dict[str, list[str]] = {node: [] for node in nodes}
         for parent, child in directed:
@@ -153,7 +161,7 @@ class Gaussian(Algebra[list[Potential]]):
         for side, sign in (first, 1), (second, -1):
             for weight, scale, quadratic, ties in self.sum_product([self.evaluate(side)], ()):
                 if ties:
-                    raise NotGaussian("it has an indicator that no sum removes")
+                    raise NotGaussian(Obstacle.INDICATOR)
                 key = scale, frozenset((axis, frozenset(row.items())) for axis, row in quadratic.items())
                 weights[key] = weights.get(key, 0) + sign * weight
         return not any(weights.values())
@@ -182,14 +190,14 @@ class Gaussian(Algebra[list[Potential]]):
         return [_UNIT]
 
     def sum_product(self, factors: Sequence[list[Potential]], over: Events) -> list[Potential]:
-        if prod(map(len, factors)) > _MOST_POTENTIALS:
-            raise NotGaussian(f"multiplied out, it has more than {_MOST_POTENTIALS} summands")
+        if prod(map(len, factors)) > MOST_POTENTIALS:
+            raise NotGaussian(Obstacle.SUMMANDS)
         axes = [self._axis(event) for event in reversed(self._live(over))]
         return [found for parts in product(*factors) if (found := _integral(_product(parts), axes)).weight]
 
     def ratio(self, numerator: list[Potential], denominator: list[Potential]) -> list[Potential]:
         if len(denominator) != 1 or denominator[0].ties or not denominator[0].weight:
-            raise NotGaussian("it divides by a sum of terms, a difference or an indicator")
+            raise NotGaussian(Obstacle.DIVISOR)
         weight, scale, quadratic, _ = denominator[0]
         negated = {axis: _combined([(row, -1)]) for axis, row in quadratic.items()}
         return self.sum_product([numerator, [Potential(1 / weight, pow(scale, -1, PRIME), negated)]], ())
@@ -254,7 +262,7 @@ class Gaussian(Algebra[list[Potential]]):
                 form = _combined([(self._form(event), 1), (mean, -1), *((r.form, slope) for r, slope in slopes)])
                 covariances = _combined((self._noise[i], coefficient) for i, coefficient in noise.items())
                 if not (variance := _dot(noise, covariances)):
-                    raise NotGaussian(f"in one of its terms, the other events determine {event.var}")
+                    raise NotGaussian(Obstacle.DETERMINED, event.var)
                 self._residuals[key] = _Residual(noise, form, covariances, pow(variance, -1, PRIME))
             residuals.append(self._residuals[key])
         return _squares([(residual.form, residual.precision) for residual in residuals[len(given) :]])

@@ -1,0 +1,26 @@
+"""Why a claim is undecided, in words."""
+
+from doalg.scm.gaussian import GAUSSIAN_NODES, MOST_POTENTIALS, Obstacle
+from doalg.verification.trials import Doubt
+
+_OBSTACLES = {
+    Obstacle.NODES: f"it has more than {GAUSSIAN_NODES} variables",
+    Obstacle.SUMMANDS: f"multiplied out, it has more than {MOST_POTENTIALS} summands",
+    Obstacle.DIVERGENT: "one of its sums has no finite integral",
+    Obstacle.INDICATOR: "it has an indicator that no sum removes",
+    Obstacle.DIVISOR: "it divides by a sum of terms, a difference or an indicator",
+    Obstacle.DETERMINED: "in one of its terms, the other events determine {}",
+}
+
+
+def doubt_text(doubt: Doubt) -> str:
+    if not doubt.obstacle:
+        return (
+            f"The claim is probably wrong: its sides differ in a Gaussian model in which {doubt.varying} "
+            "variables vary. But no finite model that is small enough for exact tables showed that."
+        )
+    obstacle, *names = doubt.obstacle.args
+    return (
+        "No model that was tried had every edge live. The claim is too large for exact tables, "
+        f"and has no Gaussian model, since {_OBSTACLES[obstacle].format(*names)}."
+    )
