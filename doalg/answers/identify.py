@@ -35,7 +35,7 @@ def identify(
         return Identified(problem=problem, estimand=estimand, _solution=found, _budget=budget)
     if found.proven:
         return NotIdentifiable(problem=problem, hedge=found.hedge, _failure=found)
-    return Unknown(problem=problem, reason=found.reason)
+    return Unknown(problem=problem, _failure=found)
 
 
 def _two_models(graph: Diagram, query: Expr, hedge: Hedge) -> object:

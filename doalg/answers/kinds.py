@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
 
+from doalg.answers.reasons import Witness, method_text, reason_of, witness_of
 from doalg.api.expressions import Estimand, for_notebook, in_notebook
 from doalg.api.posing import Posed, ProblemResult
 from doalg.calculus.proof import ChainResult
@@ -14,7 +15,7 @@ from doalg.expr.tree import Expr
 from doalg.expr.walk import terms
 from doalg.expr.wire import FormulaJson
 from doalg.identification.failures import Failure, Hedge
-from doalg.identification.solver import Solution, solve
+from doalg.identification.solver import Method, Solution, solve
 from doalg.records import Json
 from doalg.render.display import display_formula
 from doalg.render.notation import DEFAULT, Notation
@@ -48,6 +49,7 @@ class AnswerResult(VerdictResult):
     """An identified query has `method` to `estimand`, and any other a `reason`. The rest is evidence."""
 
     method: str | None = None
+    method_used: Method | None = None
     text: str | None = None
     latex: str | None = None
     notes: tuple[str, ...] | None = None
@@ -55,6 +57,7 @@ class AnswerResult(VerdictResult):
     proof: list[ChainResult] | None = None
     assumptions: list[ListedAssumption] | None = None
     reason: str | None = None
+    witness: Witness | None = None
     hedge: Hedge | None = None
     counterexample: CounterexampleResult | None = None
 
@@ -70,8 +73,9 @@ class Answer(Posed):
         raise AttributeError("An answer cannot be changed.")
 
     def __eq__(self, other: object) -> bool:
-        # The notes may speak of how the graph was read, which is no part of the answer.
-        return isinstance(other, Answer) and self.to_json() | {"notes": ()} == other.to_json() | {"notes": ()}
+        # The notes may speak of how the graph was read. A stored answer may lack the other two.
+        aside = dict.fromkeys(["notes", "method_used", "witness"])
+        return isinstance(other, Answer) and self.to_json() | aside == other.to_json() | aside
 
     def __hash__(self) -> int:
         return hash((self.problem, self.status))
@@ -102,7 +106,7 @@ class Identified(Answer):
         """Only an answer that was loaded lacks one."""
         solution = solve(self.problem, self._budget)
         if not isinstance(solution, Solution):
-            raise NoEstimandError(f"The stored answer could not be derived again. {solution.reason}")
+            raise NoEstimandError(f"The stored answer could not be derived again. {reason_of(solution)}")
         return solution
 
     @cached_property
@@ -114,6 +118,11 @@ class Identified(Answer):
     @cached_property
     def method(self) -> str:
         """Such as "adjustment for Z", "front-door through M", "g-formula" or "general"."""
+        return method_text(self.method_used) if self.method_used else "general"
+
+    @cached_property
+    def method_used(self) -> Method | None:
+        """The method as a kind and its nodes; None for an answer that was stored without it."""
         from doalg.identification.methods import method_of
 
         return method_of(self.problem.graph, self._solution)
@@ -177,6 +186,7 @@ class Identified(Answer):
         return AnswerResult(
             **vars(self.verdict()),
             method=self.method,
+            method_used=self.method_used,
             text=self.estimand.text(),
             latex=self.estimand.latex(notation.on(self.problem.graph)),
             notes=self.notes,
@@ -199,7 +209,17 @@ class Alternative(Estimand):
 
 
 class _Unanswered(Answer):
-    reason: str
+    _failure: Failure
+
+    @cached_property
+    def reason(self) -> str:
+        of_part = self._failure.proven and self._failure.term != self.query
+        return reason_of(self._failure) + (" So neither is the whole query." if of_part else "")
+
+    @cached_property
+    def witness(self) -> Witness | None:
+        """The reason as a kind and its nodes; None for an answer that was stored without it."""
+        return witness_of(self._failure)
 
     @property
     def estimand(self) -> Estimand:
@@ -213,7 +233,7 @@ class _Unanswered(Answer):
         return remedies(self.problem)
 
     def result(self, certificate: bool = False, notation: Notation = DEFAULT) -> AnswerResult:
-        return AnswerResult(**vars(self.verdict()), reason=self.reason)
+        return AnswerResult(**vars(self.verdict()), reason=self.reason, witness=self.witness)
 
     def __str__(self) -> str:
         return self.reason
@@ -227,11 +247,6 @@ class NotIdentifiable(_Unanswered):
 
     status: ClassVar[Literal["not identifiable"]] = "not identifiable"
     hedge: Hedge | None
-    _failure: Failure
-
-    @cached_property
-    def reason(self) -> str:  # type: ignore[override]
-        return self._failure.reason + ("" if self._failure.term == self.query else " So neither is the whole query.")
 
     @cached_property
     def counterexample(self) -> "Counterexample | None":
@@ -242,7 +257,7 @@ class NotIdentifiable(_Unanswered):
 
     def result(self, certificate: bool = False, notation: Notation = DEFAULT) -> AnswerResult:
         models = self.counterexample.result() if certificate and self.counterexample else None
-        return AnswerResult(**vars(self.verdict()), reason=self.reason, hedge=self.hedge, counterexample=models)
+        return AnswerResult(**vars(super().result()), hedge=self.hedge, counterexample=models)
 
 
 class Unknown(_Unanswered):

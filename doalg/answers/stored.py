@@ -1,7 +1,10 @@
 """Answers that were stored as JSON: loading them, and checking their evidence."""
 
+from typing import Any, get_args, get_type_hints
+
 from doalg.answers.identify import identify
 from doalg.answers.kinds import Answer, Identified, NotIdentifiable, Unknown
+from doalg.answers.reasons import Witness
 from doalg.api.expressions import Estimand
 from doalg.api.posing import pose
 from doalg.api.proofs import Proof
@@ -11,12 +14,13 @@ from doalg.calculus.worlds import Worlds
 from doalg.counterexamples.checking import check_counterexample
 from doalg.counterexamples.construction import Counterexample
 from doalg.criteria.criterion import Verdict
-from doalg.errors import NoEstimandError, ParseError, ProofError, QueryError
+from doalg.errors import NoEstimandError, ParseError, ProofError, QueryError, propose
 from doalg.expr import wire
 from doalg.expr.tree import Ratio, Term
 from doalg.expr.walk import free_symbols, places, shape
+from doalg.graph.diagram import Diagram
 from doalg.identification.failures import Hedge
-from doalg.identification.solver import solve
+from doalg.identification.solver import Method, solve
 from doalg.records import Json
 from doalg.syntax.queries import parse_formula
 
@@ -41,8 +45,10 @@ def load(source: str | Json) -> Identified | NotIdentifiable | Unknown:
                 raise ProofError('The stored "text" is not the stored estimand.')
         if "proof" in node:
             fields["proof"] = Proof(problem, estimand, load_proof(wire.field(node, "proof", list)))
+        fields["method_used"] = _described(node, "method_used", Method, graph)
         return Identified(**fields, estimand=estimand, method=wire.field(node, "method", str, "general"))
     fields["reason"] = wire.field(node, "reason", str)
+    fields["witness"] = _described(node, "witness", Witness, graph)
     if status == Unknown.status:
         return Unknown(**fields)
     if status != NotIdentifiable.status:
@@ -52,12 +58,26 @@ def load(source: str | Json) -> Identified | NotIdentifiable | Unknown:
         if not problem.sources.observational:
             raise ProofError("A counterexample speaks of the observed law, but this answer has other data.")
         check_counterexample(graph, query, fields["counterexample"])
-    hedge = None
-    if "hedge" in node:
-        sets = [wire.field(node["hedge"], name, list) for name in Hedge._fields]
-        hedge = Hedge(*(tuple(wire.field({"hedge": name}, "hedge", str) for name in names) for names in sets))
-        graph.numbers(name for names in hedge for name in names)
-    return NotIdentifiable(**fields, hedge=hedge)
+    return NotIdentifiable(**fields, hedge=_described(node, "hedge", Hedge, graph))
+
+
+def _described(node: Json, key: str, form: Any, graph: Diagram) -> Any:
+    """A stored tuple whose fields are a kind, texts, flags and sets of nodes; None if it is not there."""
+    if key not in node:
+        return None
+    values: list[object] = []
+    for name, hint in get_type_hints(form).items():
+        if hint in (str, bool):
+            values.append(wire.field(node[key], name, hint))
+        elif name == "kind":
+            if (kind := wire.field(node[key], name, str)) not in get_args(hint):
+                raise ParseError(f'{kind!r:.40} is no kind of "{key}". {propose(kind, get_args(hint))}')
+            values.append(kind)
+        else:
+            names = tuple(wire.field({key: each}, key, str) for each in wire.field(node[key], name, list))
+            graph.numbers(names)
+            values.append(names)
+    return form(*values)
 
 
 def check(source: str | Json | Answer) -> Verdict:

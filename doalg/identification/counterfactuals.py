@@ -10,20 +10,23 @@ from contextlib import suppress
 from doalg.calculus.derivation import Derivation
 from doalg.calculus.laws import as_term, without
 from doalg.calculus.worlds import Worlds, WorldState, consistency, exclusion, factorising, linked
-from doalg.errors import ProofError, QueryError, listed
+from doalg.errors import ProofError, QueryError
 from doalg.expr.tree import ZERO, Event, Events, Expr, Ratio, Sum, Term, bare
 from doalg.expr.walk import flattened, fresh, node_at, terms
 from doalg.graph.diagram import Diagram
 from doalg.graph.masks import around, mask_of, members, spread
 from doalg.identification.cfactors import CFactors
-from doalg.identification.failures import value_text
+from doalg.identification.failures import Conflict, value_text
 from doalg.identification.frames import ancestral
 from doalg.identification.hiding import Effort, hide
 from doalg.render.display import display
 
 
-class Conflict(Exception):
-    """Two worlds meet in one factor, so no experiment gives it. The message says where."""
+class ConflictError(Exception):
+    """Two worlds meet in one factor, so no experiment gives it."""
+
+    def __init__(self, conflict: Conflict) -> None:
+        self.conflict = conflict
 
 
 def reduce_counterfactual(chain: Derivation, term: Term) -> None:
@@ -157,7 +160,7 @@ class _Copies(CFactors):
         """Few sets of districts, each in one world, that meet in few variables."""
         hidden, works = self.frame.masks.latent, Effort().test(self.nodes.bit_count(), self.conflict)
         if district := self.conflict(hidden):
-            raise Conflict(self.explain(district))
+            raise ConflictError(self.explain(district))
         if next(self.clashes(self.nodes), None) is None:
             return [self.nodes]
         districts = self.districts(self.nodes, hide(self.nodes & ~(shown | hidden), hidden, works))
@@ -172,21 +175,16 @@ class _Copies(CFactors):
                 groups[i] |= district
         return groups
 
-    def explain(self, district: int) -> str:
+    def explain(self, district: int) -> Conflict:
         masks, node = self.frame.masks, next(self.clashes(district))
-        name, factor = masks.names[node], listed(masks.named(district & ~masks.latent))
-        states = [state for state, users in self.uses[node].items() if users & district]
-        first, second = [*(value_text(s) for s in states if isinstance(s, Event)), *[f"the natural {name}"] * 2][:2]
-        values = f"both {first} and {second}" if first != second else f"two copies of {name}"
-        message = f"two worlds conflict in the factor of {factor}, which needs {values} at once."
+        shown = district & ~masks.latent
+        values = tuple(s for s, users in self.uses[node].items() if users & district and isinstance(s, Event))
+        conflict = Conflict("conflict", masks.named(shown), masks.names[node], values[:2])
         if not any(setting.nested for world in self.worlds.settings for setting in world):
-            return message
-        twice = [
-            n for n in members(district & ~masks.latent) if sum(users >> n & 1 for users in self.uses[n].values()) > 1
-        ]
-        if twice:
-            return f"{message} {masks.names[twice[0]]} is a recanting witness (Avin, Shpitser and Pearl 2005)."
-        return f"{message} That is a recanting district (Shpitser 2013)."
+            return conflict
+        if twice := [n for n in members(shown) if sum(users >> n & 1 for users in self.uses[n].values()) > 1]:
+            return conflict._replace(kind="recanting witness", witness=masks.names[twice[0]])
+        return conflict._replace(kind="recanting district")
 
 
 def _factorise(chain: Derivation, term: Term, worlds: Worlds) -> None:

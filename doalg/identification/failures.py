@@ -1,9 +1,9 @@
-"""Why a query has no formula, in words and as data."""
+"""Why a query has no formula, as data. `answers/reasons.py` puts it into words."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from doalg.errors import listed
-from doalg.expr.tree import Event, Term, bare
+from doalg.expr.tree import Event, Events, Term, bare
 from doalg.render.display import display
 
 
@@ -56,20 +56,73 @@ def _braced(names: tuple[str, ...]) -> str:
     return "{" + ", ".join(names if len(names) <= 12 else (*names[:11], "…")) + "}"
 
 
+class LackingFactor(NamedTuple):
+    """No source gives P(district | do(parents)). If `widened`, nor would the whole laws behind the sources."""
+
+    district: tuple[str, ...]
+    parents: tuple[str, ...]
+    widened: bool
+
+
+class SelectionPath(NamedTuple):
+    """Every source is selected on `selector`, and a path without colliders joins that to an outcome."""
+
+    selector: str
+
+
+class Unmentioned(NamedTuple):
+    outcomes: tuple[str, ...]
+
+
+class Rescue(NamedTuple):
+    """If `treatment` has two values, `asked` is (effect − joint) / share. The data give all three, or lack `effect`."""
+
+    treatment: str
+    asked: Term
+    effect: Term
+    joint: Term
+    share: Term
+    needs_experiment: bool
+
+
+class Conflict(NamedTuple):
+    """The factor of `district` needs `node` at two values: the `values` that are named, and else natural ones."""
+
+    kind: Literal["conflict", "recanting witness", "recanting district"]
+    district: tuple[str, ...]
+    node: str
+    values: Events
+    witness: str = ""
+    rescue: Rescue | None = None
+
+
+class SearchEnd(NamedTuple):
+    """`amount` is the budget that was spent, or the number of variables that were too many."""
+
+    kind: Literal["budget spent", "too many variables", "search exhausted"]
+    amount: int = 0
+
+
+class RestsOn(NamedTuple):
+    """The failure of a term that this one was reduced to, or of the fixed action that is one of its policies."""
+
+    inner: "Failure"
+    as_policy: bool = False
+
+
 class Failure(NamedTuple):
-    """`term` has no formula if `proven`, and otherwise none that was found."""
+    """`term` has no formula if `proven`. If `may_cancel`, a part has none, but no theorem covers the whole query."""
 
     term: Term
-    cause: str | Hedge
+    cause: Hedge | LackingFactor | SelectionPath | Unmentioned | Conflict | SearchEnd | RestsOn
     proven: bool
-    # The failure of the ordinary term that a counterfactual or a policy was reduced to.
-    inner: "Failure | None" = None
+    may_cancel: bool = False
 
     @property
     def hedge(self) -> Hedge | None:
-        return self.cause if isinstance(self.cause, Hedge) else self.inner and self.inner.hedge
-
-    @property
-    def reason(self) -> str:
-        verdict = "is not identifiable" if self.proven else "has no known formula"
-        return f"{display(self.term)} {verdict}: {self.cause}"
+        """The hedge that proves the failure, if one does."""
+        if not self.proven:
+            return None
+        if isinstance(self.cause, RestsOn):
+            return self.cause.inner.hedge
+        return self.cause if isinstance(self.cause, Hedge) else None

@@ -1,4 +1,4 @@
-"""The name of the method that a solution amounts to, and other solutions than the shortest."""
+"""The method that a solution amounts to, and other solutions than the shortest."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -6,7 +6,7 @@ from functools import partial, reduce
 from itertools import chain, islice
 from operator import or_
 
-from doalg.errors import DoalgError, listed
+from doalg.errors import DoalgError
 from doalg.expr.tree import Number, Term
 from doalg.expr.walk import shape, terms
 from doalg.graph.diagram import Diagram
@@ -16,34 +16,35 @@ from doalg.identification.failures import Failure
 from doalg.identification.frames import ancestral
 from doalg.identification.planner import Planner
 from doalg.identification.plans import Law, Plan, Source
-from doalg.identification.solver import Solution, solve, solve_with
+from doalg.identification.solver import Method, Solution, solve, solve_with
 from doalg.identification.terms import Planned, from_observation
 from doalg.problem import Problem, Sources
 
-GENERAL = "general"
+GENERAL = Method("general")
+_NO_EFFECT = Method("no effect")
 
 
-def method_of(graph: Diagram, solution: Solution) -> str:
+def method_of(graph: Diagram, solution: Solution) -> Method:
     asked = list(terms(solution.reduction.start))
     if any(term.policies for term in asked) or any(step.law == "factorising" for step in solution.reduction.steps):
         return GENERAL
     pieces = zip(terms(solution.reduction.end), solution.pieces, strict=True)
-    names = {_method(graph, term, piece.planned) for term, piece in pieces if term.do}
-    name = names.pop() if len(names) == 1 else GENERAL
+    methods = {_method(graph, term, piece.planned) for term, piece in pieces if term.do}
+    method = methods.pop() if len(methods) == 1 else GENERAL
     # Where the terms cancel, the formula uses no method.
-    return GENERAL if isinstance(solution.formula.formula, Number) and name != "no effect" else name
+    return GENERAL if isinstance(solution.formula.formula, Number) and method != _NO_EFFECT else method
 
 
-def _method(graph: Diagram, term: Term, planned: Planned) -> str:
+def _method(graph: Diagram, term: Term, planned: Planned) -> Method:
     frame, plan = planned
     of, do = frame.mask(term.of), frame.mask(term.do)
     _, acting = CFactors(frame.masks).core(of, frame.mask(term.given), do)
     # A condition may screen off an action that does have an effect.
     idle = not acting & do
     if idle and {event.var for event in term.do}.isdisjoint(graph.ancestors(event.var for event in term.of)):
-        return "no effect"
+        return _NO_EFFECT
     if not plan.parts:
-        return "experiment" if plan.do else "no adjustment needed"
+        return Method("experiment" if plan.do else "no adjustment needed")
     if idle or plan.law is Law.RATIO or any(part.do for part in plan.parts if not part.parts):
         return GENERAL
     # A variable at an arbitrary value may block a path, so the set that is summed over does not tell the whole story.
@@ -53,15 +54,15 @@ def _method(graph: Diagram, term: Term, planned: Planned) -> str:
         # An action that makes no difference may serve as a covariate.
         treated = [part for part in plan.parts if _mentioned(part) & (do & ~plan.over | of)]
         if len(treated) == 1 and treated[0].of == of and (covariates := treated[0].given & plan.over):
-            return f"adjustment for {listed(frame.masks.named(covariates))}"
-        return "g-formula"
+            return Method("adjustment", frame.masks.named(covariates))
+        return Method("g-formula")
     affected = graph.descendants(event.var for event in term.do)
     if len(plan.parts) == 2 and not any(event.var in affected for event in term.given):
         mediation, response = sorted(plan.parts, key=lambda part: bool(part.parts))
         simple = not mediation.parts and not any(part.parts or part.do for part in response.parts)
         averaged = response.over and not response.over & ~do and not _mentioned(response) & do
         if simple and averaged and mediation.of == plan.over:
-            return f"front-door through {listed(frame.masks.named(plan.over))}"
+            return Method("front-door", frame.masks.named(plan.over))
     return GENERAL
 
 

@@ -11,14 +11,13 @@ from doalg.expr.tree import Expr, Term, bare
 from doalg.expr.walk import fresh, map_terms, terms
 from doalg.graph.diagram import Diagram
 from doalg.identification.cores import reduced
-from doalg.identification.counterfactuals import Conflict, reduce_counterfactual
-from doalg.identification.failures import Failure
+from doalg.identification.counterfactuals import ConflictError, reduce_counterfactual
+from doalg.identification.failures import Failure, Rescue
 from doalg.identification.plans import Plan
 from doalg.identification.policies import reduce_policy
 from doalg.identification.terms import Planned, Planning
 from doalg.identification.theorems import Stuck
 from doalg.identification.tidying import tidy
-from doalg.render.display import display
 
 
 class Fallback(NamedTuple):
@@ -47,9 +46,9 @@ def reduce_query(
                 chain = other
             else:
                 reduce_counterfactual(chain, term)
-    except Conflict as conflict:
-        rescue = _binary_rescue(graph, query, planning) if isinstance(query, Term) else ""
-        return Stuck(tidied, chain.chain(), [], str(conflict) + rescue)
+    except ConflictError as error:
+        rescue = _binary_rescue(graph, query, planning) if isinstance(query, Term) else None
+        return Stuck(tidied, chain.chain(), [], error.conflict._replace(rescue=rescue))
     if not isinstance(query, Term) and any(isinstance(planning(term), Failure) for term in terms(chain.line)):
         _cancel_alike(chain)
     plans = [planning(term) for term in terms(chain.line)]
@@ -62,7 +61,7 @@ def _otherwise(chain: Derivation, term: Term, planning: Planning, fallback: Fall
     """The counterfactual standardised, if the data do not give its c-factors."""
     from doalg.identification.standardising import rewritten, standardised
 
-    with suppress(Conflict):
+    with suppress(ConflictError):
         _, factors = rewritten(chain, lambda longer: reduce_counterfactual(longer, term))
         if any(isinstance(planning(factor), Failure) for factor in factors):
             return standardised(chain, term, *fallback)
@@ -99,25 +98,23 @@ def _cancel_alike(chain: Derivation) -> None:
     tidy(chain)
 
 
-def _binary_rescue(graph: Diagram, term: Term, planning: Planning) -> str:
+def _binary_rescue(graph: Diagram, term: Term, planning: Planning) -> Rescue | None:
     """With two values, P(y_x | x′) follows from P(y_x) by total probability (Pearl 2009, section 8.2.5)."""
     world = term.of[0].world
     if len(world) != 1 or world[0].nested or any(event.world != world for event in term.of):
-        return ""
+        return None
     [treated] = world
     natural = tuple(event for event in term.given if event.var == treated.var)
     context = without(term.given, natural)
     affected = graph.descendants(treated.var)
     if len(natural) != 1 or any(event.world for event in term.given) or any(e.var in affected for e in context):
-        return ""
+        return None
     of = tuple(event.within(()) for event in term.of)
     needed = Term(of, context, world), Term((*of, treated), context), Term(natural, context)
     if len({event.var for event in needed[1].events}) < len(needed[1].events):
-        return ""
-    binary = f" If {treated.var} has only these two values, "
-    effect, joint, share = map(display, needed)
-    formula = f"{display(Term(term.of, term.given))} = [{effect} − {joint}] / {share}"
+        return None
+    effect, joint, share = needed
     lacking = [part for part in needed if isinstance(planning(part), Failure)]
-    if lacking == [needed[0]]:
-        return f"{binary}an experiment on {treated.var} would rescue it: {formula}."
-    return "" if lacking else f"{binary}the data do give it: {formula}."
+    if lacking not in ([], [effect]):
+        return None
+    return Rescue(treated.var, Term(term.of, term.given), effect, joint, share, needs_experiment=bool(lacking))

@@ -12,6 +12,7 @@ from math import prod
 from doalg.expr.tree import Term
 from doalg.graph.diagram import Diagram
 from doalg.graph.edges import closure
+from doalg.identification.failures import SearchEnd
 from doalg.identification.frames import Frame, fixed_in, projected
 from doalg.identification.plans import Plan, Source
 from doalg.identification.retracing import Retracing
@@ -30,24 +31,20 @@ class _Spent(Exception):
     pass
 
 
-def search(graph: Diagram, term: Term, data: tuple[Term, ...], budget: int | None) -> tuple[Frame, Plan] | str:
-    """A plan, or the reason that none was found."""
+def search(graph: Diagram, term: Term, data: tuple[Term, ...], budget: int | None) -> tuple[Frame, Plan] | SearchEnd:
     budget = DEFAULT_BUDGET if budget is None else budget
     try:
         with _spending(budget) as spend:
             for frame, sources, goal in _problems(graph, term, data, spend):
                 states = states_of(frame.masks, [*sources, goal])
                 if (size := prod(map(len, states))) > MOST_TERMS:
-                    return (
-                        f"no complete method covers these data, and the {len(states)} variables that bear on them are "
-                        "more than the search can hold. Leave out the sources or the variables that matter least."
-                    )
+                    return SearchEnd("too many variables", len(states))
                 spend(size * 40 * len(states))
                 if plan := _derive(frame, TermTable(frame.masks, states), sources, goal, spend):
                     return frame, plan
     except _Spent:
-        return f"the search ran out of its budget of {budget}. Raise it, as with --budget {max(budget, 100) * 10}."
-    return "the search was exhausted. The three rules do not derive it from these data, but no theorem rules it out."
+        return SearchEnd("budget spent", budget)
+    return SearchEnd("search exhausted")
 
 
 def _problems(

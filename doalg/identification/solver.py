@@ -1,6 +1,6 @@
 """A whole query: reduce it to ordinary terms, plan each, and read off the formula and, on request, its proof."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from doalg import limits
 from doalg.calculus.derivation import Derivation
@@ -28,6 +28,13 @@ class PlannedTerm(NamedTuple):
     planned: Planned
     reader: PlanReader
     scope: Scope
+
+
+class Method(NamedTuple):
+    """What a solution amounts to. `nodes` are the covariates of an adjustment, or the mediators of a front door."""
+
+    kind: Literal["no effect", "no adjustment needed", "experiment", "adjustment", "front-door", "g-formula", "general"]
+    nodes: tuple[str, ...] = ()
 
 
 class Solution(NamedTuple):

@@ -19,7 +19,7 @@ from doalg.expr.walk import flattened, fresh, node_at, places, shape, terms
 from doalg.graph.diagram import Diagram
 from doalg.graph.edges import closure
 from doalg.identification.cores import reduced
-from doalg.identification.counterfactuals import Conflict, reduce_counterfactual
+from doalg.identification.counterfactuals import ConflictError, reduce_counterfactual
 
 # How many sets of covariates are tried. With up to five covariates, a thorough try has them all.
 MOST_SETS = 32
@@ -40,7 +40,7 @@ def standardised(
     """The chain with `term` written in identifiable terms, over a set of covariates with none to spare."""
 
     def over(names: tuple[str, ...]) -> Derivation | None:
-        with suppress(ProofError, Conflict):
+        with suppress(ProofError, ConflictError):
             longer, new = rewritten(chain, lambda longer: _standardise(longer, term, names))
             if all(map(identifiable, new)):
                 return longer

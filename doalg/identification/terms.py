@@ -6,7 +6,7 @@ from typing import NamedTuple
 from doalg.expr.tree import Term
 from doalg.graph.diagram import Diagram
 from doalg.identification.cores import core_plan
-from doalg.identification.failures import Failure, Hedge
+from doalg.identification.failures import Failure, Hedge, SearchEnd
 from doalg.identification.frames import Frame, ancestral, fixed_in, nearby
 from doalg.identification.fusion import Fusion
 from doalg.identification.planner import Planner
@@ -68,7 +68,7 @@ def _from_sources(graph: Diagram, term: Term, data: tuple[Term, ...], budget: in
     from doalg.identification.search import search
 
     found = search(graph, term, data, budget)
-    return Failure(term, found, proven=False) if isinstance(found, str) else Planned(*found)
+    return Failure(term, found, proven=False) if isinstance(found, SearchEnd) else Planned(*found)
 
 
 def _frames(graph: Diagram, term: Term, fixed: set[str]) -> Iterator[Frame]:

@@ -19,14 +19,13 @@ from typing import NamedTuple
 from doalg.calculus.laws import as_term, is_positive
 from doalg.calculus.proof import Chain
 from doalg.calculus.worlds import Worlds
-from doalg.errors import listed
 from doalg.expr.tree import ZERO, Add, Expr, Number, Policy, Product, Ratio, Same, Sum, Term
 from doalg.expr.walk import children, free_symbols, fresh, node_at, places, terms
 from doalg.graph.diagram import Diagram
 from doalg.graph.edges import closure
 from doalg.graph.masks import around
 from doalg.identification.cores import reduced
-from doalg.identification.failures import Failure, Hedge
+from doalg.identification.failures import Conflict, Failure, Hedge, LackingFactor, RestsOn, SelectionPath, Unmentioned
 from doalg.identification.frames import ancestral, fixed_in
 from doalg.identification.fusion import Fusion, whole_laws
 from doalg.identification.policies import affected
@@ -34,7 +33,6 @@ from doalg.problem import Problem
 
 # Looks for two models of a graph that differ on a query, starting from the hedge of one of its terms.
 TwoModels = Callable[[Diagram, Expr, Hedge], object]
-_DOUBT = "But what is lacking may cancel, and no theorem rules out the whole query."
 
 
 class Stuck(NamedTuple):
@@ -46,7 +44,7 @@ class Stuck(NamedTuple):
     tidied: Expr
     chain: Chain
     fail: list[Failure]
-    conflict: str = ""
+    conflict: Conflict | None = None
 
 
 class Setting(NamedTuple):
@@ -79,11 +77,9 @@ def by_lacking_factor(graph: Diagram, term: Term, data: tuple[Term, ...]) -> Fai
     core, _ = fusion.core(frame.mask(term.of), frame.mask(term.given), frame.mask(term.do))
     if not (district := fusion.lacking(core, masks.latent)):
         return None
-    factor = ", ".join(masks.named(district & ~masks.latent))
-    if causes := ", ".join(masks.named(around(district, masks.parents) & ~district)):
-        factor += f" | do({causes})"
-    even = "" if set(laws) == set(sources) else ", nor would it if each source were a complete, unbiased law"
-    return Failure(term, f"it needs the factor P({factor}), and no source gives that{even}.", proven=True)
+    parents = masks.named(around(district, masks.parents) & ~district)
+    factor = LackingFactor(masks.named(district & ~masks.latent), parents, widened=set(laws) != set(sources))
+    return Failure(term, factor, proven=True)
 
 
 def by_selection(graph: Diagram, term: Term, data: tuple[Term, ...]) -> Failure | None:
@@ -101,11 +97,7 @@ def by_selection(graph: Diagram, term: Term, data: tuple[Term, ...]) -> Failure 
     near = causes.union(*(graph.edges.siblings[node] for node in causes))
     for selector in sorted(graph.numbers(event.var for event in shared) - of - do):
         if near & closure([selector], graph.edges.parents):
-            cause = (
-                f"every source is selected on {graph.nodes[selector]}, which is linked to the outcome other than "
-                "through the treatment. Two populations with different answers can give the same sample."
-            )
-            return Failure(term, cause, proven=True)
+            return Failure(term, SelectionPath(graph.nodes[selector]), proven=True)
     return None
 
 
@@ -113,7 +105,7 @@ def by_relabelling(term: Term, data: tuple[Term, ...]) -> Failure | None:
     """No source mentions an outcome. Relabelling its values gives a second model of the same data."""
     mentioned = {event.var for source in data for event in source.events}
     if absent := [event.var for event in term.of if event.var not in mentioned]:
-        return Failure(term, f"no distribution at hand mentions {listed(absent)}.", proven=True)
+        return Failure(term, Unmentioned(tuple(absent)), proven=True)
     return None
 
 
@@ -136,15 +128,12 @@ def verdict(setting: Setting, query: Expr, stuck: Stuck) -> Failure:
 
 def _unknown(query: Term, stuck: Stuck) -> Failure:
     if stuck.conflict:
-        return Failure(query, f"{stuck.conflict} {_DOUBT}", proven=False)
-    inner = stuck.fail[0]
-    cause = f"it rests on an ordinary term, and {inner.reason}"
-    return Failure(query, f"{cause} {_DOUBT}" if inner.proven else cause, proven=False)
+        return Failure(query, stuck.conflict, proven=False, may_cancel=True)
+    return Failure(query, RestsOn(stuck.fail[0]), proven=False, may_cancel=stuck.fail[0].proven)
 
 
-def _resting_on(query: Term, inner: Failure) -> Failure:
-    kind = "another" if inner.term.counterfactual or inner.term.policies else "an ordinary"
-    return Failure(query, f"it rests on {kind} term, and {inner.reason}", proven=True, inner=inner)
+def _resting_on(query: Term, inner: Failure) -> Failure | None:
+    return Failure(query, RestsOn(inner), proven=True) if inner.proven else None
 
 
 def _ties_a_symbol(line: Expr) -> bool:
@@ -181,7 +170,7 @@ def _by_equality(query: Term, stuck: Stuck) -> Failure | None:
     nodes = [node for _, node in places(stuck.chain.end)]
     sums = sum(isinstance(node, Sum) for node in nodes)
     alone = sum(isinstance(node, Term | Policy) for node in nodes) == 1 and sums <= query.mean
-    return _resting_on(query, stuck.fail[0]) if alone and stuck.fail and stuck.fail[0].proven else None
+    return _resting_on(query, stuck.fail[0]) if alone and stuck.fail else None
 
 
 def _by_inner_factor(setting: Setting, query: Term, stuck: Stuck) -> Failure | None:
@@ -218,7 +207,7 @@ def _by_quotient(setting: Setting, query: Term, quotient: Ratio) -> Failure | No
         inner = verdict(setting, margin, below)
     else:
         return None
-    return _resting_on(query, inner) if inner.proven else None
+    return _resting_on(query, inner)
 
 
 def _by_fixed_action(setting: Setting, query: Term) -> Failure | None:
@@ -229,7 +218,7 @@ def _by_fixed_action(setting: Setting, query: Term) -> Failure | None:
     fixed = query._replace(do=query.do + actions, policies=())
     stuck = setting.attempt(fixed)
     if isinstance(stuck, Stuck) and (inner := verdict(setting, fixed, stuck)).proven:
-        return Failure(query, f"a fixed action is one such policy, and {inner.reason}", proven=True, inner=inner)
+        return Failure(query, RestsOn(inner, as_policy=True), proven=True)
     return None
 
 
@@ -242,7 +231,7 @@ def _of_arithmetic(setting: Setting, query: Expr, line: Expr) -> Failure:
         return failure
     if (len(failing) == 1 and _by_inversion(line, part, known)) or _by_two_models(setting, query, failure):
         return failure
-    return Failure(part, f"{failure.cause} {_DOUBT}", proven=False)
+    return Failure(part, failure.cause, proven=False, may_cancel=True)
 
 
 def _by_inversion(line: Expr, part: Term, known: dict[int, Expr]) -> bool:

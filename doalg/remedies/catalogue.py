@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import zip_longest
 from numbers import Real
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from doalg.api.expressions import Estimand
 from doalg.api.posing import Posed
@@ -30,9 +30,24 @@ MOST = 5
 _SHOWN_LINES = 6
 # No sum of such costs overflows.
 _DEAREST = 1e100
+_ONLY_LIKELY = (
+    "For this kind of problem only likely remedies were tried. Each works, but none is proven the smallest or cheapest."
+)
+_NO_INSTRUMENTS = (
+    "Instruments were not searched for: they need one treatment, one outcome, and no conditions, policies "
+    "or other populations."
+)
+_NO_COVARIATES = "Instruments that need covariates were not searched for. A larger budget would do that."
 
 
 RemedyKind = Literal["measure", "randomise", "assume", "instrument"]
+
+
+class RemedyNote(NamedTuple):
+    """A note, with what it says of a search."""
+
+    kind: Literal["not searched", "none found", "not proven best", "more to list"]
+    text: str
 
 
 class ListedRemedy(Record):
@@ -196,8 +211,12 @@ class Remedies:
     @property
     def notes(self) -> tuple[str, ...]:
         """What was not searched, not found or not proved."""
+        return tuple(note.text for note in self.remarks)
+
+    @property
+    def remarks(self) -> tuple[RemedyNote, ...]:
         if self._options.needless:
-            return (NEEDLESS,)
+            return (RemedyNote("not searched", NEEDLESS),)
         notes = []
         # The search is exact for each term. Terms without a formula may still offset each other.
         enough = "would do" if isinstance(self.problem.query, Term) else "would make every term identifiable"
@@ -205,28 +224,26 @@ class Remedies:
         things = {"measure": "measurement", "randomise": "set of experiments", "assume": "removal of edges"}
         for kind, found in self._searches.items():
             if kind == "randomise" and self.problem.sources.all_experiments:
-                notes.append("Every experiment is at hand already, so none was searched for.")
+                notes.append(
+                    RemedyNote("not searched", "Every experiment is at hand already, so none was searched for.")
+                )
             elif not found.options:
                 allowed = " on the nodes that can be set" if kind == "randomise" and self.unsettable else ""
                 verdict = enough if self.proven[kind] else "was found"
-                notes.append(f"No {things[kind]}{allowed} {verdict}.")
+                notes.append(RemedyNote("none found", f"No {things[kind]}{allowed} {verdict}."))
             elif exact and not found.proven:
                 best = "cheapest" if kind == "randomise" else "smallest"
-                notes.append(f"The budget ran out: the {things[kind]} works, but is not proven {best}.")
+                words = f"The budget ran out: the {things[kind]} works, but is not proven {best}."
+                notes.append(RemedyNote("not proven best", words))
         if not exact:
-            notes.append(
-                "For this kind of problem only likely remedies were tried. Each works, but none is proven the "
-                "smallest or cheapest."
-            )
+            notes.append(RemedyNote("not proven best", _ONLY_LIKELY))
         if full := [kind for kind, found in self._searches.items() if found.more and len(found.options) >= self.most]:
-            notes.append(f"There may be more ways to {listed(full)}. Raise `most` to see them.")
+            words = f"There may be more ways to {listed(full)}. Raise `most` to see them."
+            notes.append(RemedyNote("more to list", words))
         if not has_instrument_form(self.problem):
-            notes.append(
-                "Instruments were not searched for: they need one treatment, one outcome, and no conditions, policies "
-                "or other populations."
-            )
+            notes.append(RemedyNote("not searched", _NO_INSTRUMENTS))
         elif not tries_covariates(self.problem.graph, self.budget):
-            notes.append("Instruments that need covariates were not searched for. A larger budget would do that.")
+            notes.append(RemedyNote("not searched", _NO_COVARIATES))
         return tuple(notes)
 
     def __iter__(self) -> Iterator[Remedy]:

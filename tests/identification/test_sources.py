@@ -13,6 +13,7 @@ import doalg
 from doalg import Graph, Identified, NotIdentifiable, Unknown, identify
 from doalg.api.graph import as_diagram
 from doalg.errors import QueryError
+from doalg.identification.failures import SearchEnd
 from doalg.identification.search import search
 
 EFFECT = "P(Y | do(X))"
@@ -56,7 +57,7 @@ def test_formulas_are_right_and_refusals_agree_with_the_search(kind, data):
         assert_equal_in_models(answer.graph, answer.query, answer.estimand)
         assert doalg.check(answer)
     elif isinstance(answer, NotIdentifiable) and answer.data:
-        assert "exhausted" in search(as_diagram(answer.graph), answer.query, answer.data, None)
+        assert search(as_diagram(answer.graph), answer.query, answer.data, None) == SearchEnd("search exhausted")
     assert kind != "experiments" or not isinstance(answer, Unknown)
 
 

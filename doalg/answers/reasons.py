@@ -1,0 +1,120 @@
+"""The identifier's failures and methods as users get them: in words, and as a witness."""
+
+from typing import Literal, NamedTuple
+
+from doalg.errors import listed
+from doalg.identification.failures import (
+    Conflict,
+    Failure,
+    Hedge,
+    LackingFactor,
+    Rescue,
+    RestsOn,
+    SearchEnd,
+    SelectionPath,
+    Unmentioned,
+    value_text,
+)
+from doalg.identification.solver import Method
+from doalg.render.display import display
+from doalg.render.text import text
+
+
+class Witness(NamedTuple):
+    """What stands in the way of `term`, which is the query or a term that it rests on. See docs/identification.md."""
+
+    kind: Literal[
+        "hedge", "lacking factor", "selection path", "unmentioned outcome",
+        "conflict", "recanting witness", "recanting district",
+        "budget spent", "too many variables", "search exhausted",
+    ]  # fmt: skip
+    term: str
+    may_cancel: bool
+    nodes: tuple[str, ...] = ()
+    district: tuple[str, ...] = ()
+
+
+def witness_of(failure: Failure) -> Witness:
+    term, may_cancel = text(failure.term), failure.may_cancel
+    match failure.cause:
+        case RestsOn(inner):
+            return witness_of(inner._replace(may_cancel=may_cancel))
+        case Hedge(inner_set, outer_set):
+            return Witness("hedge", term, may_cancel, outer_set, inner_set)
+        case LackingFactor(district, parents):
+            return Witness("lacking factor", term, may_cancel, parents, district)
+        case SelectionPath(selector):
+            return Witness("selection path", term, may_cancel, (selector,))
+        case Unmentioned(outcomes):
+            return Witness("unmentioned outcome", term, may_cancel, outcomes)
+        case Conflict() as conflict:
+            return Witness(conflict.kind, term, may_cancel, (conflict.witness or conflict.node,), conflict.district)
+        case SearchEnd() as end:
+            return Witness(end.kind, term, may_cancel)
+
+
+def method_text(method: Method) -> str:
+    if not method.nodes:
+        return method.kind
+    return f"{method.kind} {'for' if method.kind == 'adjustment' else 'through'} {listed(method.nodes)}"
+
+
+def reason_of(failure: Failure) -> str:
+    verdict = "is not identifiable" if failure.proven else "has no known formula"
+    doubt = " But what is lacking may cancel, and no theorem rules out the whole query." if failure.may_cancel else ""
+    return f"{display(failure.term)} {verdict}: {_cause(failure)}{doubt}"
+
+
+def _cause(failure: Failure) -> str:
+    match failure.cause:
+        case RestsOn(inner, as_policy):
+            if as_policy:
+                return f"a fixed action is one such policy, and {reason_of(inner)}"
+            kind = "another" if inner.term.counterfactual or inner.term.policies else "an ordinary"
+            return f"it rests on {kind} term, and {reason_of(inner)}"
+        case Hedge() as hedge:
+            return str(hedge)
+        case LackingFactor(district, parents, widened):
+            actions = f" | do({', '.join(parents)})" if parents else ""
+            even = ", nor would it if each source were a complete, unbiased law" if widened else ""
+            return f"it needs the factor P({', '.join(district)}{actions}), and no source gives that{even}."
+        case SelectionPath(selector):
+            return (
+                f"every source is selected on {selector}, which is linked to the outcome other than "
+                "through the treatment. Two populations with different answers can give the same sample."
+            )
+        case Unmentioned(outcomes):
+            return f"no distribution at hand mentions {listed(outcomes)}."
+        case Conflict() as conflict:
+            return _conflict(conflict)
+        case SearchEnd() as end:
+            return _search_end(end)
+
+
+def _conflict(conflict: Conflict) -> str:
+    natural = f"the natural {conflict.node}"
+    first, second, *_ = *map(value_text, conflict.values), natural, natural
+    values = f"both {first} and {second}" if first != second else f"two copies of {conflict.node}"
+    words = f"two worlds conflict in the factor of {listed(conflict.district)}, which needs {values} at once."
+    if conflict.kind == "recanting witness":
+        words += f" {conflict.witness} is a recanting witness (Avin, Shpitser and Pearl 2005)."
+    elif conflict.kind == "recanting district":
+        words += " That is a recanting district (Shpitser 2013)."
+    return f"{words} {_rescue(conflict.rescue)}" if conflict.rescue else words
+
+
+def _rescue(rescue: Rescue) -> str:
+    asked, effect, joint, share = map(display, (rescue.asked, rescue.effect, rescue.joint, rescue.share))
+    way = f"an experiment on {rescue.treatment} would rescue it" if rescue.needs_experiment else "the data do give it"
+    return f"If {rescue.treatment} has only these two values, {way}: {asked} = [{effect} − {joint}] / {share}."
+
+
+def _search_end(end: SearchEnd) -> str:
+    if end.kind == "budget spent":
+        return f"the search ran out of its budget of {end.amount}. Try a `budget` of {max(end.amount, 100) * 10}."
+    if end.kind == "too many variables":
+        return (
+            f"no complete method covers these data, and the {end.amount} variables that bear on them are "
+            "more than the search can hold. Leave out the sources or the variables that matter least."
+        )
+    return "the search was exhausted. The three rules do not derive it from these data, but no theorem rules it out."
