@@ -13,9 +13,9 @@ from typing import NamedTuple
 import numpy as np
 
 from doalg.api.graph import as_diagram
+from doalg.expr.fold import Algebra
 from doalg.expr.tree import Event, Formula, Number, Policy, Same, Term, Value, bare
 from doalg.graph.diagram import Diagram
-from doalg.scm.algebra import Algebra
 from doalg.scm.generic import events_in
 
 PRIME = 2**31 - 1

@@ -1,5 +1,6 @@
 """The range of a query over a programme's laws: exact for a ratio of linear forms, else by interval arithmetic."""
 
+from collections.abc import Sequence
 from functools import reduce
 from itertools import product
 from math import inf, isnan
@@ -10,7 +11,8 @@ import numpy as np
 from doalg.bounding.polytope import NOISE, Array, Extent, Polytope
 from doalg.bounding.programme import Levels, Programme
 from doalg.errors import PositivityError
-from doalg.expr.tree import Add, Event, Events, Expr, Literal, Number, Product, Ratio, Same, Sum, Term, Value
+from doalg.expr.fold import Fold, Leaf
+from doalg.expr.tree import Event, Events, Expr, Literal, Number, Same, Sum, Term, Value
 from doalg.expr.walk import substitute
 from doalg.render.display import display
 
@@ -39,7 +41,7 @@ def conjunctions(term: Term) -> tuple[Events, Events]:
     return acted(term.of), acted(term.given)
 
 
-class Ranges:
+class Ranges(Fold[_Part]):
     """`exact` turns false once a query has had to be bounded part by part."""
 
     def __init__(self, programme: Programme, levels: Levels, tolerance: float) -> None:
@@ -49,7 +51,7 @@ class Ranges:
 
     def __call__(self, query: Expr) -> Extent:
         """The query has no free symbols, and its literals are among the levels."""
-        low, high, reached = self._span(self._part(query))
+        low, high, reached = self._span(self.visit(query))
         if isinstance(query, Term):
             ends = [*map(float, self._levels[query.of[0].var])] if query.mean else [0.0, 1.0]
             low, high = max(low, min(ends)), min(high, max(ends))
@@ -65,21 +67,29 @@ class Ranges:
     def _constant(self, number: float) -> _Quotient:
         return _Quotient(number * self._one, self._one)
 
-    def _part(self, expr: Expr) -> _Part:
+    def visit(self, expr: Expr) -> _Part:
+        """A range is of one number, so a sum is written out as its terms."""
+        if isinstance(expr, Sum):
+            return self.add([self.visit(substitute(expr.body, at)) for at in settings(expr.over, self._levels)])
+        try:
+            return super().visit(expr)
+        except ZeroDivisionError:
+            message = f"{display(expr)} divides by zero: its condition or denominator is 0 in these data."
+            raise PositivityError(message) from None
+
+    def add(self, terms: Sequence[_Part]) -> _Part:
+        return reduce(self._added, terms)
+
+    def sum_product(self, factors: Sequence[_Part], over: Events) -> _Part:
+        return reduce(self._multiplied, factors)
+
+    def leaf(self, expr: Leaf) -> _Part:
         match expr:
             case Term():
                 of, given = conjunctions(expr)
                 top = self._mean(of[0], given) if expr.mean else self._probability(of + given)
                 bottom = self._probability(given) if given else self._one
-                return self._divided(_Quotient(top, self._one), _Quotient(bottom, self._one), expr)
-            case Add(terms):
-                return reduce(self._added, map(self._part, terms))
-            case Product(factors):
-                return reduce(self._multiplied, map(self._part, factors))
-            case Ratio(numerator, denominator):
-                return self._divided(self._part(numerator), self._part(denominator), expr)
-            case Sum(over, body):
-                return reduce(self._added, (self._part(substitute(body, at)) for at in settings(over, self._levels)))
+                return self.ratio(_Quotient(top, self._one), _Quotient(bottom, self._one))
             case Number(value):
                 return self._constant(float(value))
             case Value(Event(value=int(value) | float(value))):
@@ -117,9 +127,9 @@ class Ranges:
                     return _Quotient(number * other.top, other.bottom)
         return _product(*self._apart(first, second))
 
-    def _divided(self, top: _Part, bottom: _Part, whole: Expr) -> _Part:
+    def ratio(self, top: _Part, bottom: _Part) -> _Part:
         if self._is_zero(bottom):
-            raise PositivityError(f"{display(whole)} divides by zero: its condition or denominator is 0 in these data.")
+            raise ZeroDivisionError
         low, high, _ = span = self._span(bottom)
         if number := _point(span):
             return self._multiplied(self._constant(1 / number), top)

@@ -8,6 +8,7 @@ import numpy as np
 from doalg.data.keys import Floats
 from doalg.errors import DataError
 from doalg.estimation.contraction import CANCELLED
+from doalg.expr.fold import Fold, Leaf
 from doalg.expr.tree import Add, Event, Events, Expr, Number, Product, Ratio, Term, bare, product, summed
 from doalg.expr.walk import map_terms, places
 
@@ -50,27 +51,42 @@ def as_contrast(query: Expr) -> Contrast | None:
     return Contrast(query, treatment, outcome, arms, group, among[0] if among else None)
 
 
-def linearised(expr: Expr, means: Mapping[Term, tuple[float, Floats]]) -> tuple[float, Floats | float]:
-    """The value of the arithmetic and its gradient, from those of the terms: the delta method's half."""
-    match expr:
-        case Term():
-            return means[expr]
-        case Add(terms):
-            parts = [linearised(term, means) for term in terms]
-            total, scale = sum(part[0] for part in parts), sum(abs(part[0]) for part in parts)
-            return 0.0 if abs(total) < CANCELLED * scale else total, sum(part[1] for part in parts)
-        case Product(factors):
-            value, gradient = linearised(factors[0], means)
-            for other, its in (linearised(factor, means) for factor in factors[1:]):
-                value, gradient = value * other, gradient * other + value * its
-            return value, gradient
-        case Ratio(numerator, denominator):
-            (above, up), (below, down) = linearised(numerator, means), linearised(denominator, means)
-            if not below:
-                raise DataError("On these data the query divides by zero, so it has no value.")
-            return above / below, np.subtract(up, above / below * down) / below
-    assert isinstance(expr, Number)
-    return float(expr.value), 0.0
+Linearised = tuple[float, Floats | float]
+
+
+class DeltaMethod(Fold[Linearised]):
+    """The value and the gradient of arithmetic on terms, from those of the terms."""
+
+    def __init__(self, means: Mapping[Term, Linearised]) -> None:
+        self._means = means
+
+    def leaf(self, expr: Leaf) -> Linearised:
+        if isinstance(expr, Number):
+            return float(expr.value), 0.0
+        assert isinstance(expr, Term)
+        return self._means[expr]
+
+    def sum_product(self, factors: Sequence[Linearised], over: Events) -> Linearised:
+        assert not over, "a contrast has no sums"
+        value, gradient = factors[0]
+        for other, its in factors[1:]:
+            value, gradient = value * other, gradient * other + value * its
+        return value, gradient
+
+    def ratio(self, numerator: Linearised, denominator: Linearised) -> Linearised:
+        (above, up), (below, down) = numerator, denominator
+        if not below:
+            raise DataError("On these data the query divides by zero, so it has no value.")
+        return above / below, np.subtract(up, above / below * down) / below
+
+    def add(self, terms: Sequence[Linearised]) -> Linearised:
+        values, gradients = zip(*terms, strict=True)
+        cancelled = abs(sum(values)) < CANCELLED * sum(map(abs, values))
+        return 0.0 if cancelled else sum(values), sum(gradients)
+
+
+def linearised(expr: Expr, means: Mapping[Term, Linearised]) -> Linearised:
+    return DeltaMethod(means).visit(expr)
 
 
 def association(query: Expr) -> Expr | None:

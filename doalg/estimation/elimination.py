@@ -7,7 +7,8 @@ positivity; any other empty stratum is multiplied by zero, and does not matter.
 
 import math
 from collections import Counter
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -15,114 +16,124 @@ import numpy as np
 from doalg.data.columns import MISSING
 from doalg.data.counts import WHOLES, require_numbers
 from doalg.data.keys import Ints
-from doalg.errors import DataError, LimitError, PositivityError, QueryError, listed, propose
+from doalg.errors import DataError, LimitError, PositivityError, listed
 from doalg.estimation.contraction import Contraction
 from doalg.estimation.factors import ONE_ROW, Factor, Rows, multiplied, ones, summed_out
 from doalg.estimation.levels import find_level, level_of, setting
 from doalg.estimation.policy_tables import choices
 from doalg.estimation.sources import CountedSources
 from doalg.expr import tree
-from doalg.expr.tree import Add, Definition, Event, Events, Expr, Literal, Number, Policy, Ratio, Ref, Same, Sum, Term
-from doalg.expr.walk import children, free_symbols, substitute
+from doalg.expr.fold import Fold, Leaf
+from doalg.expr.tree import (
+    Definition,
+    Event,
+    Events,
+    Expr,
+    Formula,
+    Literal,
+    Number,
+    Policy,
+    Same,
+    Term,
+)
+from doalg.expr.walk import free_symbols
 from doalg.render.display import display
 
 # Tables that multiply out to more rows than this are first held to the strata, which they mostly outgrow.
 _EARLY_CHECK = 10_000
 
 
-class _Scope(NamedTuple):
-    """An expression's free symbols, and those that it needs to be told. It generates the rest."""
+class _Pending(NamedTuple):
+    """An expression that is planned once its context is known: the rows at which its value matters.
+
+    A context holds the symbols that the expression `needs`. It generates its other `free` symbols itself.
+    """
 
     free: Events
     needs: frozenset[Event]
+    planned: Callable[[Rows], Factor]
+    expr: Expr = tree.ONE
 
 
-class Eliminator:
+def _free(parts: Iterable[_Pending]) -> Events:
+    return tuple(dict.fromkeys(symbol for part in parts for symbol in part.free))
+
+
+class Eliminator(Fold[_Pending]):
     """Turns expressions into steps of `plan`. `thinnest` is the fewest observations that a conditional rests on."""
 
     def __init__(self, data: CountedSources, where: Sequence[Definition], policies: Mapping[str, object]) -> None:
         self.plan = Contraction()
         self.thinnest = math.inf
-        self._data, self._policies = data, policies
-        self._where = {part.name: part for part in where}
+        self._data, self._where, self._policies = data, tuple(where), policies
         self._margins: dict[tuple[int, Events, str], tuple[Rows, Ints, Ints]] = {}
-        self._scopes: dict[Expr, _Scope] = {}
+        self._pending: dict[Expr, _Pending] = {}
         self._planned: dict[Hashable, Factor | PositivityError] = {}
 
     def table(self, expr: Expr) -> Factor:
         """The expression at every value of its free symbols."""
-        return self._product((), tree.factors_of(expr), ONE_ROW)
+        whole = self.evaluate(Formula(tree.Product(tree.factors_of(expr)), self._where))
+        return whole.planned(ONE_ROW)
 
     def levels(self, var: str) -> Sequence[Literal]:
         if not self._data.levels.get(var):
             raise DataError(f"No table has any value of {var}, and the formula needs its values.")
         return self._data.levels[var]
 
-    def _unfolded(self, ref: Ref) -> Expr:
-        if (part := self._where.get(ref.name)) is None or len(part.params) != len(ref.args):
-            raise QueryError(f"{display(ref)} matches no named part. {propose(ref.name, self._where)}")
-        return substitute(part.body, dict(zip(part.params, ref.args, strict=True)))
+    def visit(self, expr: Expr) -> _Pending:
+        if expr not in self._pending:
+            self._pending[expr] = super().visit(expr)._replace(expr=expr)
+        return self._pending[expr]
 
-    def _scope(self, expr: Expr) -> _Scope:
-        if expr in self._scopes:
-            return self._scopes[expr]
-        if isinstance(expr, Ref):
-            return self._scopes.setdefault(expr, self._scope(self._unfolded(expr)))
-        parts = [self._scope(child) for child in children(expr)]
-        free = {symbol: None for part in parts for symbol in part.free} if parts else free_symbols(expr)
-        needs: Iterable[Event] = free
-        match expr:
-            case Term(of, _, _, False):
-                needs = free.keys() - set(of)
-            case Policy(_, _, reads):
-                needs = free.keys() & reads
-            case Ratio():
-                needs = parts[0].needs.union(parts[1].free)
-            case Sum(over):
-                free = {symbol: None for symbol in free if symbol not in over}
-                needs = parts[0].needs.difference(over)
-            case tree.Product():
-                needs = free.keys() - {s for part in parts for s in part.free if s not in part.needs}
-        return self._scopes.setdefault(expr, _Scope(tuple(free), frozenset(needs)))
+    def leaf(self, expr: Leaf) -> _Pending:
+        free = tuple(free_symbols(expr))
+        needs = frozenset(free)
+        if isinstance(expr, Term) and not expr.mean:
+            needs = needs.difference(expr.of)
+        elif isinstance(expr, Policy):
+            needs = needs.intersection(expr.reads)
+        return _Pending(free, needs, partial(self._leaf, expr))
 
-    def _factor(self, expr: Expr, context: Rows) -> Factor:
-        """The expression wherever it agrees with `context`, which holds at least the symbols that it needs."""
-        key = expr, context.size, tuple([(symbol, codes.tobytes()) for symbol, codes in context.columns.items()])
+    def sum_product(self, factors: Sequence[_Pending], over: Events) -> _Pending:
+        free = tuple(symbol for symbol in _free(factors) if symbol not in over)
+        generated = {symbol for factor in factors for symbol in factor.free if symbol not in factor.needs}
+        return _Pending(free, frozenset(free) - generated, partial(self._product, over, factors))
+
+    def ratio(self, numerator: _Pending, denominator: _Pending) -> _Pending:
+        needs = numerator.needs.union(denominator.free)
+        return _Pending(_free([numerator, denominator]), needs, partial(self._ratio, numerator, denominator))
+
+    def add(self, terms: Sequence[_Pending]) -> _Pending:
+        free = _free(terms)
+        return _Pending(free, frozenset(free), partial(self._added, terms))
+
+    def _part(self, part: _Pending, context: Rows) -> Factor:
+        """The part wherever it agrees with `context`, which holds at least the symbols that it needs."""
+        known = [symbol for symbol in part.free if symbol in context.columns]
+        rows = context.grouped(known)[0] if known else ONE_ROW
+        key = part.planned, rows.size, tuple([(symbol, codes.tobytes()) for symbol, codes in rows.columns.items()])
         if key not in self._planned:
             try:
-                self._planned[key] = self._fresh_factor(expr, context)
+                self._planned[key] = part.planned(rows)
             except PositivityError as error:
                 self._planned[key] = error
         if isinstance(found := self._planned[key], PositivityError):
             raise found
         return found
 
-    def _part(self, expr: Expr, context: Rows) -> Factor:
-        known = [symbol for symbol in self._scope(expr).free if symbol in context.columns]
-        return self._factor(expr, context.grouped(known)[0] if known else ONE_ROW)
+    def _added(self, terms: Sequence[_Pending], context: Rows) -> Factor:
+        parts = [self._part(term, context) for term in terms]
+        whole = ones(self.plan, context)
+        parts = [p if len(p.rows.columns) == len(context.columns) else multiplied(self.plan, whole, p) for p in parts]
+        places = [part.rows.matches(context).pairs()[1] for part in parts]
+        reached, groups = np.unique(np.concatenate(places), return_inverse=True)
+        places = np.split(groups, np.cumsum([len(place) for place in places[:-1]]))
+        return Factor(context.take(reached), self.plan.added([p.slot for p in parts], places, len(reached)))
 
-    def _fresh_factor(self, expr: Expr, context: Rows) -> Factor:
+    def _leaf(self, expr: Leaf, context: Rows) -> Factor:
         match expr:
             case Term():
                 return self._term(expr, context)
-            case Sum(over, body):
-                return self._product(over, tree.factors_of(body), context)
-            case tree.Product(factors):
-                return self._product((), factors, context)
-            case Ref():
-                return self._factor(self._unfolded(expr), context)
-            case Ratio():
-                return self._ratio(expr, context)
-            case Add(terms):
-                parts = [self._part(term, context) for term in terms]
-                whole = ones(self.plan, context)
-                parts = [
-                    p if len(p.rows.columns) == len(context.columns) else multiplied(self.plan, whole, p) for p in parts
-                ]
-                places = [part.rows.matches(context).pairs()[1] for part in parts]
-                reached, groups = np.unique(np.concatenate(places), return_inverse=True)
-                places = np.split(groups, np.cumsum([len(place) for place in places[:-1]]))
-                return Factor(context.take(reached), self.plan.added([p.slot for p in parts], places, len(reached)))
             case Number(value):
                 rows = context if value else context.take(np.arange(0))
                 return Factor(rows, self.plan.constant(np.full(rows.size, float(value))))
@@ -133,7 +144,7 @@ class Eliminator:
                 return Factor(context.take(kept), self.plan.constant(np.array(values, float)[kept]))
             case Same(first, second):
                 if not first.symbol and not second.symbol:
-                    return self._factor(tree.ONE if first == second else tree.ZERO, context)
+                    return self._leaf(tree.ONE if first == second else tree.ZERO, context)
                 same = np.equal(self._codes(first, context), self._codes(second, context))
                 return ones(self.plan, context.take(np.flatnonzero(same)))
             case Policy():
@@ -165,7 +176,8 @@ class Eliminator:
                 codes = counts.codes[var]
                 possible &= (codes == level_of(var, self.levels(var), value)) | (codes == MISSING)
         cells = np.flatnonzero(possible)
-        counts.require_complete([event.var for event in events] + [mean] * bool(mean), cells)
+        names = [event.var for event in events]
+        counts.require_complete([*names, mean] if mean else names, cells)
         symbols = {event: counts.codes[event.var][cells] for event in events if event.symbol}
         rows, groups = Rows(symbols, len(cells)).grouped(symbols)
         return self._margins.setdefault((table, events, mean), (rows, cells, groups))
@@ -176,11 +188,10 @@ class Eliminator:
         if len(empty := np.flatnonzero(context.matches(strata).counts == 0)):
             levels = {event.var: self.levels(event.var) for event in given if event.symbol}
             smooth = [var for var, each in levels.items() if len(each) > WHOLES and not isinstance(each[0], str)]
+            model = f" Or, for a model, give `estimate` {listed(smooth)} as `continuous`." if smooth else ""
             raise PositivityError(
                 f"Positivity fails: {display(term)} is needed at {self._stratum(given, context, empty[0])}, and no "
-                "row has that. Merge categories, or ask about a group in which every treatment occurs."
-                + f" Or, for a model, give `estimate` {listed(smooth)} as `continuous`."
-                * bool(smooth)
+                f"row has that. Merge categories, or ask about a group in which every treatment occurs.{model}"
             )
         return strata, cells, groups
 
@@ -210,15 +221,16 @@ class Eliminator:
         require_numbers(var, self.levels(var))
         return self.plan.constant(np.array([*self.levels(var), 0], float)[counts.codes[var]])
 
-    def _ratio(self, ratio: Ratio, context: Rows) -> Factor:
-        below = self._part(ratio.denominator, context)
+    def _ratio(self, numerator: _Pending, denominator: _Pending, context: Rows) -> Factor:
+        below = self._part(denominator, context)
         if len(empty := np.flatnonzero(context.matches(below.rows).counts == 0)):
             stratum = self._stratum(below.rows.columns, context, empty[0])
+            place = f" at {stratum}" if stratum else ""
             raise PositivityError(
-                f"Positivity fails: the formula divides by {display(ratio.denominator):.200}, and in the data that is "
-                f"zero{' at ' * bool(stratum)}{stratum}. Merge categories, or ask about values that occur."
+                f"Positivity fails: the formula divides by {display(denominator.expr):.200}, and in the data that is "
+                f"zero{place}. Merge categories, or ask about values that occur."
             )
-        above = self._part(ratio.numerator, context)
+        above = self._part(numerator, context)
         rows, _, tops = context.joined(above.rows)
         return Factor(rows, self.plan.quotient(above.slot, tops, below.slot, rows.matches(below.rows).pairs()[1]))
 
@@ -242,24 +254,24 @@ class Eliminator:
         size = len(self.levels(symbol.var))
         return ones(self.plan, Rows({symbol: np.arange(size)}, size))
 
-    def _product(self, over: Events, factors: Sequence[Expr], context: Rows) -> Factor:
+    def _product(self, over: Events, factors: Sequence[_Pending], context: Rows) -> Factor:
         """Take in one factor at a time, and sum out each symbol as soon as no factor is left that has it.
 
         What has been taken in is kept as `tables` that share no symbol.
         """
         tables = [ones(self.plan, context)] if context.columns else []
-        waiting = [(factor, self._scope(factor)) for factor in factors]
-        uses = Counter(symbol for _, scope in waiting for symbol in scope.free)
+        waiting = list(factors)
+        uses = Counter(symbol for factor in waiting for symbol in factor.free)
         unused = [symbol for symbol in over if symbol not in uses]
         tables += [summed_out(self.plan, self._domain(symbol), unused) for symbol in unused]
         bound = set(over)
         while waiting:
             failures = []
             # A factor that meets an empty stratum waits, since another may give that stratum no weight.
-            for place in self._candidates([scope for _, scope in waiting], tables, uses, bound):
-                factor, scope = waiting[place]
+            for place in self._candidates(waiting, tables, uses, bound):
+                factor = waiting[place]
                 try:
-                    tables = self._taken_in(factor, tables, {s for s in scope.free if uses[s] == 1 and s in bound})
+                    tables = self._taken_in(factor, tables, {s for s in factor.free if uses[s] == 1 and s in bound})
                 except PositivityError as error:
                     failures.append(error)
                     continue
@@ -267,7 +279,7 @@ class Eliminator:
                     if not failures:
                         raise
                     continue
-                uses.subtract(scope.free)
+                uses.subtract(factor.free)
                 del waiting[place]
                 break
             else:
@@ -281,30 +293,30 @@ class Eliminator:
         return result
 
     def _candidates(
-        self, scopes: Sequence[_Scope], tables: Sequence[Factor], uses: Mapping[Event, int], bound: set[Event]
+        self, factors: Sequence[_Pending], tables: Sequence[Factor], uses: Mapping[Event, int], bound: set[Event]
     ) -> list[int]:
         """The factors to try next: those that need nothing from another, by how little they widen the tables."""
         known = {symbol for table in tables for symbol in table.rows.columns}
-        coming = {symbol for scope in scopes for symbol in scope.free if symbol not in scope.needs} - known
-        ready = [place for place, scope in enumerate(scopes) if scope.needs.isdisjoint(coming)]
+        coming = {symbol for factor in factors for symbol in factor.free if symbol not in factor.needs} - known
+        ready = [place for place, factor in enumerate(factors) if factor.needs.isdisjoint(coming)]
 
         def growth(place: int) -> float:
-            ends = [(s, (s not in known) - (uses[s] == 1 and s in bound)) for s in scopes[place].free]
+            ends = [(s, (s not in known) - (uses[s] == 1 and s in bound)) for s in factors[place].free]
             return sum(sign * math.log1p(len(self.levels(symbol.var))) for symbol, sign in ends)
 
-        return sorted(ready or range(len(scopes)), key=growth)
+        return sorted(ready or range(len(factors)), key=growth)
 
-    def _taken_in(self, expr: Expr, tables: Sequence[Factor], finished: set[Event]) -> list[Factor]:
-        free, needs = self._scope(expr)
+    def _taken_in(self, factor: _Pending, tables: Sequence[Factor], finished: set[Event]) -> list[Factor]:
+        free, needs, _, expr = factor
         apart = [table for table in tables if table.rows.columns.keys().isdisjoint(free)]
         touching = [table for table in tables if not table.rows.columns.keys().isdisjoint(free)]
         known = {symbol for table in touching for symbol in table.rows.columns}
         touching += [self._domain(symbol) for symbol in free if symbol in needs and symbol not in known]
         if not touching:
-            return [*apart, summed_out(self.plan, self._factor(expr, ONE_ROW), finished)]
+            return [*apart, summed_out(self.plan, self._part(factor, ONE_ROW), finished)]
         joint = touching[0]
         for table in touching[1:]:
             if isinstance(expr, Term) and joint.rows.size * table.rows.size > _EARLY_CHECK:
                 self._require_strata(expr, joint.rows.grouped([s for s in joint.rows.columns if s in needs])[0])
             joint = multiplied(self.plan, joint, table)
-        return [*apart, summed_out(self.plan, multiplied(self.plan, joint, self._part(expr, joint.rows)), finished)]
+        return [*apart, summed_out(self.plan, multiplied(self.plan, joint, self._part(factor, joint.rows)), finished)]

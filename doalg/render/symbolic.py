@@ -1,6 +1,6 @@
 """Estimands as sympy expressions. No text is ever parsed by sympy, so any name is safe."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, SupportsIndex
 
 import sympy
@@ -8,24 +8,9 @@ from sympy.core.symbol import Str
 
 from doalg import limits
 from doalg.errors import DoalgError, QueryError, propose
-from doalg.expr.tree import (
-    Add,
-    Event,
-    Events,
-    Expr,
-    Formula,
-    Literal,
-    Number,
-    Policy,
-    Product,
-    Ratio,
-    Ref,
-    Same,
-    Sum,
-    Term,
-    Value,
-)
-from doalg.expr.walk import bodies, places, substitute
+from doalg.expr.fold import Fold, Leaf
+from doalg.expr.tree import Event, Events, Formula, Literal, Number, Policy, Ref, Same, Term, Value
+from doalg.expr.walk import bodies, places
 from doalg.render.layout import survey
 from doalg.render.sympy_terms import Assignment, Category, Equal, Expectation, Level, Probability
 from doalg.render.text import name_text
@@ -39,28 +24,15 @@ def to_sympy(formula: Formula, domains: Mapping[str, Any] | int | None = None) -
 
     One number stands for all variables. By default X has n_X values.
     """
-    _check_parts(formula)
-    return _Converter(formula, domains)(formula.formula)
+    sizes: dict[str, int] = {}
+    for name, _, body in [*formula.where, ("", (), formula.formula)]:
+        sizes[name] = sum(sizes.get(node.name, 1) if isinstance(node, Ref) else 1 for _, node in places(body))
+    limits.require(sizes[""], MOST_NODES, "terms and operators once the named parts are written out")
+    return _Converter(formula, domains).evaluate(formula)
 
 
-def _check_parts(formula: Formula) -> None:
-    sizes: dict[tuple[str, int], int] = {}
-    for name, params, body in [*formula.where, ("", (), formula.formula)]:
-        size = 0
-        for _, node in places(body):
-            if isinstance(node, Ref) and (node.name, len(node.args)) not in sizes:
-                raise QueryError(f"{node.name} is used with {len(node.args)} argument(s), but is not defined so.")
-            size += sizes[node.name, len(node.args)] if isinstance(node, Ref) else 1
-        if any(name == other for other, _ in sizes):
-            raise QueryError(f"{name} is defined twice. Give each named part its own name.")
-        sizes[name, len(params)] = size
-    limits.require(size, MOST_NODES, "terms and operators once the named parts are written out")
-
-
-class _Converter:
+class _Converter(Fold[Any]):
     def __init__(self, formula: Formula, domains: Mapping[str, Any] | int | None) -> None:
-        self.parts = {part.name: part for part in formula.where}
-        self.unfolded: dict[Ref, Any] = {}
         self.symbols: dict[Event, Any] = {}
         self.taken: set[str] = set()
         events = survey(bodies(formula))[0]
@@ -73,18 +45,16 @@ class _Converter:
         for event in sorted({Event(event.var, event.symbol) for event in events if event.symbol}):
             self.value(event)
 
-    def __call__(self, expr: Expr) -> Any:
+    def ratio(self, numerator: Any, denominator: Any) -> Any:
+        return numerator / denominator
+
+    def add(self, terms: Sequence[Any]) -> Any:
+        return sympy.Add(*terms)
+
+    def leaf(self, expr: Leaf) -> Any:
         match expr:
             case Term():
                 return self.term(expr)
-            case Sum(over, body):
-                return self.sum(over, self(body))
-            case Product(factors):
-                return sympy.Mul(*map(self, factors))
-            case Ratio(numerator, denominator):
-                return self(numerator) / self(denominator)
-            case Add(terms):
-                return sympy.Add(*map(self, terms))
             case Number(value):
                 return sympy.Rational(*value.as_integer_ratio())
             case Value(event):
@@ -94,11 +64,6 @@ class _Converter:
             case Policy(name, event, reads, random):
                 rule, inputs = sympy.Function(name), [*map(self.value, reads)]
                 return rule(self.value(event), *inputs) if random else Equal(self.value(event), rule(*inputs))
-            case Ref(name, args):
-                if expr not in self.unfolded:
-                    _, params, body = self.parts[name]
-                    self.unfolded[expr] = self(substitute(body, dict(zip(params, args, strict=True))))
-                return self.unfolded[expr]
 
     def value(self, event: Event) -> Any:
         if event.value is not None:
@@ -124,7 +89,10 @@ class _Converter:
         parts = (sympy.Tuple(*part) for part in (of, map(self.assignment, term.given), do))
         return (Expectation if term.mean else Probability)(*parts)
 
-    def sum(self, over: Events, body: Any) -> Any:
+    def sum_product(self, factors: Sequence[Any], over: Events) -> Any:
+        body = sympy.Mul(*factors)
+        if not over:
+            return body
         ranges, levels = [], {}
         for event in over:
             symbol, (size, values) = self.value(event), self.domain(event.var)

@@ -7,8 +7,8 @@ from itertools import accumulate
 from typing import Any, NamedTuple, Self
 
 from doalg.errors import QueryError
+from doalg.expr.fold import Algebra, Leaf
 from doalg.expr.tree import Event, Events, Formula, Number, Policy, Same, Term, Value
-from doalg.scm.algebra import Algebra, Leaf
 from doalg.scm.network import Mechanism, Network, WorldCopies, mechanism_of
 from doalg.scm.sparse import (
     Assignment,
