@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from doalg.api.arguments import policy_law
 from doalg.data.columns import MISSING
 from doalg.data.counts import WHOLES, require_numbers
 from doalg.data.keys import Ints
@@ -20,7 +21,6 @@ from doalg.errors import DataError, LimitError, PositivityError, listed
 from doalg.estimation.contraction import Contraction
 from doalg.estimation.factors import ONE_ROW, Factor, Rows, multiplied, ones, summed_out
 from doalg.estimation.levels import find_level, level_of, setting
-from doalg.estimation.policy_tables import choices
 from doalg.estimation.sources import CountedSources
 from doalg.expr import tree
 from doalg.expr.fold import Fold, Leaf
@@ -240,7 +240,8 @@ class Eliminator(Fold[_Pending]):
         var, levels = policy.of.var, self.levels(policy.of.var)
         places, codes, chances = [], [], []
         for row in range(reads.size):
-            for value, chance in choices(policy, self._policies, [column[row] for column in values]).items():
+            law = policy_law(self._policies, policy, [column[row] for column in values], levels, float)
+            for value, chance in law.items():
                 code = level_of(var, levels, value)
                 if policy.of.symbol or code == find_level(levels, policy.of.value):
                     places.append(row)

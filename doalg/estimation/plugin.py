@@ -11,9 +11,11 @@ from itertools import islice, product
 
 import numpy as np
 
+from doalg.api.arguments import read_at
 from doalg.data.columns import MISSING, Code
 from doalg.data.keys import Floats
-from doalg.errors import DataError, PositivityError, QueryError, propose
+from doalg.data.spellings import as_level
+from doalg.errors import DataError, PositivityError, QueryError
 from doalg.estimation.bootstrap import percentiles, progress
 from doalg.estimation.contraction import require_rows
 from doalg.estimation.elimination import Eliminator
@@ -39,10 +41,11 @@ def plug_in(
     at: Mapping[str, Literal],
     uncertainty: Uncertainty,
 ) -> Estimated:
-    """`at` fixes free or arbitrary symbols, each named by its variable or, among several, by the symbol itself."""
+    """`at` fixes free or arbitrary symbols, each named by its variable or by the symbol itself."""
     symbols = tuple(dict.fromkeys([*formula.free, *free_symbols(formula.formula)]))
     require_symbols(symbols, data.levels)
-    fixed = {_symbol(name, symbols): value for name, value in at.items()}
+    fixed = read_at(symbols, at)
+    fixed = {symbol: as_level(data.levels.get(symbol.var, ()), value) for symbol, value in fixed.items()}
     arbitrary = [symbol for symbol in formula.any_value if symbol in symbols and symbol not in fixed]
     failure = None
     for chosen in _commonest_first(arbitrary, data):
@@ -82,13 +85,6 @@ def require_symbols(symbols: Events, levels: Mapping[str, Sequence[Literal]]) ->
 def labels(symbols: list[Event] | Events) -> tuple[str, ...]:
     uses = Counter(symbol.var for symbol in symbols)
     return tuple([symbol.var if uses[symbol.var] == 1 else symbol.symbol for symbol in symbols])
-
-
-def _symbol(name: str, symbols: Events) -> Event:
-    named = dict(zip(labels(symbols), symbols, strict=True))
-    if name not in named:
-        raise QueryError(f"The formula has no free variable {name}. {propose(name, named)}")
-    return named[name]
 
 
 def _commonest_first(symbols: list[Event], data: CountedSources) -> Iterator[dict[Event, Literal]]:

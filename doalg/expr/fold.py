@@ -19,6 +19,9 @@ Leaf = tree.Term | tree.Number | tree.Value | tree.Same | tree.Policy
 class Fold(ABC, Generic[T]):
     """A named part is written out and computed once for each list of arguments that it is given."""
 
+    # Whether a named part may use a symbol that is not among its parameters.
+    open_parts = False
+
     @abstractmethod
     def leaf(self, expr: Leaf) -> T: ...
 
@@ -39,7 +42,8 @@ class Fold(ABC, Generic[T]):
             name, params, body = part
             if name in self._definitions:
                 raise QueryError(f"{name} is defined twice. Give each named part its own name.")
-            if loose := [event for event in free_symbols(body) if event not in params]:
+            loose = [event for event in free_symbols(body) if event not in params]
+            if loose and not self.open_parts:
                 raise QueryError(f"{name} uses {loose[0].symbol}, which is not among its parameters. Add it to them.")
             self._prepare(part)
             self._definitions[name] = part

@@ -32,6 +32,8 @@ def to_sympy(formula: Formula, domains: Mapping[str, Any] | int | None = None) -
 
 
 class _Converter(Fold[Any]):
+    open_parts = True
+
     def __init__(self, formula: Formula, domains: Mapping[str, Any] | int | None) -> None:
         self.symbols: dict[Event, Any] = {}
         self.taken: set[str] = set()

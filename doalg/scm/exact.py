@@ -6,12 +6,14 @@ from fractions import Fraction
 from itertools import accumulate
 from typing import Any, NamedTuple, Self
 
+from doalg.api.arguments import policy_law
 from doalg.errors import QueryError
 from doalg.expr.fold import Algebra, Leaf
 from doalg.expr.tree import Event, Events, Formula, Number, Policy, Same, Term, Value
 from doalg.scm.network import Mechanism, Network, WorldCopies, mechanism_of
 from doalg.scm.sparse import (
     Assignment,
+    Domains,
     SparseTable,
     State,
     eliminate,
@@ -58,15 +60,21 @@ class Difference(NamedTuple):
         return 0 if isinstance(self.second, Undefined) else abs(self.first - self.second)
 
 
-def no_policies(policy: Policy, row: Assignment) -> Mapping[State, Fraction]:
-    raise QueryError(f"The policy {policy.name} is not defined. Give it as policies={{{policy.name!r}: function}}.")
+def given_policies(policies: object, domains: Domains) -> Policies:
+    """A user's `policies`, with exact values and chances."""
+
+    def law(policy: Policy, row: Assignment) -> Mapping[State, Fraction]:
+        return policy_law(policies, policy, row, domains[policy.of.var], lambda p: Fraction(state_of(p)))
+
+    return law
 
 
 class Exact(Algebra[SparseTable]):
     """Evaluates in `network`. With a `modulus`, numbers stay small, and are good only for comparing."""
 
-    def __init__(self, network: Network, policies: Policies = no_policies, modulus: int | None = None) -> None:
-        self.network, self.domains, self.policies, self.modulus = network, network.domains, policies, modulus
+    def __init__(self, network: Network, policies: Policies | None = None, modulus: int | None = None) -> None:
+        self.network, self.domains, self.modulus = network, network.domains, modulus
+        self.policies = policies or given_policies({}, self.domains)
         self._joints: dict[tuple[frozenset[Event], Events, tuple[Policy, ...]], SparseTable] = {}
         self._terms: dict[Term, SparseTable] = {}
 

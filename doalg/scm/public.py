@@ -1,20 +1,19 @@
 """The public structural causal model."""
 
-import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
-from functools import cached_property, partial
-from numbers import Integral, Real
+from functools import cached_property
+from numbers import Integral
 from typing import TYPE_CHECKING, Any, Self
 
 from doalg import extras, limits
+from doalg.api.arguments import plain_value
 from doalg.api.graph import Graph, as_diagram
 from doalg.errors import ModelError, QueryError
-from doalg.expr.tree import Event, Expr, Formula, Policy
+from doalg.expr.tree import Event, Expr, Formula
 from doalg.graph.diagram import Names
 from doalg.records import Json
 from doalg.scm.abduction import predict
-from doalg.scm.exact import no_policies
 from doalg.scm.generic import random_network
 from doalg.scm.model import Model
 from doalg.scm.sparse import Assignment, State, state_of
@@ -31,11 +30,10 @@ SAMPLE_CELLS = 200_000_000
 
 
 def _state(name: str, value: object) -> State:
-    value = value.item() if hasattr(value, "item") else value
-    if isinstance(value, str | Fraction | int) or (isinstance(value, Real) and math.isfinite(value)):
-        state: State = state_of(value)
-        return state
-    raise ModelError(f"The value of {name} must be a number or text, but it is {value!r:.40}.")
+    if (plain := plain_value(value)) is None:
+        raise ModelError(f"The value of {name} must be a number or text, but it is {value!r:.40}.")
+    state: State = state_of(plain)
+    return state
 
 
 def _states(values: Mapping[str, object] | None) -> dict[str, State]:
@@ -61,22 +59,6 @@ def _program(name: str, source: object) -> Program:
             raise ModelError(f'The function of {name} reads nothing. Give it its noise: noise={{"U": "Normal(0, 1)"}}.')
         return (*map(Read, names), Call(source, len(names)))
     return (Constant(_state(name, source)),)
-
-
-def _policy_law(
-    rules: Mapping[str, Callable[..., Any]], policy: Policy, row: Assignment
-) -> Mapping[State, Fraction | int]:
-    if policy.name not in rules:
-        return no_policies(policy, row)
-    result = rules[policy.name](*row)
-    if not policy.random:
-        return {_state(policy.name, result): 1}
-    law: dict[State, Any] = {}
-    if isinstance(result, Mapping):
-        law = {_state(policy.name, value): _state(policy.name, chance) for value, chance in result.items()}
-    if any(isinstance(p, str) or p < 0 for p in law.values()) or not math.isclose(total := sum(law.values()), 1):
-        raise QueryError(f"{policy.name} must return chances that add up to 1, such as {{0: 0.2, 1: 0.8}}.")
-    return {value: Fraction(chance) / total for value, chance in law.items()}
 
 
 class SCM:
@@ -185,23 +167,25 @@ class SCM:
         self,
         query: str | Expr | Formula,
         at: Mapping[str, object] | None = None,
-        policies: Mapping[str, Callable[..., Any]] | None = None,
+        policies: Mapping[str, object] | None = None,
     ) -> Fraction | dict[Assignment, Fraction]:
         """The exact value of a query or of an estimand, in a model with finite noise.
 
         `at` gives values to variables or symbols. If some are left free, the result maps their values, in the
-        order in which they first appear, to a fraction. `policies` holds a function for each policy's name.
+        order in which they first appear, to a fraction. `policies` holds a function or a nested table for each policy.
         """
         if not isinstance(query, str | Expr | Formula):
             raise QueryError(f"Expected a query or an estimand, but found {query!r:.40}.")
         formula = parse_formula(query) if isinstance(query, str) else query
         formula = formula if isinstance(formula, Formula) else Formula(formula)
-        axes, cells = self._evaluator.values(formula, _states(at), partial(_policy_law, policies) if policies else None)
+        axes, cells = self._evaluator.values(formula, at, policies)
         return cells if axes else cells[()]
 
     def joint(self, variables: Names | None = None) -> dict[Assignment, Fraction]:
         """The exact law of `variables`, by default of `observed`: the chance of each row that can occur."""
-        names = self.observed if variables is None else (variables,) if isinstance(variables, str) else tuple(variables)
+        if isinstance(variables, str):
+            variables = [variables]
+        names = self.observed if variables is None else variables
         return self._evaluator.law(tuple(Event(name, f"v{i}") for i, name in enumerate(names)))
 
     def counterfactual(self, observed: Mapping[str, object], do: str | Mapping[str, object]) -> dict[str, Any]:

@@ -3,20 +3,22 @@
 from collections.abc import Mapping
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
-from doalg.errors import ModelError, PositivityError, QueryError, listed, propose
+from doalg.api.arguments import fixed_by as fixed_by
+from doalg.api.arguments import keyed as keyed
+from doalg.api.arguments import read_at
+from doalg.data.spellings import as_level
+from doalg.errors import ModelError, PositivityError, QueryError, listed
 from doalg.expr.tree import Event, Events, Formula, Literal, Term, default_symbol
 from doalg.expr.walk import bodies, flattened, free_symbols, terms
-from doalg.scm.exact import Exact, Policies, Undefined, no_policies
+from doalg.scm.exact import Exact, Undefined, given_policies
 from doalg.scm.generic import events_in
 from doalg.scm.model import Model
 from doalg.scm.network import Network
 from doalg.scm.sparse import Assignment, SparseTable, State, renamed, rows_of, spread, state_of
 from doalg.scm.tabulation import network_of
 from doalg.syntax.models import Constant
-
-T = TypeVar("T")
 
 
 def _defined(cell: Any) -> Fraction:
@@ -52,21 +54,6 @@ def scalar(table: SparseTable) -> Fraction:
     return _defined(table.cells.get((), 0))
 
 
-def fixed_by(symbols: Events, at: Mapping[str, T]) -> dict[Event, T]:
-    """A key of `at` is a variable or, to tell several values of one variable apart, a symbol."""
-    variables = {event.var for event in symbols}
-    keys = {e: e.symbol if e.symbol in at and e.symbol not in variables else e.var for e in symbols}
-    return {event: at[key] for event, key in keys.items() if key in at}
-
-
-def keyed(values: Mapping[Event, T]) -> dict[str, T]:
-    """The inverse of `fixed_by`."""
-    at: dict[str, T] = {}
-    for event in sorted(values, key=lambda event: event.symbol != default_symbol(event.var)):
-        at[event.symbol if event.var in at else event.var] = values[event]
-    return at
-
-
 class Evaluator:
     def __init__(self, model: Model) -> None:
         self.model = model
@@ -75,7 +62,7 @@ class Evaluator:
     def network(self) -> Network:
         return network_of(self.model, {})
 
-    def _exact(self, formula: Formula, fixed: Mapping[Event, State], policies: Policies | None = None) -> Exact:
+    def _exact(self, formula: Formula, fixed: Mapping[Event, State], policies: object = None) -> Exact:
         events = events_in(bodies(formula))
         self.model.require(event.var for event in events)
         network, settings = self.network, _settings(formula, fixed)
@@ -84,16 +71,16 @@ class Evaluator:
         for var, symbol, _, _ in events:
             if symbol in network.domains[var] and symbol != default_symbol(var):
                 raise QueryError(f'{symbol} is a category of {var}. Put it in quotes: {var}="{symbol}".')
-        return Exact(network, policies or no_policies)
+        return Exact(network, given_policies(policies, network.domains))
 
-    def values(self, formula: Formula, at: Mapping[str, State], policies: Policies | None = None) -> SparseTable:
+    def values(self, formula: Formula, at: object, policies: object = None) -> SparseTable:
         """The formula for every row of the symbols that `at` leaves free."""
         mentioned = (event for event in free_symbols(formula.formula) if event not in formula.any_value)
         symbols = tuple(dict.fromkeys([*formula.free, *mentioned]))
-        known = {*self.model.programs, *(event.symbol for event in symbols)}
-        if unknown := sorted(at.keys() - known):
-            raise QueryError(f"{unknown[0]} is neither a variable nor a symbol. {propose(unknown[0], known)}")
-        fixed = fixed_by((*symbols, *formula.any_value), at)
+        self.model.require(event.var for event in (*symbols, *formula.any_value))
+        # One `at` serves both sides of a refutation, so it may name a variable that this side lacks.
+        given = read_at((*symbols, *formula.any_value), at, spare=self.model.programs)
+        fixed = {event: as_level(self.network.domains[event.var], state_of(value)) for event, value in given.items()}
         exact = self._exact(formula, fixed, policies)
         for event, value in fixed.items():
             if value not in exact.domains[event.var]:
