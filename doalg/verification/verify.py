@@ -9,6 +9,7 @@ from functools import partial
 from numbers import Integral
 from typing import Any, Literal, NamedTuple
 
+from doalg.api.arguments import keyed
 from doalg.api.expressions import Estimand, as_expr
 from doalg.api.graph import as_diagram
 from doalg.api.posing import DataSource, Posed, pose
@@ -29,7 +30,7 @@ from doalg.render.subscripts import as_intervention, in_one_world
 from doalg.render.text import literal_text, name_text, quoted, text
 from doalg.scm.generic import events_in
 from doalg.scm.public import SCM
-from doalg.scm.values import keyed, literal_of
+from doalg.scm.values import literal_of
 from doalg.scm.writing import model_lines
 from doalg.syntax.drafts import parse_draft
 from doalg.syntax.queries import parse_claim
