@@ -1,6 +1,7 @@
 """Reading and writing whole files, with errors in the user's words."""
 
 import os
+import re
 import stat
 import sys
 from contextlib import suppress
@@ -10,6 +11,8 @@ from doalg import limits
 from doalg.errors import FileError, propose
 
 _ACCESS_LIST = "system.posix_acl_access"
+# UTF-8 that nobody writes in Windows-1252: a Latin letter, a sign, the byte order mark, or two letters of any script.
+_UTF_8 = rb"[\xc2-\xc5][\x80-\xbf]|\xe2[\x80-\x89][\x80-\xbf]|\xef\xbb\xbf|(?:[\xc6-\xf4][\x80-\xbf]{1,3}){2}"
 
 
 def read_bytes(path: str | PathLike[str], most: int = -1) -> bytes:
@@ -38,6 +41,9 @@ def decoded(data: bytes, path: str | PathLike[str]) -> str:
     ).best()
     if match is None or "\0" in (text := str(match)):
         raise FileError(f"{path} is not text that doalg reads. Save it again as text with the encoding UTF-8.")
+    if match.encoding == "cp1252" and re.search(_UTF_8, data):
+        line = data.decode(errors="replace").partition("\ufffd")[0].count("\n") + 1
+        raise FileError(f"{path} mixes two encodings: line {line} is not UTF-8. Retype its accents, and save as UTF-8.")
     return text
 
 
@@ -58,14 +64,28 @@ def write_text(path: str | PathLike[str], text: str) -> None:
     """Write the whole file or, on failure, leave it as it was. A file that exists keeps its permissions."""
     data = text.encode(errors="backslashreplace")
     try:
-        if os.path.exists(path) and not os.path.isfile(path):
-            # A device or a pipe, such as /dev/stdout, must be written to and not replaced.
+        if (descriptor := _descriptor(path)) is not None:
+            # Opening it anew would erase a file that the shell appends to.
+            with open(descriptor, "wb", closefd=False) as file:
+                file.write(data)
+        elif os.path.exists(path) and not os.path.isfile(path):
+            # A device or a pipe must be written to and not replaced.
             with open(path, "wb") as file:
                 file.write(data)
         else:
             _replace(os.path.realpath(path), data)
     except OSError as error:
         raise FileError(f"Cannot write {path}: {error.strerror}.") from None
+
+
+def _descriptor(path: str | PathLike[str]) -> int | None:
+    """The open descriptor that a name such as /dev/stdout or /dev/fd/3 stands for, also through links."""
+    if not os.path.exists(path):
+        return None
+    folder, name = os.path.split(path)
+    if name.isdecimal() and os.path.realpath(folder) == os.path.realpath("/dev/fd"):
+        return int(name)
+    return _descriptor(os.path.join(folder, os.readlink(path))) if os.path.islink(path) else None
 
 
 def _replace(target: str, data: bytes) -> None:
@@ -90,6 +110,10 @@ def _copy_permissions(target: str, old: os.stat_result, draft: str) -> None:
         for owner, group in ((-1, old.st_gid), (old.st_uid, -1)):
             with suppress(OSError):
                 os.chown(draft, owner, group)
+    if sys.platform == "linux":
+        # The draft has inherited its folder's default list, which the old file may not have.
+        with suppress(OSError):
+            os.removexattr(draft, _ACCESS_LIST)
     mode = old.st_mode & 0o777
     if os.stat(draft).st_gid != old.st_gid:
         mode &= ~stat.S_IRWXG
