@@ -17,10 +17,19 @@ _SHORT_RANGE = 1000
 _EXACT = 2**53
 
 
-class Code(int):
-    """A code of Stata or SPSS. It is its number, and a query may also name it by its label."""
+class Code:
+    """A code of Stata or SPSS. It is its number or its text, and a query may also name it by its label."""
 
     label: str
+
+
+class WholeCode(int, Code): ...
+
+
+class FractionCode(float, Code): ...
+
+
+class TextCode(str, Code): ...
 
 
 class Column(NamedTuple):
@@ -43,6 +52,11 @@ class Column(NamedTuple):
         if self.levels and isinstance(self.levels[0], str):
             return None
         return np.asarray(np.array([*self.levels, np.nan], float)[self.values])
+
+    def as_codes(self) -> "Column":
+        """The column as categories, unless it holds fractions, which are measurements."""
+        fractions = self.levels is None and (np.floor(self.values) < self.values).any()
+        return self._replace(categorical=not fractions)
 
     def keys(self) -> Ints:
         """Numbers from 0 that are equal just where the values are, and in their order, with missing cells first."""
@@ -70,6 +84,13 @@ class Column(NamedTuple):
             levels = [None if code == MISSING else self.levels[code] for code in distinct]
         present = [level for level in levels if level is not None]
         return present, codes if len(present) == len(levels) else codes - 1
+
+
+def numeric(values: NDArray[Any], categorical: bool = False) -> Column:
+    """R's NA is a signalling NaN, at which NumPy's fmin and fmax lose other values. Here it becomes the usual NaN."""
+    if values.dtype.kind == "f" and (absent := np.isnan(values)).any():
+        values = np.where(absent, np.nan, values)
+    return Column(values, None, categorical)
 
 
 def numbered(values: Iterable[Hashable]) -> tuple[list[Any], Ints]:
@@ -103,7 +124,7 @@ def listed_values(name: str, values: Sequence[Any]) -> Column:
         if kinds <= {int, bool}:
             return Column(np.array(values, np.int64))
         if float in kinds and kinds <= {int, bool, float, type(None)}:
-            return Column(np.array(values, float))
+            return numeric(np.array(values, float))
         return coded(name, *numbered(values))
     except TypeError:
         raise mixed_column(name) from None
@@ -132,7 +153,7 @@ def mixed_column(name: str) -> DataError:
 
 def _literal(value: Any) -> Literal | None:
     """True is 1, and what is neither a number nor text, such as a date, is its text."""
-    if value is None or isinstance(value, Code):
+    if value is None or isinstance(value, WholeCode | FractionCode | TextCode):
         return value
     if isinstance(value, str):
         return str(value) or None

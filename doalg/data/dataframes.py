@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from doalg.data.columns import MISSING, Column, coded, listed_values, mixed_column
+from doalg.data.columns import MISSING, Column, coded, listed_values, mixed_column, numeric
 from doalg.data.keys import Ints
 from doalg.errors import DataError
 
@@ -27,7 +27,7 @@ def column_of(name: str, values: Any) -> Column:
     if type(values).__module__.startswith("pyarrow"):
         return arrow_column(name, values)
     if type(values) is np.ndarray and values.ndim == 1 and values.dtype.kind in "biuf":
-        return Column(values.astype(np.int8) if values.dtype.kind == "b" else values)
+        return numeric(values.astype(np.int8) if values.dtype.kind == "b" else values)
     if type(values) is np.ndarray and values.dtype.kind in "mM":
         values = np.where(np.isnat(values), "", values.astype(str))
     return listed_values(name, values.tolist() if hasattr(values, "tolist") else list(values))
@@ -45,7 +45,7 @@ def _pandas_column(name: str, series: Any) -> Column:
     if isinstance(kind, np.dtype) and kind.kind in "biuf":
         return column_of(name, np.asarray(series))
     if kind.kind == "f":
-        return Column(series.to_numpy(float, na_value=np.nan))
+        return numeric(series.to_numpy(float, na_value=np.nan))
     try:
         codes, distinct = series.factorize()
     except (TypeError, NotImplementedError):
@@ -62,7 +62,7 @@ def arrow_column(name: str, array: Any, categorical: bool = False) -> Column:
         return listed_values(name, array.to_pylist())
     # DuckDB's 128-bit integers come as decimals, and as floats they could merge.
     if pa.types.is_floating(kind) or (pa.types.is_decimal(kind) and kind.scale):
-        return Column(_numpy(array.cast(pa.float64()), float, np.nan), None, categorical)
+        return numeric(_numpy(array.cast(pa.float64()), float, np.nan), categorical)
     if pa.types.is_signed_integer(kind) and not array.null_count:
         return Column(_numpy(array.cast(pa.int64()), np.int64, 0), None, categorical)
     return coded(name, *arrow_numbered(array), categorical or pa.types.is_dictionary(kind))
@@ -109,14 +109,14 @@ class Eager(NamedTuple):
 class Written(NamedTuple):
     """A table that was written out in Python or JSON."""
 
-    columns: dict[str, Column]
+    columns: dict[str, Any]
 
     @property
     def header(self) -> list[str]:
         return list(self.columns)
 
     def read(self, columns: Sequence[str], declared: Mapping[str, bool]) -> Iterator[list[Column]]:
-        yield [self.columns[column] for column in columns]
+        yield [column_of(column, self.columns[column]) for column in columns]
 
 
 def written_out(source: Mapping[Any, Any] | list[Any]) -> Written:
@@ -129,8 +129,8 @@ def written_out(source: Mapping[Any, Any] | list[Any]) -> Written:
         sequence = isinstance(values, Collection) or hasattr(values, "to_pylist") or hasattr(values, "to_arrow")
         if not sequence or isinstance(values, str | bytes | Mapping | Set) or getattr(values, "ndim", 1) != 1:
             raise DataError(f"{_FORM}, but {name} is {values!r:.40}.")
-    columns = {str(name): column_of(str(name), values) for name, values in _aligned(source).items()}
-    sizes = {name: len(column.values) for name, column in columns.items()}
+    columns = {str(name): values for name, values in _aligned(source).items()}
+    sizes = {name: len(values) for name, values in columns.items()}
     first = next(iter(sizes), "")
     for name, size in sizes.items():
         if size != sizes[first]:

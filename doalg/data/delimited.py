@@ -11,9 +11,9 @@ from typing import Any
 
 from doalg.data.columns import Column
 from doalg.data.dataframes import arrow_column, arrow_numbered
-from doalg.data.grids import HEADER_LINES, TOTAL, columns_in
+from doalg.data.grids import HEADER_LINES, LAST_TOTAL, columns_in
 from doalg.data.names import matches
-from doalg.data.texts import BLANKS, DECIMAL_COMMA, typed
+from doalg.data.texts import BLANKS, DECIMAL_COMMA, PADDED, typed
 from doalg.disk import decoded, read_bytes
 from doalg.errors import DataError, FileError
 
@@ -41,6 +41,7 @@ class Delimited:
             return matches(cells, wanted), separator != " " and len(cells) > 1, sum(map(bool, cells)), -line
 
         self._start, self._separator, self.header = max(headers, key=rank)
+        self._quoted = lines[self._start - 1].startswith('"')
         self._data = self._data[len("".join(lines[: self._start]).encode()) :]
 
     def read(self, columns: Sequence[str], declared: Mapping[str, bool]) -> Iterator[list[Column]]:
@@ -79,7 +80,8 @@ class Delimited:
             if len(cells) > width and "".join(cells[width:]).strip():
                 raise DataError(
                     f"{self._place(line)} has more fields than the header. "
-                    f"Put quotes around a value that holds {self._separator!r}."
+                    f"Put quotes around a value that holds {self._separator!r}, and give each column a heading, "
+                    "also one of row names."
                 )
             if len(cells) < width and self._separator == " ":
                 raise DataError(f"{self._place(line)} has fewer fields than the header. Write NA for a missing cell.")
@@ -87,8 +89,8 @@ class Delimited:
 
     def _has_row_names(self) -> bool:
         """Whether each row starts with a name of its own that has no heading, as R's write.table saves it."""
-        # Without quotes, a comma too many in every row may as well be a decimal comma.
-        if self._separator == "," and not self._data.startswith(b'"'):
+        # Without R's quotes, the field too many may as well be the last, or come of a decimal comma.
+        if not (self._quoted and self._data.startswith(b'"')):
             return False
         names, filled = set(), False
         for _, cells in self._parsed():
@@ -105,10 +107,10 @@ class Delimited:
         from pyarrow import csv as arrow_csv
 
         data, separator = self._data.rstrip(b"\r\n"), self._separator.encode()
-        last = data[data.rfind(b"\n") + 1 :].lstrip(b'" ' + separator).partition(separator)[0].decode().strip('" ')
         blank = rb'[ \t"%b]+(?:[\r\n]|\Z)' % re.escape(separator)
         header = (b'["%b ]+' % re.escape(separator)).join(re.escape(name.encode()) for name in self.header[:2])
-        if separator == b" " or TOTAL.fullmatch(last) or re.search(rb'\n(?:%b|"?%b)' % (blank, header), b"\n" + data):
+        total = rb'[ "%b]*(?:%b)' % (re.escape(separator), LAST_TOTAL.encode())
+        if separator == b" " or re.search(rb'\n(?:%b|"?%b|%b)' % (blank, header, total), b"\n" + data):
             return None
         chosen = list(map(str, fields.values()))
         try:
@@ -131,7 +133,7 @@ class Delimited:
         commas = commas and any(compute.any(compute.match_substring_regex(c, DECIMAL_COMMA)).as_py() for c in table)
         columns = []
         for name, text in zip(fields, table.columns, strict=True):
-            categorical = declared.get(name, False)
+            categorical = declared.get(name)
             if not categorical and (numbers := _plain_numbers(text, commas)) is not None:
                 columns.append(arrow_column(name, numbers))
             else:
@@ -170,6 +172,8 @@ def _plain_numbers(text: Any, commas: bool) -> Any:
     from pyarrow import compute
 
     text = compute.ascii_trim_whitespace(text)
+    if compute.any(compute.match_substring_regex(text, PADDED)).as_py():
+        return None
     if commas:
         text = compute.replace_substring(compute.replace_substring(text, ".", "?"), ",", ".")
     for kind in (pa.int64(), pa.float64()):

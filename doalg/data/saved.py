@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from os import PathLike
 from typing import Any, NamedTuple
 
@@ -12,12 +12,16 @@ from doalg.errors import DoalgError, FileError
 
 
 class Variable(NamedTuple):
-    """A stored column. None or NaN is a missing cell. `labels` name some codes; a `factor` is its labels alone."""
+    """A stored column. None or NaN is a missing cell. `labels` name some codes; a `factor` is its labels alone.
+
+    `nominal` is whether SPSS gives its level of measurement as nominal or ordinal.
+    """
 
     name: str
     values: Sequence[Any]
     labels: Mapping[Any, str]
     factor: bool = False
+    nominal: bool = False
 
 
 class Sheet(NamedTuple):
@@ -31,7 +35,7 @@ class Sheet(NamedTuple):
 
 
 class Dataset(NamedTuple):
-    """Named columns. An R matrix or data frame that names its rows has those names in a first column called ""."""
+    """Named columns. An R matrix or data frame that names its rows has those names in a first column."""
 
     name: str
     variables: list[Variable]
@@ -39,8 +43,8 @@ class Dataset(NamedTuple):
     def rows(self) -> list[list[str]]:
         """The header and then the rows, with labels in place of their codes."""
         columns = [
-            [name, *(labels.get(value) or cell_text(value) for value in values)]
-            for name, values, labels, _ in self.variables
+            [name, *((labels and labels.get(value)) or cell_text(value) for value in values)]
+            for name, values, labels, *_ in self.variables
         ]
         return list(map(list, zip(*columns, strict=True)))
 
@@ -99,77 +103,105 @@ def _stata_or_spss(path: str) -> Iterator[Dataset]:
 
     read: Any = {".dta": pyreadstat.read_dta, ".por": pyreadstat.read_por}.get(_ending(path), pyreadstat.read_sav)
     columns, about = read(path, output_format="dict")
-    labels = about.variable_value_labels
-    yield Dataset("", [Variable(name, values, labels.get(name, {})) for name, values in columns.items()])
+    labels, measures = about.variable_value_labels, about.variable_measure
+    variables = [
+        Variable(name, values, labels.get(name, {}), nominal=measures.get(name) in ("nominal", "ordinal"))
+        for name, values in columns.items()
+    ]
+    yield Dataset("", variables)
 
 
 def _r_objects(path: str) -> Iterator[Dataset]:
-    from rdata.conversion import convert
-    from rdata.parser import RObjectType, parse_file
+    """Only tables are converted, since the library fails on functions, fitted models and more that may lie beside."""
+    from rdata.parser import parse_file
 
-    classes: dict[Any, Any] = {"data.frame": _r_frame, "factor": _r_factor}
-    classes |= {"haven_labelled": _r_labelled, "integer64": _r_integer64}
     with warnings.catch_warnings():
-        # It warns of each class that it passes over, such as a tibble's.
+        # It warns of a file whose ending belies its form.
         warnings.simplefilter("ignore")
-        parsed = parse_file(path)
-        # A workspace is a linked list, and may hold functions, which the library cannot convert.
-        link = parsed.object
-        while link.info.type == RObjectType.LIST:
-            item, rest = link.value
-            if item.info.type in (RObjectType.CLO, RObjectType.ENV, RObjectType.S4):
-                item.info.type, item.value, item.attributes = RObjectType.NILVALUE, None, None
-            link = rest
-        found = convert(parsed, constructor_dict=classes, default_encoding="utf-8")
-    for name, table in found.items() if isinstance(found, dict) else [("", found)]:
-        if isinstance(table, Dataset):
-            yield table._replace(name=str(name))
-        elif getattr(table, "ndim", 0) == 2 and hasattr(table, "coords") and table.dims[1] in table.coords:
-            yield Dataset(str(name), _r_matrix(table))
+        try:
+            top = parse_file(path).object
+        except (ValueError, NotImplementedError):
+            raise FileError(
+                f"Cannot read {path}: it is damaged, or holds R code that doalg cannot pass over, as a fitted glm "
+                "does. Save the table alone, with saveRDS."
+            ) from None
+    objects = _r_pairs(top) or {"": top}
+    if top.info.type.name == "VEC" and "class" not in _r_pairs(top.attributes):
+        objects = dict(zip(_r_attribute(top, "names"), top.value, strict=False))
+    for name, item in objects.items():
+        if "data.frame" in _r_attribute(item, "class"):
+            yield Dataset(name, _r_frame(item))
+        elif len(_r_attribute(item, "dim")) == 2 and (variables := _r_matrix(item)):
+            yield Dataset(name, variables)
+
+
+def _r_pairs(link: Any) -> dict[str, Any]:
+    """The items of a pairlist, which is how R keeps a workspace, and an object's attributes."""
+    items = {}
+    while link is not None and link.info.type.name == "LIST" and link.tag is not None:
+        symbol = link.tag.referenced_object or link.tag
+        items[_r_text(symbol.value)], link = link.value
+    return items
+
+
+def _r_text(item: Any) -> Any:
+    from rdata.conversion import convert_char
+
+    return convert_char(item, default_encoding="utf-8")
+
+
+def _r_cells(vector: Any) -> list[Any]:
+    match vector.info.type.name:
+        case "LGL" | "INT" | "REAL" | "CPLX":
+            return list(vector.value.tolist())
+        case "STR":
+            return list(map(_r_text, vector.value))
+        case "VEC":
+            return [cells[0] if len(cells) == 1 else cells for cells in map(_r_cells, vector.value)]
+    return []
+
+
+def _r_attribute(item: Any, name: str) -> list[Any]:
+    found = _r_pairs(item.attributes).get(name)
+    return [] if found is None else _r_cells(found)
 
 
 def _r_matrix(matrix: Any) -> list[Variable]:
-    down, across = (matrix.coords[axis].values.tolist() if axis in matrix.coords else () for axis in matrix.dims)
-    return _with_row_names(down, [Variable(name, matrix.values[:, i].tolist(), {}) for i, name in enumerate(across)])
+    """The columns, if they have names."""
+    if (axes := _r_pairs(matrix.attributes).get("dimnames")) is None:
+        return []
+    down, across = map(_r_cells, axes.value)
+    cells, rows = _r_cells(matrix), _r_attribute(matrix, "dim")[0]
+    variables = [Variable(name, cells[i * rows : (i + 1) * rows], {}) for i, name in enumerate(across)]
+    corner, *_ = _r_attribute(axes, "names") or [""]
+    return [Variable(corner, down, {}), *variables] if down and across else variables
 
 
-def _r_frame(columns: Mapping[str, Any], attributes: Mapping[str, Any]) -> Dataset:
-    names = attributes["names"].tolist()
-    if twice := [name for i, name in enumerate(names) if name in names[:i]]:
-        raise ValueError(f"two columns are called {twice[0]}")
-    variables = []
-    for name in names:
-        if isinstance(column := columns[name], Variable):
-            variables.append(column._replace(name=name))
-        elif hasattr(column, "ndim") and column.size == len(column):
-            # A matrix of one column is what scale() leaves.
-            variables.append(Variable(name, getattr(column, "values", column).ravel().tolist(), {}))
-    return Dataset("", _with_row_names(attributes["row.names"].tolist(), variables))
+def _r_frame(frame: Any) -> list[Variable]:
+    down = _r_attribute(frame, "row.names")
+    # R keeps the row names 1 to n as NA and -n.
+    rows = abs(down[1]) if down and down[0] is None else len(down)
+    variables = [_r_variable(*column, rows) for column in zip(_r_attribute(frame, "names"), frame.value, strict=True)]
+    return [Variable("", down, {}), *variables] if down and isinstance(down[0], str) else variables
 
 
-def _with_row_names(names: Collection[object], variables: list[Variable]) -> list[Variable]:
-    if names and all(isinstance(name, str) for name in names):
-        return [Variable("", list(names), {}), *variables]
-    return variables
-
-
-def _r_factor(codes: Any, attributes: Mapping[str, Any]) -> Variable:
-    return Variable("", codes.tolist(), dict(enumerate(map(cell_text, attributes["levels"].tolist()), 1)), factor=True)
-
-
-def _r_labelled(values: Any, attributes: Mapping[str, Any]) -> Variable:
-    """A column that the package haven read from Stata or SPSS."""
-    codes = attributes["na_values"].tolist() if "na_values" in attributes else []
-    low, high = attributes.get("na_range", (None, None))
-    cells = [None if v is None or v in codes or (low is not None and low <= v <= high) else v for v in values.tolist()]
-    if (named := attributes.get("labels")) is None:
-        return Variable("", cells, {})
-    return Variable("", cells, dict(zip(named.values.tolist(), named[named.dims[0]].values.tolist(), strict=True)))
-
-
-def _r_integer64(values: Any, _: Mapping[str, Any]) -> Variable:
-    """The package bit64 keeps an integer in the bits of a double, and the least one is NA."""
-    return Variable("", [None if v == -(2**63) else v for v in values.astype("=f8").view("=i8").tolist()], {})
+def _r_variable(name: str, vector: Any, rows: int) -> Variable:
+    cells, classes = _r_cells(vector), _r_attribute(vector, "class")
+    if len(cells) != rows:
+        # A column that is itself a table has a list in each cell.
+        return Variable(name, [cells[row::rows] for row in range(rows)], {})
+    if "factor" in classes:
+        return Variable(name, cells, dict(enumerate(map(cell_text, _r_attribute(vector, "levels")), 1)), factor=True)
+    if "integer64" in classes:
+        # The package bit64 keeps an integer in the bits of a double, and the least one is NA.
+        cells = [None if v == -(2**63) else v for v in vector.value.astype("=f8").view("=i8").tolist()]
+    # The package haven keeps what Stata and SPSS know of a column in these attributes.
+    absent, gap = _r_attribute(vector, "na_values"), _r_attribute(vector, "na_range")
+    if absent or gap:
+        cells = [None if v is None or v in absent or (gap and gap[0] <= v <= gap[1]) else v for v in cells]
+    if "haven_labelled" in classes and (labels := _r_pairs(vector.attributes).get("labels")):
+        return Variable(name, cells, dict(zip(_r_cells(labels), _r_attribute(labels, "names"), strict=True)))
+    return Variable(name, cells, {})
 
 
 _FORMATS: dict[str, tuple[str, str, Callable[[str], Iterator[Sheet | Dataset]]]] = {

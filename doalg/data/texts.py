@@ -13,6 +13,8 @@ from doalg.errors import DataError
 BLANKS = {"", "na", "n/a", "#n/a", "nan", "null", "<na>"}
 # A number with a comma that cannot be grouping thousands.
 DECIMAL_COMMA = r"^\s*[-−+]?(\d+,(\d{1,2}|\d{4,})|(0|\d{4,}|\d{1,3}([^\d,]\d{3})+),\d+)([eE][-+]?\d+)?\s*$"
+# A zero in front marks a code, such as a postcode.
+PADDED = r"^0\d+$"
 _WHOLE = re.compile(r"[-+]?\d{1,40}", re.ASCII)
 _FRACTION = re.compile(r"[-+]?((\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|inf(inity)?)", re.ASCII)
 _NUMERAL = re.compile(r"[-−+(]?\d[\d.,\s]*[-)]?")
@@ -23,19 +25,29 @@ def has_decimal_comma(texts: Iterable[str]) -> bool:
 
 
 def typed(
-    name: str, texts: Sequence[str], codes: Ints, commas: bool, categorical: bool, place: Callable[[int], str]
+    name: str, texts: Sequence[str], codes: Ints, commas: bool, categorical: bool | None, place: Callable[[int], str]
 ) -> Column:
     """The column whose rows are at these places among distinct texts, as numbers if it holds numbers.
 
     `commas` is whether the table's decimal mark is a comma, and `place` says where a row stands in its file.
+    `categorical` is what the user has said of the column, if anything.
     """
     words = list(map(_cleaned, texts))
     numbers = _numbers(words, commas)
     unread = [word is not None and number is None for word, number in zip(words, numbers, strict=True)]
     if not any(unread):
+        padded = any(re.match(PADDED, word) for word in words if word and word[0] == "0")
         # As categories, 1.1 and 1.10 are two.
-        merged = categorical and len(set(numbers)) < len(set(words))
-        return coded(name, words if merged else numbers, codes)
+        merged = len(set(numbers)) < len(set(words))
+        column = coded(name, words if merged and categorical else numbers, codes)
+        if padded and categorical is None:
+            column = column.as_codes()
+            if merged and column.categorical:
+                raise DataError(
+                    f"The column {name} writes one number in two ways, such as 07 and 7. Write them alike, or name "
+                    f"{name} in `categorical` if they are two codes, or in `continuous` if they are one quantity."
+                )
+        return column
     sizes = np.bincount(codes + 1, minlength=len(texts) + 1)[1:]
     filled = [word is not None for word in words]
     numerals = [n is not None or bool(_NUMERAL.fullmatch(word or "")) for word, n in zip(words, numbers, strict=True)]

@@ -1,6 +1,6 @@
 """What the value labels of Stata and SPSS, and the factors of R, make of a column."""
 
-from doalg.data.columns import Code, Column, coded, listed_values, numbered
+from doalg.data.columns import Code, Column, FractionCode, TextCode, WholeCode, coded, listed_values, numbered
 from doalg.data.saved import Variable, cell_text
 from doalg.data.texts import number_in
 from doalg.errors import DataError
@@ -8,9 +8,10 @@ from doalg.errors import DataError
 
 def labelled_column(variable: Variable, categorical: bool | None) -> Column:
     """Labelled codes are categories. `categorical` is what the user has said of the column, if anything."""
-    name, values, labels, factor = variable
+    name, values, labels, factor, nominal = variable
     if not labels:
-        return listed_values(name, values)
+        column = listed_values(name, values)
+        return column.as_codes() if nominal else column
     distinct, codes = numbered(values)
     present = [value for value in distinct if cell_text(value)]
     named = [value for value in present if value in labels]
@@ -26,20 +27,26 @@ def labelled_column(variable: Variable, categorical: bool | None) -> Column:
     words = {value: labels.get(value) or cell_text(value) for value in present}
     numbers = {value: number_in(word) for value, word in words.items()}
     # With code 1 labelled "0", X=1 could mean either, so the labels alone count.
-    misleading = any(number is not None and number != value for value, number in numbers.items())
+    misleading = any(
+        numbers[value] not in (None, value) or (word != value and word in words) for value, word in words.items()
+    )
     levels: dict[object, object]
-    if not (factor or misleading) and all(isinstance(v, int | float) and v % 1 == 0 for v in present):
+    if not (factor or misleading):
         levels = {value: _code(value, word) for value, word in words.items()}
     elif None not in numbers.values() and len(set(numbers.values())) == len(present):
         levels = {**numbers}
-    elif factor or misleading:
-        levels = {**words}
     else:
-        levels = {value: value for value in present}
+        levels = {**words}
     return coded(name, [levels.get(value) for value in distinct], codes, categorical=True)
 
 
-def _code(value: float, label: str) -> Code:
-    code = Code(value)
+def _code(value: float | str, label: str) -> Code:
+    code: Code
+    if isinstance(value, str):
+        code = TextCode(value)
+    elif value % 1:
+        code = FractionCode(value)
+    else:
+        code = WholeCode(value)
     code.label = label
     return code

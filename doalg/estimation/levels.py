@@ -3,10 +3,12 @@
 import unicodedata
 from collections.abc import Callable, Sequence
 
-from doalg.data.columns import Code
+from doalg.data.columns import Code, WholeCode
 from doalg.errors import DataError, PositivityError, listed, propose
 from doalg.expr.tree import Literal
 from doalg.render.text import literal_text, name_text
+
+_OPPOSITES = {1: ("no", "false", "absent", "none", "never"), 0: ("yes", "true", "present")}
 
 
 def find_level(levels: Sequence[Literal], value: object) -> int | None:
@@ -15,12 +17,25 @@ def find_level(levels: Sequence[Literal], value: object) -> int | None:
     1, "1" and true are the same, as a file cannot tell them apart. So are a code and its label.
     """
     if value in levels:
-        return levels.index(value)
+        place = levels.index(value)
+        if not isinstance(value, Code):
+            _require_no_opposite(levels[place])
+        return place
     spellings = _spellings(value)
     found = [place for place, level in enumerate(levels) if spellings & _spellings(level)]
     if len(found) > 1:
         raise DataError(f"{value!r} could mean {listed(level_text(levels[i]) for i in found)}. Write one of those.")
     return found[0] if found else None
+
+
+def _require_no_opposite(level: Literal) -> None:
+    """A query's True has become 1 by now, and Stata's `encode` gives that code to "No"."""
+    if isinstance(level, WholeCode) and level.label.strip().casefold() in _OPPOSITES.get(level, ()):
+        label = literal_text(level.label)
+        raise DataError(
+            f"{level} also stands for {bool(level)}, but the table labels that code {label}. "
+            f"Write the label that you mean, such as {label}."
+        )
 
 
 def _spellings(value: object) -> set[str]:

@@ -1,6 +1,7 @@
 """One table gives one result, however it is saved, and keeps what its format knows: categories, labels and gaps."""
 
 import csv
+import json
 import pickle
 import subprocess
 import sys
@@ -118,6 +119,11 @@ CATEGORICAL = {
     "factor": lambda frame, folder: saved(frame.astype({"Z": str}).astype({"Z": "category"}), folder, "r.rds"),
     "stata": lambda frame, folder: labelled(folder / "t.dta", frame, SITES),
     "spss": lambda frame, folder: labelled(folder / "t.sav", frame, SITES),
+    "nominal": lambda frame, folder: labelled(
+        folder / "t.sav", frame, {}, variable_measure=dict.fromkeys("ZW", "nominal")
+    ),
+    "text cells": lambda frame, folder: saved(frame.astype({"Z": str, "W": str}), folder, "BOOK.XLSX"),
+    "padded": lambda frame, folder: saved(frame.assign(Z=frame.Z.map("{:03}".format)), folder, "plain.csv"),
 }
 
 
@@ -148,6 +154,59 @@ def test_a_query_may_give_a_code_or_its_label(tmp_path, ending):
     assert "2 (Drug)" in str(found)
     with pytest.raises(QueryError, match='X="Drug"'):
         doalg.estimate("X -> Y", "E[Y | do(X=drug)]", path)
+
+
+@pytest.mark.parametrize("codes", [("c", "t"), (0.5, 1.5)])
+def test_text_and_fractions_may_be_labelled_codes(tmp_path, codes):
+    labels = {"X": dict(zip(codes, ["Placebo", "Drug"], strict=True))}
+    path = labelled(tmp_path / "t.sav", ARMS.assign(X=[codes[x - 1] for x in ARMS.X]), labels)
+    found = pickle.loads(pickle.dumps(doalg.estimate("X -> Y", "E[Y | do(X)]", path)))
+    assert found.at(X="Drug").value == found.at(X=codes[1]).value == 52
+    assert f"{codes[1]}" in json.dumps(found.to_json())
+    assert doalg.estimate("X -> Y", 'E[Y | do(X="Drug")]', path).value == 52
+
+
+def test_a_label_that_is_another_code_is_the_value(tmp_path):
+    path = labelled(tmp_path / "t.sav", ARMS.assign(X=list("aabb")), {"X": {"a": "b", "b": "c"}})
+    assert doalg.estimate("X -> Y", 'E[Y | do(X="b")]', path).value == 1.5
+
+
+@pytest.mark.parametrize("method", ["plug-in", "regression"])
+def test_true_is_never_the_code_labelled_no(tmp_path, method):
+    path = labelled(tmp_path / "t.dta", ARMS, {"X": {1: "No", 2: "Yes"}})
+    with pytest.raises(DataError, match='labels that code "No"'):
+        doalg.estimate("X -> Y", "E[Y | do(X=True)]", path, method=method)
+    assert doalg.estimate("X -> Y", 'E[Y | do(X="No")]', path, method=method).value == pytest.approx(1.5)
+    assert doalg.estimate("X -> Y", "E[Y | do(X)]", path, method=method).at(X="No").value == pytest.approx(1.5)
+    usual = labelled(tmp_path / "u.dta", ARMS.assign(X=ARMS.X - 1), {"X": {0: "No", 1: "Yes"}})
+    assert doalg.estimate("X -> Y", "E[Y | do(X=True)]", usual, method=method).value == pytest.approx(52)
+
+
+@pytest.mark.parametrize("form", [dict, pd.DataFrame, pl.DataFrame, pa.table, lambda t: {**t, "X": t["X"].tolist()}])
+def test_the_na_of_r_takes_no_other_row_with_it(form):
+    for place in range(1, 19):
+        x = np.array([0.0] + [1] * 18)
+        x.view(np.uint64)[place] = 0x7FF00000000007A2
+        counts = tally(Table(form({"X": x}), ["X"], Reading(drop_missing=True)), ["X"])
+        assert (counts.levels["X"], counts.sizes.tolist()) == ([0, 1], [1, 17])
+
+
+def test_a_workspace_may_hold_a_fitted_model_and_columns_of_any_shape():
+    path = SAMPLES / "fitted.RData"
+    for outcome, truth in (("Y", 1), ("Scaled", 0.125 / np.std([1, 0, 1, 1, 0, 2, 0, 2], ddof=1))):
+        found = doalg.estimate(f"X -> {outcome}", f"E[{outcome} | do(X=0)]", path, drop_missing=True)
+        assert found.value == pytest.approx(truth)
+    assert doalg.estimate("Tags -> Y", 'E[Y | do(Tags="f")]', path).value == 2
+    with pytest.raises(DataError, match=r"Powers .* one a cell"):
+        doalg.estimate("Y -> Powers", "E[Powers]", path)
+    rows = {table.name: table.rows() for table in saved_tables(path)}
+    assert rows["arcs"] == [["from", "to"], ["a", "b"], ["b", "c"]]
+    assert rows["turned"] == [["to", "a", "b"], ["a", "0", "0"], ["b", "1", "0"]]
+
+
+def test_a_workspace_that_the_parser_fails_on_is_refused_with_the_mend():
+    with pytest.raises(FileError, match=r"fitted glm .* saveRDS"):
+        doalg.estimate("X -> Y", "E[Y]", SAMPLES / "glm.RData")
 
 
 def test_labels_that_are_numbers_are_the_values(tmp_path):

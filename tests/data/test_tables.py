@@ -163,6 +163,12 @@ def test_files_as_people_save_them(text, tmp_path, either_parser):
         (CLEAN.replace("2.5", "inf"), "infinite"),
         (CLEAN.replace("1,b", "1,B"), "both 'B' and 'b'"),
         (CLEAN + "Total,,1005\n", "totals"),
+        *[(CLEAN + f"{words},,1005\n", "Line 7 .* totals") for words in ("Total (n=5)", "Sum of all", "Mean")],
+        (CLEAN + "Total,,1005\nSource: a survey,,\n", "Line 7 .* totals"),
+        (CLEAN.replace("1,a", "Subtotal,,0.5\n1,a") + "Subtotal,,1004\n", "Line 5 .* totals"),
+        ("id;Z;X;Y\n1;0;b;1;a\n2;1;b;2;b\n", "Line 2 .* each column a heading"),
+        (CLEAN.replace("\n1,a", "\n01,a"), "07 and 7"),
+        (CLEAN.encode() + "1,é,2\n".encode() + "1,é,2\n".encode("cp1252"), "line 8 is not UTF-8"),
         (CLEAN.replace("Z,X,Y", "Z,X,X"), "2 columns could be X"),
         (CLEAN.replace("Z,X,Y", "W,X,Y"), r"Z \[latent\]"),
         ("Z,X,Y\n", "no observations"),
@@ -185,7 +191,7 @@ def test_doubtful_files_are_refused(content, words, tmp_path, either_parser):
     ("table", "words"),
     [
         ({"Z": [0, 1], "X": ["b"]}, "X has 1 values"),
-        ({"Z": [0, "a"]}, "only numbers or only text"),
+        ({"Z": [0, "a"], "X": ["b", "b"], "Y": [1, 1]}, "only numbers or only text"),
         ({"Z": [[0]], "X": ["b"], "Y": [1]}, "one a cell"),
         ({"Z": [10**400], "X": ["b"], "Y": [1]}, "enormous"),
         ({"Z": {0, 1}}, "a list of values"),
@@ -217,6 +223,22 @@ def test_a_markdown_fence_is_named(tmp_path):
     (path := tmp_path / "fenced.csv").write_text(f"```csv\n{CLEAN}```\n")
     with pytest.raises(DataError, match=r"Line 8 .* Markdown fence"):
         doalg.estimate(GRAPH, QUERY, path)
+
+
+def test_total_may_be_a_category(tmp_path, either_parser):
+    (path := tmp_path / "data.csv").write_text("X,Y\nSubtotal,1\nTotal,2\nSubtotal,3\nTotal,4\n")
+    assert doalg.estimate("X -> Y", 'E[Y | do(X="Total")]', path).value == 3
+
+
+def test_a_zero_in_front_marks_a_code(tmp_path, either_parser):
+    (path := tmp_path / "data.csv").write_text("A,B,C\n07,0,01.5\n12,10,02\n")
+    columns = Table(path, "ABC", Reading()).columns("ABC").values()
+    assert [column.categorical for column in columns] == [True, False, False]
+
+
+def test_a_column_that_is_not_needed_may_hold_anything():
+    table = {"X": [0, 1], "Y": [1, 7], "tags": [["a"], ["b"]], "remark": [1, "a"]}
+    assert doalg.estimate("X -> Y", "E[Y | do(X=1)]", table).value == 7
 
 
 def test_infinity_is_no_category():

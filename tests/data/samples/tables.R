@@ -1,4 +1,4 @@
-# Makes trial.RData, trial.dta and trial.txt in the working folder.
+# Makes trial.RData, trial.dta, trial.txt and the two fitted workspaces in the working folder.
 library(haven)
 trial <- data.frame(Arm = factor(rep(c("new drug", "Größe"), c(3, 2))), Score = c(5, 7, NA, 1.5, 2.5), Note = 'a "b" c')
 write.table(trial, "trial.txt")
@@ -9,3 +9,14 @@ trial <- tibble::as_tibble(trial)
 edges <- matrix(c(0, 0, 1, 0), 2, dimnames = list(c("a", "b"), c("a", "b")))
 twice <- function(x) 2 * x
 save(twice, trial, edges, file = "trial.RData")
+doses <- data.frame(X = c(1, 0, 0, 0, 1, 0, NA, 1), Y = c(1, 0, 1, 1, 0, 2, 0, 2))
+fit <- lm(Y ~ X, doses)
+counts <- table(doses$X, doses$Y, doses$Y)
+doses$Scaled <- scale(doses$Y)
+doses$Powers <- cbind(doses$Y, doses$Y^2)
+doses$Tags <- as.list(letters[1:8])
+arcs <- cbind(from = c("a", "b"), to = c("b", "c"))
+turned <- matrix(c(0, 1, 0, 0), 2, dimnames = list(to = c("a", "b"), from = c("a", "b")))
+save(fit, counts, doses, arcs, turned, file = "fitted.RData", compress = "xz")
+fit <- glm(Y ~ X, poisson, doses)
+save(fit, doses, file = "glm.RData", compress = "xz")
