@@ -1,5 +1,6 @@
 """The errors that bad input raises, and the wording that they share."""
 
+import re
 from collections.abc import Iterable
 from typing import TypeVar
 
@@ -7,18 +8,19 @@ from typing import TypeVar
 class DoalgError(Exception):
     """Bad input. The message is for people, and the attributes for programs.
 
-    `code` is stable. `field` is the argument at fault. Where the fault has a place in a text, `line` and `column`
-    count from 1, and it is `length` characters long.
+    `code` is stable. `field` is the argument at fault, and `node` the variable, if one is. Where the fault has a place
+    in the field's text, `line` and `column` count from 1, and it is `length` characters long.
     """
 
     code = "input"
+    field: str | None = None
     line: int | None = None
     column: int | None = None
     length: int | None = None
 
-    def __init__(self, message: str, field: str | None = None) -> None:
+    def __init__(self, message: str, field: str | None = None, node: str | None = None) -> None:
         super().__init__(message)
-        self.field = field
+        self.field, self.node = field or self.field, node
 
 
 class ParseError(DoalgError):
@@ -33,6 +35,14 @@ class GraphError(DoalgError):
     code = "graph"
 
 
+class CycleError(GraphError):
+    """A directed cycle through `nodes`, of which the last is the first."""
+
+    def __init__(self, message: str, nodes: Iterable[str] = ()) -> None:
+        super().__init__(message)
+        self.nodes = tuple(nodes)
+
+
 class QueryError(DoalgError):
     """A question that makes no sense for its graph."""
 
@@ -43,6 +53,7 @@ class DataError(DoalgError):
     """A table that cannot give the number that was asked for."""
 
     code = "data"
+    field = "table"
 
 
 class PositivityError(DataError):
@@ -102,6 +113,38 @@ def at(error: _Error, text: str, start: int, length: int = 1) -> _Error:
     error.column = start - text.rfind("\n", 0, start)
     error.length = max(0, min(length, len(text) - start))
     return error
+
+
+class about:
+    """`with about("query", text):` goes round the reading of one argument, and makes it the `field` of any error.
+
+    An error that names a `node` gets the place where `text` first spells it.
+    """
+
+    def __init__(self, field: str, text: object = None) -> None:
+        self._field, self._text = field, text
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if not isinstance(error, DoalgError):
+            return
+        if error.field not in (None, self._field):
+            # The argument has fields of its own, and the place is in the text of one of them.
+            error.line = error.column = error.length = None
+        elif error.node and error.line is None and isinstance(self._text, str):
+            _at_name(error, self._text, error.node)
+        error.field = self._field
+
+
+def _at_name(error: DoalgError, text: str, name: str) -> None:
+    """A draft writes x for X. The P of P(...), a LaTeX command and the word after an equals sign name no variable."""
+    words = re.finditer(r'"((?:[^"\\]|\\.)*+)"|\\[a-zA-Z]+|\b(?:P|E|do)\*?[(\[]|(?<!:)=\w+|((?:(?!_\{)[\w.])+)', text)
+    spelled = [(re.sub(r"\\(.)", r"\1", word[1] or word[2] or ""), word) for word in words]
+    found = [word for spelling, word in spelled if spelling == name]
+    if found := found or [word for spelling, word in spelled if spelling == name.lower()]:
+        at(error, text, found[0].start(), len(found[0][0]))
 
 
 def pointed(text: str, start: int, width: int = 1) -> str:

@@ -29,11 +29,11 @@ def _all_free(formula: Formula) -> Formula:
     return replace(formula, free=tuple(free_symbols(formula.formula)))
 
 
-def as_expr(source: object) -> Expr:
+def as_expr(source: object, called: str = "query") -> Expr:
     if isinstance(source, str):
         from doalg.syntax.queries import parse_expression
 
-        return parse_expression(source)
+        return parse_expression(source, called)
     if isinstance(source, Formula) and not source.where:
         return source.formula
     if not isinstance(source, Node):

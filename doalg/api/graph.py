@@ -4,6 +4,7 @@ from os import PathLike
 
 from doalg.api.conversions import Conversions
 from doalg.api.questions import Questions
+from doalg.errors import about
 from doalg.formats.loading import diagram_from
 from doalg.graph.diagram import Diagram, Names
 
@@ -17,11 +18,15 @@ class Graph(Questions, Conversions):
     """
 
     def __init__(self, source: object = "", *, rows: str | None = None, latent: Names = ()) -> None:
-        super().__init__(diagram_from(source._diagram if isinstance(source, Graph) else source, rows, latent))
+        with about("graph"):
+            super().__init__(diagram_from(source._diagram if isinstance(source, Graph) else source, rows, latent))
 
 
 def as_diagram(source: object) -> Diagram:
-    return source._diagram if isinstance(source, Graph) else diagram_from(source)
+    if isinstance(source, Graph):
+        return source._diagram
+    with about("graph"):
+        return diagram_from(source)
 
 
 def read_graph(path: str | PathLike[str], latent: Names = (), rows: str | None = None) -> Graph:

@@ -3,18 +3,20 @@
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 
+from doalg import limits
 from doalg.api.expressions import as_expr
 from doalg.api.graph import Graph, as_diagram
 from doalg.api.quantities import quantity
-from doalg.errors import ParseError, QueryError
+from doalg.errors import QueryError, about
 from doalg.expr.tree import Expr, Term
 from doalg.graph.diagram import Diagram
-from doalg.identification.binding import bind, bind_data, marked_query
+from doalg.identification.binding import bind, bind_data, bind_source, indicator_of, marked_query
 from doalg.problem import ALL_EXPERIMENTS, Problem, Sources
 from doalg.records import Json, Record
 from doalg.render.text import text
 
 DataSource = str | Expr | Iterable[str | Expr] | None
+MISSING_VARIABLES = 10
 _ALL_EXPERIMENTS = "all experiments"
 
 
@@ -57,18 +59,25 @@ def pose(graph: object, query: object = None, data: DataSource = None, missing: 
     diagram = as_diagram(graph)
     if isinstance(query, str) and query.strip().isalpha():
         query = quantity(diagram, query.strip())
-    bound = bind(diagram, marked_query(diagram) if query is None else as_expr(query))
+    with about("query", query):
+        bound = bind(diagram, marked_query(diagram) if query is None else as_expr(query))
     return Problem(diagram, bound, sources_in(diagram, data, missing))
 
 
 def sources_in(graph: Diagram, data: DataSource, missing: str | Iterable[str] = ()) -> Sources:
     names = missing_entries(missing)
-    if data is None:
-        return bind_data(graph, None, names)
+    with about("missing"):
+        limits.require(len(names), MISSING_VARIABLES, "variables with missing values")
+        indicators = dict(indicator_of(graph, entry) for entry in names)
+    with about("data"):
+        return bind_data(graph, None, indicators) if data is None else _listed_sources(graph, data, indicators)
+
+
+def _listed_sources(graph: Diagram, data: DataSource, indicators: dict[str, str]) -> Sources:
     listed = _several(data)
     if _ALL_EXPERIMENTS not in (source.strip().lower() for source in listed if isinstance(source, str)):
-        return bind_data(graph, [*map(_source, listed)], names)
-    if names or len(listed) > 1 or graph.selected or graph.population:
+        return bind_data(graph, [_source(graph, source) for source in listed], indicators)
+    if indicators or len(listed) > 1 or graph.selected or graph.population:
         raise QueryError(
             '"all experiments" stands alone, for complete and unbiased data on one population. With other terms, '
             "missing values, or nodes marked selected or population, list the distributions instead."
@@ -87,8 +96,6 @@ def _several(given: object) -> list[object]:
     return list(given) if isinstance(given, Iterable) and not isinstance(given, str | Term) else [given]
 
 
-def _source(source: object) -> Expr:
-    try:
-        return as_expr(source)
-    except ParseError as error:
-        raise ParseError(str(error).replace("the query", "the data", 1)) from None
+def _source(graph: Diagram, source: object) -> Term:
+    with about("data", source):
+        return bind_source(graph, as_expr(source, "data"))

@@ -7,7 +7,7 @@ from numbers import Real
 
 from doalg import limits
 from doalg.api.graph import as_diagram
-from doalg.errors import QueryError, propose
+from doalg.errors import QueryError, about, propose
 from doalg.expr.tree import Event, Events, Expr, Literal, Term, add, bare, negated
 from doalg.graph.diagram import Diagram, Names
 
@@ -37,7 +37,8 @@ def quantity(
     diagram, name = as_diagram(graph), str(name).upper()
     if name not in QUANTITIES:
         raise QueryError(
-            f"{name} is neither a query, such as P(Y | do(X)), nor a quantity. {propose(name, QUANTITIES)}"
+            f"{name} is neither a query, such as P(Y | do(X)), nor a quantity. {propose(name, QUANTITIES)}",
+            field="query",
         )
     if paths and name != "PSE":
         raise QueryError(f"The {name} takes no paths. Ask for the PSE, or leave them out.", field="paths")
@@ -45,11 +46,12 @@ def quantity(
         raise QueryError(
             f"The {name} takes no mediators. Ask for the CDE, NDE or NIE, or leave them out.", field="mediators"
         )
-    x, y = _role(diagram, treatment, "exposure", name), _role(diagram, outcome, "outcome", name)
-    on, off = Event(x, value=_literal(treated)), Event(x, value=_literal(control))
-    context, star = tuple(map(bare, diagram.named(diagram.numbers(given or ())))), bool(diagram.population)
+    x, y = _role(diagram, "treatment", treatment, name), _role(diagram, "outcome", outcome, name)
+    on, off = Event(x, value=_literal("treated", treated)), Event(x, value=_literal("control", control))
+    with about("given"):
+        context, star = tuple(map(bare, diagram.named(diagram.numbers(given or ())))), bool(diagram.population)
     if name == "CATE" and not context:
-        raise QueryError('The CATE needs its covariates: E[Y | do(X=1), Z] - E[Y | do(X=0), Z], or given="Z".')
+        raise QueryError('The CATE needs its covariates: E[Y | do(X=1), Z] - E[Y | do(X=0), Z], or given="Z".', "given")
 
     def set_to(*do: Event) -> Term:
         return Term((bare(y),), context, do, mean=True, star=star)
@@ -70,7 +72,8 @@ def quantity(
         case "ATT":
             sides = had(on, seen=(on,)), had(off, seen=(on,))
         case "PSE":
-            sides = had(*_along(diagram.project(), _paths(diagram, paths, x, y), on, off)), had(off)
+            with about("paths"):
+                sides = had(*_along(diagram.project(), _paths(diagram, paths, x, y), on, off)), had(off)
         case "CDE":
             fixed = list(map(bare, _mediators(diagram, mediators, x, y)))
             sides = set_to(on, *fixed), set_to(off, *fixed)
@@ -80,26 +83,31 @@ def quantity(
     return add([sides[0], negated(sides[1])])
 
 
-def _literal(value: object) -> Literal:
+def _literal(field: str, value: object) -> Literal:
     if isinstance(value, str):
         return str(value)
     if not (isinstance(value, Real) and math.isfinite(number := float(value))):
-        raise QueryError(f"A value of the treatment is a number or text, not {value!r:.40}.")
+        raise QueryError(f"A value of the treatment is a number or text, not {value!r:.40}.", field)
     return int(number) if number.is_integer() else number
 
 
-def _role(graph: Diagram, name: str | None, mark: str, wanted: str) -> str:
-    names = graph.named(graph.numbers(graph.marks[mark] if name is None else name))
+def _role(graph: Diagram, field: str, name: str | None, wanted: str) -> str:
+    mark = "exposure" if field == "treatment" else field
+    with about(field):
+        names = graph.named(graph.numbers(graph.marks[mark] if name is None else name))
     if len(names) != 1:
-        raise QueryError(f"The {wanted} needs just one {mark}. Mark one node, as in X [exposure]; Y [outcome].")
+        raise QueryError(f"The {wanted} needs just one {mark}. Mark one node, as in X [exposure]; Y [outcome].", field)
     return names[0]
 
 
 def _mediators(graph: Diagram, names: Names | None, x: str, y: str) -> tuple[str, ...]:
     between = set(graph.descendants(x)).intersection(graph.ancestors(y)) - {x, y} - graph.latent
-    mediators = graph.named(graph.numbers(between if names is None else names))
+    with about("mediators"):
+        mediators = graph.named(graph.numbers(between if names is None else names))
     if not mediators or x in mediators or y in mediators:
-        raise QueryError(f"A direct or an indirect effect needs mediators: observed nodes between {x} and {y}.")
+        raise QueryError(
+            f"A direct or an indirect effect needs mediators: observed nodes between {x} and {y}.", "mediators"
+        )
     return mediators
 
 

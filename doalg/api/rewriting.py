@@ -1,6 +1,5 @@
 """Do-calculus by hand: one rule at a time, and independences between worlds."""
 
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
@@ -11,15 +10,14 @@ from doalg.calculus.laws import LAWS
 from doalg.calculus.moves import Refusal, apply_at, steps_from
 from doalg.calculus.proof import Chain, Step
 from doalg.criteria.criterion import Verdict
-from doalg.errors import ProofError, QueryError, propose
-from doalg.expr.tree import Events, Expr, Formula, Term, bare
+from doalg.errors import ProofError, QueryError, about, propose
+from doalg.expr.tree import Events, Expr, Formula, bare
 from doalg.expr.walk import places, shape
 from doalg.graph.diagram import Diagram, Names, Path
 from doalg.identification.binding import bind, bind_events
 from doalg.identification.cross_world import open_path_across
 from doalg.render.derivations import proof_text
-
-_STATEMENT = re.compile(r"(.+?)(?:⊥|⫫|_\|\|_)([^|]+)(?:\|(.+))?", re.DOTALL)
+from doalg.syntax.queries import parse_events, parse_independence
 
 
 @dataclass(frozen=True, repr=False)
@@ -60,15 +58,15 @@ def rewrite(
     A variable may have a value, as in "S=1".
     """
     diagram = as_diagram(graph)
-    line = bind(diagram, as_expr(expression))
+    line = _bound(diagram, "expression", expression)
     name = f"rule {rule}" if str(rule).isdigit() else str(rule).lower()
     if name not in (*RULES, *LAWS):
-        raise QueryError(f"{rule} is not a rule. {propose(name, (*RULES, *LAWS))}")
+        raise QueryError(f"{rule} is not a rule. {propose(name, (*RULES, *LAWS))}", "rule")
     names = map(str, [variables] if isinstance(variables, str) or not isinstance(variables, Iterable) else variables)
-    events = tuple(e for text in names for e in ((bare(text),) if text in diagram.index else _events(diagram, text)))
+    events = tuple(event for text in names for event in _events(diagram, text))
     if any(event.world for event in events):
-        raise QueryError("A rule takes plain variables, without subscripts.")
-    wanted = None if term is None else shape(bind(diagram, as_expr(term)))
+        raise QueryError("A rule takes plain variables, without subscripts.", "variable")
+    wanted = None if term is None else shape(_bound(diagram, "term", term))
     refusals, why = [], "the expression has no such term"
     for place, part in places(line):
         if wanted in (None, shape(part)):
@@ -81,31 +79,33 @@ def rewrite(
                 return Move(line, found)
             refusals.append(found)
     if not refusals:
-        raise QueryError(f"{name.capitalize()} does not fit here: {why}.")
+        raise QueryError(f"{name.capitalize()} does not fit here: {why}.", "rule")
     return Forbidden(name, refusals[0].path)
 
 
 def moves(graph: object, expression: object) -> Iterator[Move]:
     """Lazily, every valid move that involves one variable, or none."""
     diagram = as_diagram(graph)
-    line = bind(diagram, as_expr(expression))
+    line = _bound(diagram, "expression", expression)
     return (Move(line, step) for step in steps_from(diagram, line))
 
 
 def independent(graph: object, statement: str) -> Verdict:
     """Whether the graph implies an independence of counterfactuals, such as "Y(x) ⊥ X | Z"; ⊥ may be _||_."""
     diagram = as_diagram(graph)
-    if not (parts := _STATEMENT.fullmatch(str(statement).strip())):
-        raise QueryError('An independence is written as "Y_{X=x} ⊥ X | Z", or with _||_ for ⊥.')
-    first, second, given = (_events(diagram, text) if text else () for text in parts.groups())
+    with about("statement", statement):
+        first, second, given = (bind_events(diagram, side) for side in parse_independence(statement))
     if path := open_path_across(diagram, first, second, given):
         why = f"the path {path} is open" if path.arrows else f"both sides hold {path}"
         return Verdict(False, f"Separation does not show it: {why}.", path)
     return Verdict(True, "The graph implies it: every path between the two sides is blocked.")
 
 
+def _bound(graph: Diagram, field: str, source: object) -> Expr:
+    with about(field, source):
+        return bind(graph, as_expr(source))
+
+
 def _events(graph: Diagram, text: str) -> Events:
-    term = None if re.match(r"\s*do\(", text) else as_expr(f"P({text.strip()})")
-    if not isinstance(term, Term) or term.events != term.of:
-        raise QueryError(f"{text.strip()} is not a list of variables. Write an action as a subscript: Y_{{X=x}}.")
-    return bind_events(graph, term.of)
+    with about("variable", text):
+        return (bare(text),) if text in graph.index else bind_events(graph, parse_events(text))

@@ -12,8 +12,6 @@ from doalg.graph.diagram import Diagram
 from doalg.problem import OBSERVED, Sources
 from doalg.render.text import literal_text, name_text, text
 
-MISSING_VARIABLES = 10
-
 
 def marked_query(graph: Diagram) -> Term:
     """The effect of the marked exposures on the marked outcomes."""
@@ -30,7 +28,7 @@ def bind(graph: Diagram, query: Expr) -> Expr:
     limits.require(sum(1 for _ in terms(query)), limits.TERMS, "terms in a query")
     for _, node in places(query):
         if isinstance(node, Ref):
-            raise QueryError(f"{node.name}(...) is not a term. Write P(...) or E[...].")
+            raise QueryError(f"{node.name}(...) is not a term. Write P(...) or E[...].", node=node.name)
         if not isinstance(node, Term):
             _require_measured(graph, node.over if isinstance(node, Sum) else own_events(node))
     if not (children(query) or own_events(query)):
@@ -73,7 +71,7 @@ def _spelled(graph: Diagram, events: Events, subscript: bool = False) -> Events:
                 raise QueryError("Y(1) needs just one node marked [exposure]. Mark one, or name it: Y(X=1).")
         for setting in event.world:
             if not setting.var and setting.value is not None and graph.exposure == {event.var}:
-                raise QueryError(_exposure_slip(graph, event.var, literal_text(setting.value)))
+                raise QueryError(_exposure_slip(graph, event.var, literal_text(setting.value)), node=event.var)
         spelled.append(event.within(_spelled(graph, event.world, True)))
     if subscript and len({event.var for event in spelled}) < len(spelled):
         raise QueryError(f"A subscript sets one variable twice, among {listed(e.var for e in spelled)}. Keep one.")
@@ -106,11 +104,11 @@ def _in_population(graph: Diagram, term: Term) -> Term:
 
 
 def _require_measured(graph: Diagram, events: Iterable[Event]) -> None:
-    for event in events:
-        if event.var not in graph.index:
-            raise QueryError(f"{event.var} is not in the graph. {propose(event.var, graph.nodes)}")
-        if event.var in graph.latent:
-            raise QueryError(f"{event.var} is latent, so no term can mention it. Drop it, or remove its mark.")
+    for var, _, _, _ in events:
+        if var not in graph.index:
+            raise QueryError(f"{var} is not in the graph. {propose(var, graph.nodes)}", node=var)
+        if var in graph.latent:
+            raise QueryError(f"{var} is latent, so no term can mention it. Drop it, or remove its mark.", node=var)
 
 
 def _require_distinct(term: Term) -> None:
@@ -124,8 +122,10 @@ def _require_distinct(term: Term) -> None:
         for var, *_ in events:
             if var in roles:
                 both = f"{role} twice" if roles[var] == role else f"both {roles[var]} and {role}"
-                hint = " For its natural value, write P(Y_{X=1} | X=0)." * (both == "both a treatment and a condition")
-                raise QueryError(f"{var} is {both} in {text(term)}. Keep it in one place.{hint}")
+                message = f"{var} is {both} in {text(term)}. Keep it in one place."
+                if (roles[var], role) == ("a treatment", "a condition"):
+                    message += " For its natural value, write P(Y_{X=1} | X=0)."
+                raise QueryError(message, node=var)
             roles[var] = role
 
 
@@ -145,45 +145,40 @@ def _check_policies(graph: Diagram, term: Term) -> None:
         raise QueryError(f"The policy makes a cycle: {path}. It can read only what comes before its action.") from None
 
 
-def bind_data(graph: Diagram, data: Sequence[Expr] | None, missing: Sequence[str] = ()) -> Sources:
-    """The distributions at hand, with the graph's marks and the variables that may be `missing` spelled out."""
+def bind_data(graph: Diagram, data: Sequence[Term] | None, indicators: dict[str, str]) -> Sources:
+    """The distributions at hand, with the graph's marks and the `indicators` of missing values spelled out."""
     if data is None:
-        if not (graph.selected or graph.population or missing):
+        if not (graph.selected or graph.population or indicators):
             return OBSERVED
         shown = [name for name in graph.observed if name not in graph.selected | graph.population]
         sample = tuple(Event(name, value=1) for name in graph.named(graph.numbers(graph.selected)))
-        data = [Term(tuple(map(bare, shown)), sample, star=bool(graph.population))]
+        data = [_bound_term(graph, Term(tuple(map(bare, shown)), sample, star=bool(graph.population)))]
     if not data:
         raise QueryError("The list of data is empty. List a distribution, or leave it out for the observed law.")
-    indicators = _indicators(graph, missing)
-    sources = [pattern for term in data for pattern in _patterns(_source(graph, term), indicators)]
+    sources = [pattern for term in data for pattern in _patterns(term, indicators)]
     limits.require(len(sources), limits.SOURCES, "distributions")
     first = sources[0]
     joint = not (first.given or first.do) and all(e.symbol for e in first.of) and len(first.of) == len(graph.observed)
     return OBSERVED if joint and len(set(sources)) == 1 else Sources(tuple(dict.fromkeys(sources)))
 
 
-def _source(graph: Diagram, term: Expr) -> Term:
+def bind_source(graph: Diagram, term: Expr) -> Term:
     if not isinstance(term, Term) or term.mean or term.policies or term.counterfactual:
         raise QueryError(f"{text(term)} is not a distribution. Data look like P(X, Y) or P(Y | do(X), S=1).")
     return _bound_term(graph, term)
 
 
-def _indicators(graph: Diagram, missing: Sequence[str]) -> dict[str, str]:
+def indicator_of(graph: Diagram, entry: str) -> tuple[str, str]:
     """Read "Y" as Y with the indicator R_Y, and "Y=R" as Y with the indicator R."""
-    limits.require(len(missing), MISSING_VARIABLES, "variables with missing values")
-    indicators = {}
-    for entry in missing:
-        name, _, indicator = map(str.strip, (entry, "", "") if entry in graph.index else entry.partition("="))
-        _require_measured(graph, [bare(name)])
-        if (indicator := indicator or f"R_{name}") not in graph.index or indicator == name:
-            raise QueryError(
-                f"{name} may be missing, but the graph has no indicator {indicator}. Add that node with the edges "
-                f'into it, or name another: "{name}=R".'
-            )
-        _require_measured(graph, [bare(indicator)])
-        indicators[name] = indicator
-    return indicators
+    name, _, indicator = map(str.strip, (entry, "", "") if entry in graph.index else entry.partition("="))
+    _require_measured(graph, [bare(name)])
+    if (indicator := indicator or f"R_{name}") not in graph.index or indicator == name:
+        raise QueryError(
+            f"{name} may be missing, but the graph has no indicator {indicator}. Add that node with the edges "
+            f'into it, or name another: "{name}=R".'
+        )
+    _require_measured(graph, [bare(indicator)])
+    return name, indicator
 
 
 def _patterns(term: Term, indicators: dict[str, str]) -> list[Term]:

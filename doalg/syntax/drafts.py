@@ -378,7 +378,7 @@ def parse_draft(source: str, graph: Diagram, names: Mapping[str, str]) -> tuple[
         set_apart(tree)
         return parse_claim(_Speller(symbols, tree, graph).text(tree))
     except Misplaced as error:
-        refused = draft.refusal(error.token.start_pos or 0, error.message, error.kind)
+        refused = draft.refusal(error.token.start_pos or 0, error.message, error.kind, len(error.token))
     except ParseError as error:
         refused = ParseError(f"The claim was put into query text, which does not parse. {error}")
     # Raised out here, it has no context, which would hold the whole parser.

@@ -204,7 +204,7 @@ class _ModelBuilder(Transformer[Token, Any]):
 def _hint(text: str, at: int) -> str:
     if text[at : at + 1].isalpha() and text[:at].rstrip()[-1:].isdigit():
         return "Write * between factors, as in 2*X."
-    return "A model looks like U ~ Bernoulli(1/2); X := U; Y := 2*X + Normal(0, 1)."
+    return ""
 
 
 _WORDS = {
@@ -215,7 +215,8 @@ _WORDS = {
     "DEFINED": "':='",
     "_END": "';' or a new line",
 }
-_LANGUAGE = Language("model", _ModelBuilder(), _WORDS, _hint, ("start", "equation"))
+_EXAMPLE = "A model looks like U ~ Bernoulli(1/2); X := U; Y := 2*X + Normal(0, 1)."
+_LANGUAGE = Language("model", _ModelBuilder(), _WORDS, _hint, {"start": _EXAMPLE, "equation": _EXAMPLE})
 
 
 def parse_model(text: str) -> list[Statement]:

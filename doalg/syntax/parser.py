@@ -11,7 +11,7 @@ from typing import Any
 from lark import Lark, Token, Transformer, UnexpectedCharacters, UnexpectedInput, UnexpectedToken
 
 from doalg import limits
-from doalg.errors import ParseError, pointed
+from doalg.errors import DoalgError, ParseError, at, pointed
 
 _BRACKETS = re.compile(r'"(?:[^"\\]|\\.)*+"?|#.*|([(\[{])|([)\]}])')
 _ESCAPE = re.compile(r'\\(["\\])')
@@ -20,7 +20,7 @@ _ESCAPE = re.compile(r'\\(["\\])')
 class Misplaced(Exception):
     """Raised by a builder for text that fits the grammar but means nothing; the parser adds the place."""
 
-    def __init__(self, token: Token, message: str, kind: type[Exception] = ParseError) -> None:
+    def __init__(self, token: Token, message: str, kind: type[DoalgError] = ParseError) -> None:
         self.token, self.message, self.kind = token, message, kind
 
 
@@ -29,13 +29,13 @@ def name_of(token: Token) -> str:
     return _ESCAPE.sub(r"\1", token[1:-1]) if token.type == "QUOTED" else str(token)
 
 
-def mend_at(text: str, at: int, mends: Mapping[str, str], cut_name: str) -> str:
+def mend_at(text: str, stop: int, mends: Mapping[str, str], cut_name: str) -> str:
     """The mend of the first pattern that matches at a fault, or else quotes round the `cut_name` that it lies in."""
     for slip, mend in mends.items():
-        if re.compile(slip).match(text, at):
+        if re.compile(slip).match(text, stop):
             return mend
-    for match in re.compile(cut_name).finditer(text, max(0, at - 80), at + 80):
-        if match.start() < at < match.end():
+    for match in re.compile(cut_name).finditer(text, max(0, stop - 80), stop + 80):
+        if match.start() < stop < match.end():
             name = match[0].strip(" -")
             return f'If {name} is one name, put it in quotes: "{name}".'
     return ""
@@ -80,7 +80,8 @@ class Language:
     """The grammar grammar/`name`.lark, with the `builder` that turns its rules into values.
 
     `words` says what to call the terminals that are not plain strings. `hint` may propose a mend, given
-    the text and the place where it stopped making sense. Messages say `called`, or else `name`.
+    the text and the place where it stopped making sense. Failing that, `starts` has an example for each start
+    rule. Messages say `called`, or else `name`.
     """
 
     def __init__(
@@ -88,12 +89,13 @@ class Language:
         name: str,
         builder: Transformer[Token, Any],
         words: Mapping[str, str],
-        hint: Callable[[str, int], str] = lambda text, at: "",
-        starts: tuple[str, ...] = ("start",),
+        hint: Callable[[str, int], str] = lambda text, stop: "",
+        starts: Mapping[str, str] | None = None,
         called: str = "",
     ) -> None:
         self.called = called or name
-        self.name, self.builder, self.words, self.hint, self.starts = name, builder, words, hint, starts
+        self.name, self.builder, self.words, self.hint = name, builder, words, hint
+        self.starts = starts or {"start": ""}
 
     @cached_property
     def _lark(self) -> Lark:
@@ -102,34 +104,37 @@ class Language:
         cache = _cache_file(self.name) or False
         return Lark(rules, parser="lalr", start=list(self.starts), transformer=self.builder, cache=cache)
 
-    def parse(self, text: str, start: str = "start") -> Any:
+    def parse(self, text: str, start: str = "start", called: str = "") -> Any:
+        called = called or self.called
         if not isinstance(text, str):
-            raise ParseError(f"Expected the text of a {self.called}, but found {text!r:.40}.")
+            raise ParseError(f"Expected the text of a {called}, but found {text!r:.40}.")
         limits.require(len(text), limits.TEXT_CHARACTERS, "characters")
         _limit_nesting(text := text.removeprefix("\ufeff"))
         try:
             return self._lark.parse(text, start)
         except UnexpectedInput as error:
-            refusal: Exception = ParseError(self._explain(text, start, error))
+            refusal = self._explain(text, start, called, error)
         except Misplaced as error:
-            place = pointed(text, error.token.start_pos or 0, len(error.token.rstrip()))
-            refusal = error.kind(f"In the {self.called}, {place}\n{error.message}")
+            place = text, error.token.start_pos or 0, len(error.token.rstrip())
+            refusal = at(error.kind(f"In the {called}, {pointed(*place)}\n{error.message}"), *place)
         # Raised out here, it has no context: Dask pickles that too, and lark's errors hold the whole parser.
         raise refusal
 
-    def _explain(self, text: str, start: str, error: UnexpectedInput) -> str:
-        at, found = len(text.rstrip()), ""
+    def _explain(self, text: str, start: str, called: str, error: UnexpectedInput) -> DoalgError:
+        stop, found = len(text.rstrip()), ""
         if isinstance(error, UnexpectedCharacters):
-            at, found = error.pos_in_stream or 0, error.char
+            stop, found = error.pos_in_stream or 0, error.char
         elif isinstance(error, UnexpectedToken) and error.token.type != "$END":
-            at, found = error.token.start_pos or 0, str(error.token)
-        expected = self._accepted(text[:at], start)
+            stop, found = error.token.start_pos or 0, str(error.token)
+        expected = self._accepted(text[:stop], start)
         spelled = {each.name: f"'{each.pattern.value}'" for each in self._lark.terminals if each.pattern.type == "str"}
         words = {**spelled, "$END": "the end", **self.words}
         options = " or ".join(sorted({words[name] for name in expected if name in words}))
-        what = repr(found[:30]) if found.strip() else "the end of the line" if found else "the end"
-        message = f"Found {what}, but expected {options}. {self.hint(text, at)}"
-        return f"Syntax error in the {self.called}, {pointed(text, at, len(found))}\n{message.strip()}"
+        end = "the end of the line" if found else "the end"
+        what = repr(found[:30]) if found.strip() else end
+        message = f"Found {what}, but expected {options}. {self.hint(text, stop) or self.starts[start]}"
+        place = text, stop, len(found)
+        return at(ParseError(f"Syntax error in the {called}, {pointed(*place)}\n{message.strip()}"), *place)
 
     def _accepted(self, text: str, start: str) -> set[str]:
         """The terminals that may follow `text`. An LALR state's own list holds those of other places too."""

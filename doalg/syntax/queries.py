@@ -111,6 +111,12 @@ class _QueryBuilder(Transformer[Token, Any]):
     def claim(self, items: list[Any]) -> tuple[Expr, Formula]:
         return items[0], Formula(*items[1:])
 
+    def independence(self, sides: list[Events]) -> list[Events]:
+        return [*sides, ()][:3]
+
+    def events(self, items: list[_Written]) -> Events:
+        return _events(items)
+
     def where(self, definitions: list[Definition]) -> tuple[Definition, ...]:
         return tuple(definitions)
 
@@ -218,8 +224,7 @@ class _QueryBuilder(Transformer[Token, Any]):
 def _hint(text: str, at: int) -> str:
     if re.search(r"\b(?:E|p|Pr|Prob)\([^()]*\|\Z", text[max(0, at - 80) : at + 1]):
         return _BRACKETS
-    example = "A query looks like P(Y | do(X)), or E[Y | do(X=1)] - E[Y | do(X=0)]."
-    return mend_at(text, at, _MENDS, _CUT_NAME) or example
+    return mend_at(text, at, _MENDS, _CUT_NAME)
 
 
 _WORDS = {
@@ -228,10 +233,16 @@ _WORDS = {
     **dict.fromkeys(["_MINUS", "LESS"], "'-'"),
     **dict.fromkeys(["P", "E", "CALL", "_VALUE", "_SAME", "_POLICY"], "a term"),
     "SYMBOL": "a symbol",
+    "_INDEPENDENT": "'⊥'",
     "_DO": "'do('",
     "_WHERE": "'where'",
 }
-_LANGUAGE = Language("query", _QueryBuilder(), _WORDS, _hint, ("start", "claim"))
+_EXAMPLES = {
+    **dict.fromkeys(["start", "claim"], "A query looks like P(Y | do(X)), or E[Y | do(X=1)] - E[Y | do(X=0)]."),
+    "independence": 'An independence is written as "Y_{X=x} ⊥ X | Z", or with _||_ for ⊥. An action is a subscript.',
+    "events": "A list of variables looks like X, S=1.",
+}
+_LANGUAGE = Language("query", _QueryBuilder(), _WORDS, _hint, _EXAMPLES)
 
 
 def _checked(*roots: Expr) -> None:
@@ -245,20 +256,21 @@ def _checked(*roots: Expr) -> None:
             if borrowed and (owner := owners.setdefault(symbol, var)) != var:
                 raise QueryError(
                     f"The symbol {symbol} stands for values of both {owner} and {var}. Give each variable "
-                    f'its own symbol; if {symbol} is a category, put it in quotes: {var}="{symbol}".'
+                    f'its own symbol; if {symbol} is a category, put it in quotes: {var}="{symbol}".',
+                    node=var,
                 )
         level = [child for node in level for child in children(node)]
 
 
-def parse_formula(text: str) -> Formula:
+def parse_formula(text: str, called: str = "query") -> Formula:
     """An expression, with the named parts that follow `where`."""
-    formula: Formula = _LANGUAGE.parse(text)
+    formula: Formula = _LANGUAGE.parse(text, called=called)
     _checked(formula.formula, *(part.body for part in formula.where))
     return formula
 
 
-def parse_expression(text: str) -> Expr:
-    formula = parse_formula(text)
+def parse_expression(text: str, called: str = "query") -> Expr:
+    formula = parse_formula(text, called)
     if formula.where:
         raise ParseError("A query cannot have named parts. To read an estimand, use doalg.Estimand.from_text.")
     return formula.formula
@@ -269,3 +281,15 @@ def parse_claim(text: str) -> tuple[Expr, Formula]:
     query, formula = _LANGUAGE.parse(text, "claim")
     _checked(query, formula.formula, *(part.body for part in formula.where))
     return query, formula
+
+
+def parse_independence(text: str) -> list[Events]:
+    """The two sides of `A ⊥ B | C`, and its conditions."""
+    sides: list[Events] = _LANGUAGE.parse(text, "independence", "statement")
+    _checked(*map(Term, sides))
+    return sides
+
+
+def parse_events(text: str) -> Events:
+    events: Events = _LANGUAGE.parse(text, "events", "variables")
+    return events

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from doalg.errors import ParseError, pointed
+from doalg.errors import DoalgError, ParseError, at, pointed
 
 Replacement = str | Callable[[re.Match[str]], str]
 
@@ -40,10 +40,12 @@ class Traced(NamedTuple):
             (*found.span(), found.expand(new) if isinstance(new, str) else new(found)) for found in matches
         )
 
-    def refusal(self, at: int, message: str, kind: type[Exception] = ParseError) -> Exception:
-        return kind(
-            f"In the claim, {pointed(self.source, min(self.origins[at], len(self.source.rstrip())))}\n{message}"
-        )
+    def refusal(self, start: int, message: str, kind: type[DoalgError] = ParseError, length: int = 1) -> DoalgError:
+        """The error for `length` characters of `text`, at their place in `source`."""
+        first = min(self.origins[start], len(self.source.rstrip()))
+        last = self.origins[min(start + max(length, 1), len(self.text)) - 1]
+        error = kind(f"In the claim, {pointed(self.source, first)}\n{message}")
+        return at(error, self.source, first, max(1, last - first + 1))
 
     def forbid(self, pattern: str, message: str) -> None:
         if found := re.search(pattern, self.text):
