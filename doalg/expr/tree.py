@@ -214,12 +214,16 @@ def product(factors: Iterable[Expr]) -> Expr:
                 flat.append(part)
     if number is not None and number != 1:
         flat = [Number(number), *flat] if number else [ZERO]
-    return Product(tuple(flat)) if len(flat) > 1 else flat[0] if flat else ONE
+    if not flat:
+        return ONE
+    return Product(tuple(flat)) if len(flat) > 1 else flat[0]
 
 
 def add(terms: Iterable[Expr]) -> Expr:
     flat = [part for term in terms for part in (term.terms if isinstance(term, Add) else (term,))]
-    return Add(tuple(flat)) if len(flat) > 1 else flat[0] if flat else ZERO
+    if not flat:
+        return ZERO
+    return Add(tuple(flat)) if len(flat) > 1 else flat[0]
 
 
 def negated(expr: Expr) -> Expr:

@@ -40,7 +40,7 @@ def derivation(chains: Sequence[Chain], formula: Formula, show: Layout) -> list[
         if number < len(chains):
             passages.append((f"Lemma {number}", lines))
         else:
-            passages.append(("Theorem" * (number > 1), lines + remarks))
+            passages.append(("Theorem" if number > 1 else "", lines + remarks))
     return passages
 
 
@@ -61,14 +61,16 @@ def _reason(step: Step, show: Layout) -> PieceRow:
 
 def proof_text(chains: Sequence[Chain], formula: Formula, notation: Notation = DEFAULT) -> str:
     passages = derivation(chains, formula, Display(notation, *contents(chains, formula)))
-    return "\n\n".join(f"{title}\n" * bool(title) + lines_text(lines) for title, lines in passages)
+    return "\n\n".join(f"{title}\n{lines_text(lines)}" if title else lines_text(lines) for title, lines in passages)
 
 
 def proof_latex(chains: Sequence[Chain], formula: Formula, notation: Notation = DEFAULT) -> str:
     """One `align*` environment."""
     rows = []
     for title, lines in derivation(chains, formula, Latex(notation, *contents(chains, formula))):
-        rows += [Line(0, [Piece(rf"\textbf{{{title}}}", 0)])] * bool(title) + lines
+        if title:
+            rows.append(Line(0, [Piece(rf"\textbf{{{title}}}", 0)]))
+        rows += lines
     return aligned(rows, "align*")
 
 

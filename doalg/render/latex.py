@@ -38,8 +38,9 @@ class Latex(Typeset):
     def below(self, base: Piece, lines: Sequence[PieceRow]) -> str:
         # MathJax expands no macro in a formula of over 5 kB, which rules out \substack and the control space.
         text = source(lines[0]) if len(lines) == 1 else rf"\begin{{subarray}}{{c}} {_stack(lines)} \end{{subarray}}"
-        is_subscripted = "_{" in base.source
-        return f"{base.source}{'{}' * is_subscripted}_{{{text}}}"
+        # TeX refuses two subscripts on one base.
+        gap = "{}" if "_{" in base.source else ""
+        return f"{base.source}{gap}_{{{text}}}"
 
     def fraction(self, numerator: Sequence[PieceRow], denominator: Sequence[PieceRow]) -> str:
         top, bottom = (
@@ -47,7 +48,8 @@ class Latex(Typeset):
             for side in (numerator, denominator)
         )
         # TeX would shrink a fraction in a fraction, and a third level past reading.
-        return rf"\{'d' * bool(self._fractions)}frac{{{top}}}{{{bottom}}}"
+        command = r"\dfrac" if self._fractions else r"\frac"
+        return f"{command}{{{top}}}{{{bottom}}}"
 
     def barred(self, row: PieceRow, above: bool) -> str:
         return rf"\{'over' if above else 'under'}line{{{source(row)}}}"
@@ -59,7 +61,8 @@ def _quads(count: int) -> str:
 
 def _stack(lines: Sequence[PieceRow]) -> str:
     # After \\, a bracket would be read as an optional argument, and + as a sign.
-    return r" \\ ".join("{}" * (line[0].sign in ("[", " + ", " − ", "× ")) + source(line) for line in lines)
+    misread = ("[", " + ", " − ", "× ")
+    return r" \\ ".join("{}" + source(line) if line[0].sign in misread else source(line) for line in lines)
 
 
 def source(row: PieceRow) -> str:
@@ -75,7 +78,7 @@ def source(row: PieceRow) -> str:
 def aligned(lines: Sequence[Line], environment: str = "aligned") -> str:
     rows = [f"&{_quads(indent)}{source(row)}" + (f" && {source(why)}" if why else "") for indent, row, why, _ in lines]
     # A starred break keeps a line on the page of the one before it. Only `align*` breaks over pages.
-    joints = ["", *(" \\\\" + "*" * (environment == "align*" and line.attached) + "\n" for line in lines[1:])]
+    joints = ["", *(" \\\\*\n" if environment == "align*" and line.attached else " \\\\\n" for line in lines[1:])]
     body = "".join(joint + row for joint, row in zip(joints, rows, strict=True))
     return f"\\begin{{{environment}}}\n{body}\n\\end{{{environment}}}"
 

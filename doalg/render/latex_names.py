@@ -57,7 +57,8 @@ def _latin(char: str) -> str | None:
     if len(marks) != 1 or not base.isascii() or not base.isalpha() or unicodedata.normalize("NFC", char) != char:
         return None
     # The old fonts have no ogonek. Vowels take it and consonants the cedilla, so one hook can stand for both.
-    accent = "c" if marks[0] == ("\u0328" if base in "aeiouAEIOU" else "\u0327") else _ACCENTS.get(marks[0])
+    hook = "\u0328" if base in "aeiouAEIOU" else "\u0327"
+    accent = "c" if marks[0] == hook else _ACCENTS.get(marks[0])
     dotless = "\\" + base if base in "ij" and accent not in ("c", "d") else base
     return accent and f"\\{accent}{{{dotless}}}"
 

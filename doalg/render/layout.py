@@ -191,10 +191,10 @@ class Layout(Printer[PieceRow]):
             of, conditions = [*map(self.event, term.of)], self.conditions(term)
         if term.mean:
             outcome = self._in_world(self.node(term.of[0].var), world or self._world(term.of[0].world))
-            return self.row("E" + "*" * term.star, "[", outcome, conditions, "]")
+            return self.row("E*" if term.star else "E", "[", outcome, conditions, "]")
         density = notation.continuous and any(notation.is_continuous(event.var) for event in term.of)
         letter = "p" if density else notation.letter
-        return self.row(letter + "*" * term.star, "(", self.joined(", ", of), conditions, ")")
+        return self.row(f"{letter}*" if term.star else letter, "(", self.joined(", ", of), conditions, ")")
 
     def sum(self, over: Events, body: Expr) -> PieceRow:
         if not self.notation.expectations:
@@ -208,7 +208,8 @@ class Layout(Printer[PieceRow]):
         summed = [self.value(event) for event in over if not self.notation.is_continuous(event.var)]
         steps = [self.row("d", self.value(event)) for event in over if self.notation.is_continuous(event.var)]
         signs = [self.operator("Σ", summed)] if summed else []
-        signs += [self.row("∫" * len(steps) if len(steps) < 4 else "∫⋯∫")] if steps else []
+        if steps:
+            signs.append(self.row("∫" * len(steps) if len(steps) < 4 else "∫⋯∫"))
         return self.joined(GLUE, [*signs, self.operand(body, Add), *steps])
 
     def same(self, first: Event, second: Event) -> PieceRow:

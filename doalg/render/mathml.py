@@ -53,7 +53,7 @@ class MathML(Typeset):
 
     def fraction(self, numerator: Sequence[PieceRow], denominator: Sequence[PieceRow]) -> str:
         # A browser would shrink a fraction in a fraction.
-        style = ' displaystyle="true"' * bool(self._fractions)
+        style = ' displaystyle="true"' if self._fractions else ""
         return f"<mfrac{style}>{_stack(numerator)}{_stack(denominator)}</mfrac>"
 
     def barred(self, row: PieceRow, above: bool) -> str:

@@ -50,7 +50,7 @@ class _Text(Printer[str]):
         return self.variable(event) + value
 
     def term(self, term: Term) -> str:
-        star = "*" * term.star
+        star = "*" if term.star else ""
         if term.mean:
             return f"E{star}[{self.variable(term.of[0])}{self.conditions(term)}]"
         return f"P{star}({self.events(term.of)}{self.conditions(term)})"

@@ -38,7 +38,8 @@ _MISLEADING = re.compile(r"[,|=′\"]|^[-+(\[“]")
 @lru_cache(maxsize=4096)
 def text_width(text: str, unicode: bool) -> float:
     if text.isascii() and text.isprintable():
-        return 0.1 * (len(text) > 1) + sum([_WIDTHS.get(char, 0.91 if char.isupper() else 0.58) for char in text])
+        correction = 0.1 if len(text) > 1 else 0.0
+        return correction + sum([_WIDTHS.get(char, 0.91 if char.isupper() else 0.58) for char in text])
     from doalg.render.latex_names import is_coded
 
     coded = [char for char in text if is_coded(char) and not (unicode and char.isalpha())]

@@ -117,7 +117,7 @@ def predict(model: Model, observed: Mapping[str, State], changed: Model) -> dict
     for var in changed.order:
         replaced = changed.programs[var] is not model.programs[var]
         if replaced or any(isinstance(step, Read) and step.name in moved for step in changed.programs[var]):
-            imagined[var] = solve(changed, imagined, var, "\0" * replaced)
+            imagined[var] = solve(changed, imagined, var, "\0" if replaced else "")
             if imagined[var] != unit.reduced(actual[var]):
                 moved.add(var)
         else:

@@ -1,4 +1,8 @@
-"""The exact value of any query or formula in a finite model: in fractions, or modulo a prime."""
+"""The exact value of any query or formula in a finite model: in fractions, or modulo a prime.
+
+A term is the joint law of copies of the variables, one for each world that it mentions, which share their noise
+(Balke and Pearl 1994). Variable elimination sums out all the copies that the term does not name.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass

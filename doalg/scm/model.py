@@ -63,7 +63,7 @@ class Model:
         try:
             order = Diagram(Parts(programs, edges)).nodes
         except GraphError as error:
-            raise ModelError(str(error).replace("The graph has", "The equations have")) from None
+            raise ModelError(f"The equations feed back into each other. {error}") from None
         return cls(programs, order, frozenset(noise), frozenset(latent))
 
     @cached_property

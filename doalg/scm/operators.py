@@ -79,16 +79,21 @@ def _called(function: Callable[..., Any], operands: Sequence[State]) -> Any:
 def _failure(name: str, operands: Sequence[State]) -> Fault:
     shown = [f"{value!r:.30}" if isinstance(value, str) else f"{value!s:.30}" for value in operands]
     text = f"{name}({', '.join(shown)})" if name[0].isalpha() or len(shown) != 2 else f" {name} ".join(shown)
-    return Fault(f"{text} has no value" + " (^ is XOR; a power is **)" * (name == "^"))
+    hint = " (^ is XOR; a power is **)" if name == "^" else ""
+    return Fault(f"{text} has no value{hint}")
 
 
 def apply(step: Instruction, operands: Sequence[Any]) -> Any:
     """The value of any step but a name or a draw."""
-    if isinstance(step, Apply) and step.name == "if":
-        return operands[1] if isinstance(operands[1], Fault) else operands[0 if operands[1] else 2]
+    unnamed = "table" if isinstance(step, Lookup) else "function"
+    name = step.name if isinstance(step, Apply) else unnamed
+    if name == "if":
+        then, condition, otherwise = operands
+        if isinstance(condition, Fault):
+            return condition
+        return then if condition else otherwise
     if fault := next((value for value in operands if isinstance(value, Fault)), None):
         return fault
-    name = step.name if isinstance(step, Apply) else "table" if isinstance(step, Lookup) else "function"
     try:
         match step:
             case Constant(value):
@@ -110,7 +115,7 @@ def law(step: Instruction, operands: Sequence[Any]) -> dict[Any, Fraction | int]
     assert isinstance(step, Apply) and step.name in DISTRIBUTIONS
     if fault := next((value for value in operands if isinstance(value, Fault)), None):
         return fault
-    chances = list(operands[step.name == "Binomial" :])
+    chances = operands[1:] if step.name == "Binomial" else operands
     if all(not isinstance(p, str) and 0 <= p <= 1 for p in chances):
         p, n = chances[0], operands[0] if step.name == "Binomial" else 1
         if step.name == "Categorical":

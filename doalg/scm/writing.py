@@ -52,9 +52,9 @@ def _constant(value: State) -> tuple[str, int]:
     text = state_text(value)
     if isinstance(value, Fraction) and Fraction(decimal := Context().divide(*value.as_integer_ratio())) == value:
         text = str(decimal)
-    return text, _BINDING[
-        "atom" if text[0] == "'" else "/" if "/" in text else "negative" if text[0] == "-" else "atom"
-    ]
+    if "/" in text and not isinstance(value, str):
+        return text, _BINDING["/"]
+    return text, _BINDING["negative" if text[0] == "-" else "atom"]
 
 
 def _written(position: int, step: Instruction, operands: list[tuple[str, int]]) -> tuple[str, int]:
@@ -77,7 +77,7 @@ def _written(position: int, step: Instruction, operands: list[tuple[str, int]]) 
             level = _BINDING[name]
             chains = name != "**" and level != _BINDING["<"]
             sign = name if name in ("*", "/") else f" {name} "
-            return operand(0, level + (not chains)) + sign + operand(1, level + 1), level
+            return operand(0, level if chains else level + 1) + sign + operand(1, level + 1), level
     inside = ", ".join(text for text, _ in operands)
     if isinstance(step, Lookup):
         return f"{table_text(step.table)}[{inside}]", _BINDING["atom"]
@@ -96,9 +96,11 @@ def model_lines(model: Model) -> dict[str, str]:
         last = program[-1]
         drawn = isinstance(last, Apply) and last.name in DISTRIBUTIONS
         if name in model.noise:
-            mark, sign = "" if usual and draws(program) else "noise ", "~" if draws(program) else ":="
+            mark = "" if usual and draws(program) else "noise "
+            sign = "~" if draws(program) else ":="
         else:
-            mark, sign = "latent " * (name in model.latent), "~" if drawn and not usual else ":="
+            mark = "latent " if name in model.latent else ""
+            sign = "~" if drawn and not usual else ":="
         lines[name] = f"{mark}{model_name(name)} {sign} {equation_text(program)}"
     return lines
 
@@ -170,7 +172,7 @@ def load_model(node: object) -> Model:
 def model_of(network: Network, variables: Sequence[str], latent: frozenset[str]) -> Model:
     """A network's tables as equations. All that is not among `variables` is noise."""
     names = [*(name for name in network.domains if name not in variables), *variables]
-    marks = dict.fromkeys(names, "noise") | {name: "latent" * (name in latent) for name in variables}
+    marks = dict.fromkeys(names, "noise") | {name: "latent" if name in latent else "" for name in variables}
     return Model.of(Statement(name, _tabulated(network, name), marks[name]) for name in names)
 
 
