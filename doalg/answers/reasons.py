@@ -3,6 +3,7 @@
 from typing import Literal, NamedTuple
 
 from doalg.errors import listed
+from doalg.expr.tree import Value
 from doalg.identification.failures import (
     Conflict,
     Failure,
@@ -17,7 +18,7 @@ from doalg.identification.failures import (
 )
 from doalg.identification.solver import Method
 from doalg.render.display import display
-from doalg.render.text import text
+from doalg.render.text import literal_text, text
 
 
 class Witness(NamedTuple):
@@ -43,8 +44,8 @@ def witness_of(failure: Failure) -> Witness:
             return Witness("hedge", term, may_cancel, outer_set, inner_set)
         case LackingFactor(district, parents):
             return Witness("lacking factor", term, may_cancel, parents, district)
-        case SelectionPath(selector):
-            return Witness("selection path", term, may_cancel, (selector,))
+        case SelectionPath(selector, through):
+            return Witness("selection path", term, may_cancel, (selector, through) if through else (selector,))
         case Unmentioned(outcomes):
             return Witness("unmentioned outcome", term, may_cancel, outcomes)
         case Conflict() as conflict:
@@ -78,17 +79,24 @@ def _cause(failure: Failure) -> str:
             actions = f" | do({', '.join(parents)})" if parents else ""
             even = ", nor would it if each source were a complete, unbiased law" if widened else ""
             return f"it needs the factor P({', '.join(district)}{actions}), and no source gives that{even}."
-        case SelectionPath(selector):
-            return (
-                f"every source is selected on {selector}, which is linked to the outcome other than "
-                "through the treatment. Two populations with different answers can give the same sample."
-            )
+        case SelectionPath() as path:
+            return _selection(path)
         case Unmentioned(outcomes):
             return f"no distribution at hand mentions {listed(outcomes)}."
         case Conflict() as conflict:
             return _conflict(conflict)
         case SearchEnd() as end:
             return _search_end(end)
+
+
+def _selection(path: SelectionPath) -> str:
+    link = "is linked to the outcome other than through the treatment"
+    if path.treatment:
+        link = "shares a hidden cause with the outcome"
+    if path.through:
+        link = f"depends on {path.through}, and {path.through} {link}"
+    moral = "Two populations with different answers can give the same sample."
+    return f"every source is selected on {path.selector}, which {link}. {moral}"
 
 
 def _conflict(conflict: Conflict) -> str:
@@ -106,7 +114,12 @@ def _conflict(conflict: Conflict) -> str:
 def _rescue(rescue: Rescue) -> str:
     asked, effect, joint, share = map(display, (rescue.asked, rescue.effect, rescue.joint, rescue.share))
     way = f"an experiment on {rescue.treatment} would rescue it" if rescue.needs_experiment else "the data do give it"
-    return f"If {rescue.treatment} has only these two values, {way}: {asked} = [{effect} − {joint}] / {share}."
+    formula = f"{asked} = [{effect} − {joint}] / {share}"
+    values = *rescue.share.of, *rescue.effect.do
+    if any(event.symbol for event in values):
+        seen, setting = (display(Value(event)) if event.symbol else literal_text(event.value) for event in values)
+        formula += f", where {seen} ≠ {setting}"
+    return f"If {rescue.treatment} has only these two values, {way}: {formula}."
 
 
 def _search_end(end: SearchEnd) -> str:

@@ -182,8 +182,12 @@ class _Copies(CFactors):
         conflict = Conflict("conflict", masks.named(shown), masks.names[node], values[:2])
         if not any(setting.nested for world in self.worlds.settings for setting in world):
             return conflict
-        if twice := [n for n in members(shown) if sum(users >> n & 1 for users in self.uses[n].values()) > 1]:
-            return conflict._replace(kind="recanting witness", witness=masks.names[twice[0]])
+        copies = {n: [users for users in self.uses[n].values() if users >> n & 1] for n in members(shown)}
+        # A witness passes its value on in two worlds: each of two copies has a user other than itself.
+        if recanting := [n for n in copies if sum(users != 1 << n for users in copies[n]) > 1]:
+            return conflict._replace(kind="recanting witness", witness=masks.names[recanting[0]])
+        if any(len(each) > 1 for each in copies.values()):
+            return conflict
         return conflict._replace(kind="recanting district")
 
 

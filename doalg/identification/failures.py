@@ -65,9 +65,15 @@ class LackingFactor(NamedTuple):
 
 
 class SelectionPath(NamedTuple):
-    """Every source is selected on `selector`, and a path without colliders joins that to an outcome."""
+    """Every source is selected on `selector`, and a path without colliders joins that to an outcome.
+
+    If every such path meets a treatment, `through` is an ancestor of the selector that has one which does not:
+    a node that causes or is confounded with an outcome, or else a `treatment` that is confounded with one.
+    """
 
     selector: str
+    through: str = ""
+    treatment: bool = False
 
 
 class Unmentioned(NamedTuple):
@@ -75,7 +81,10 @@ class Unmentioned(NamedTuple):
 
 
 class Rescue(NamedTuple):
-    """If `treatment` has two values, `asked` is (effect − joint) / share. The data give all three, or lack `effect`."""
+    """For a binary `treatment`, `asked` is (effect − joint) / share where it is set to one and seen at the other.
+
+    The data give all three terms, or lack only `effect`.
+    """
 
     treatment: str
     asked: Term

@@ -96,8 +96,11 @@ def by_selection(graph: Diagram, term: Term, data: tuple[Term, ...]) -> Failure 
     causes = closure(of, graph.edges.parents, avoid=do)
     near = causes.union(*(graph.edges.siblings[node] for node in causes))
     for selector in sorted(graph.numbers(event.var for event in shared) - of - do):
-        if near & closure([selector], graph.edges.parents):
+        if (near - do) & closure([selector], graph.edges.parents, avoid=do):
             return Failure(term, SelectionPath(graph.nodes[selector]), proven=True)
+        if meeting := near & closure([selector], graph.edges.parents):
+            node = max(meeting - do or meeting)
+            return Failure(term, SelectionPath(graph.nodes[selector], graph.nodes[node], node in do), proven=True)
     return None
 
 
