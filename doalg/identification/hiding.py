@@ -1,4 +1,8 @@
-"""The greedy search for a largest set of nodes to hide."""
+"""A maximal set of variables that can be treated as latent while a term stays identifiable.
+
+A formula that is derived in the latent projection never mentions them, so it is shorter (compare the pruning of
+Tikka and Karvanen 2018). The search is greedy, and "to hide" a node is to treat it as latent.
+"""
 
 from collections.abc import Callable
 

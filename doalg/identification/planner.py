@@ -1,7 +1,33 @@
 """Short plans for P(y | do(x), z) from one distribution: ID and IDC (Shpitser and Pearl 2006) on c-factors.
 
-A formula is short when it mentions few variables. So a term first hides every variable that it can do without,
-and only then is taken apart; its parts, being terms too, do the same.
+An effect is a margin of the c-factor of the outcomes' ancestors once the actions are removed: the term's `core`.
+That is a product over districts, and Tian's IDENTIFY gives each one from the data, or stops at a hedge.
+A formula is short when it mentions few variables, so each term first treats as latent (`hidden`) every variable
+that it stays identifiable without.
+
+Take the front-door query P(y | do(x)). Sets of nodes are bit masks.
+
+>>> from doalg.graph.diagram import Diagram, Parts
+>>> graph = Diagram(Parts("XMY", [("X", "M"), ("M", "Y")], [("X", "Y")])).masks
+>>> X, M, Y = 1, 2, 4
+>>> planner = Planner(graph, Source(of=X | M | Y))
+>>> planner.core(Y, 0, X) == (M | Y, X)
+True
+
+So the effect is Σ_m Q[M, Y]. X <-> Y stops rule 2 (`direct`) and adjustment, and with M hidden there is a hedge.
+M therefore stays, and `split` takes the core apart into its districts: Q[M] = P(m | do(x)), Q[Y] = P(y | do(m)).
+
+>>> plan = planner.best(Y, 0, X, M | Y)
+>>> mediator, outcome = plan.parts
+>>> plan.law.name, graph.named(plan.over)
+('DISTRICTS', ('M',))
+
+By rule 2, Q[M] is P(m | x). Q[Y] is a margin of Q[X, Y], which `expand` writes as Σ_x′ P(x′) P(y | x′, m).
+
+>>> [(graph.named(part.of), graph.named(part.given)) for part in (mediator, *outcome.parts)]
+[(('M',), ('X',)), (('X',), ()), (('Y',), ('X', 'M'))]
+>>> graph.named(outcome.over)
+('X',)
 """
 
 from abc import ABC, abstractmethod

@@ -1,4 +1,8 @@
-"""Policies, reduced to ordinary terms (Pearl 2009, section 4.2; Tian 2008)."""
+"""Conditional and stochastic policies, reduced to ordinary terms (Pearl 2009, section 4.2; Tian 2008).
+
+The effect of a policy is that of fixed actions, jointly with what the policy reads, averaged with its weights:
+P(y | π) = Σ_{x,z} π(x | z) P(y, z | do(x)). A conditional effect is a ratio of two such sums.
+"""
 
 from doalg.calculus.derivation import Derivation
 from doalg.calculus.laws import as_term, without

@@ -33,7 +33,8 @@ def positivity(formula: Formula) -> tuple[list[Term], list[Expr]]:
     def needs(expr: Expr, part: str, summed: frozenset[Event], divides: bool) -> Iterator[_Need]:
         def ranges(events: Events) -> ValuesTaken:
             # A parameter of a named part may stand for other values than its namesakes elsewhere.
-            return {e.var: None if e in summed else (e, part if e.symbol else "") for e in events}
+            values = {e: (e, part if e.symbol else "") for e in events}
+            return {e.var: None if e in summed else values[e] for e in events}
 
         match expr:
             case Term(of, given, do) if events := (of + given if divides else given):

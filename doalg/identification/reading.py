@@ -1,4 +1,7 @@
-"""The formula of a plan, with its repeated parts named."""
+"""The formula of a plan: its sums get bound symbols that capture nothing.
+
+Nested c-factors repeat their subformulas exponentially often, so a repeated one is defined once, as Q1, Q2, ….
+"""
 
 from collections import Counter
 from collections.abc import Iterable

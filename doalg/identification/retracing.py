@@ -1,4 +1,8 @@
-"""From the stages of a search back to a short plan."""
+"""A short derivation of a term that the search reached.
+
+The search records only which terms were known after each round. Going backwards, this finds for each term a
+marginalisation, a product or a conditioning that gives it from terms of the round before.
+"""
 
 from collections.abc import Iterator
 from itertools import combinations, islice

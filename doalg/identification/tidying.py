@@ -40,7 +40,9 @@ def _tidied(chain: Derivation, part: Expr, done: dict[int, Expr]) -> bool:
     if isinstance(part, Ratio | Add | Product):
         laws = [("cancel", ())]
     elif isinstance(part, Sum):
-        laws = [("expectation", (part.over,))] * (Value(part.over[0]) in factors_of(part.body)) + [("factor out", ())]
+        if Value(part.over[0]) in factors_of(part.body):
+            laws.append(("expectation", (part.over,)))
+        laws.append(("factor out", ()))
     for law, args in laws:
         with suppress(ProofError):
             if (new := LAWS[law](part, args)) != part:

@@ -1,4 +1,8 @@
-"""The searches for what to measure, what to randomise, and what to assume away."""
+"""The searches for what to measure, what to randomise, and what to assume away.
+
+Measuring more, running more experiments and removing edges never lose identifiability. So each is a search for the
+cheapest minimal sets that pass a monotone test, and the test is the identifier.
+"""
 
 from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cache, cached_property

@@ -1,4 +1,7 @@
-"""The Wald estimand of an instrument, and the assumptions under which it is an effect."""
+"""The Wald estimand: an instrument's effect on the outcome over its effect on the treatment.
+
+The graph alone does not make that ratio an effect. It takes linearity, or monotonicity (Imbens and Angrist 1994).
+"""
 
 from collections.abc import Iterable
 from itertools import islice
