@@ -1,10 +1,9 @@
 """Counterfactuals, potential outcomes and mediation."""
 
-from contextlib import suppress
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from shares import formulas_in_at_least, has_formula
 from strategies import graphs, roles
 from truth import assert_equal_in_models
 
@@ -38,6 +37,7 @@ def counterfactuals(draw):
     return graph, query, pick.choice([None, "all experiments"])
 
 
+@formulas_in_at_least(0.5)
 @settings(max_examples=300)
 @given(counterfactuals())
 def test_formulas_agree_with_abduction_action_and_prediction(problem):
@@ -46,23 +46,29 @@ def test_formulas_agree_with_abduction_action_and_prediction(problem):
     except QueryError as error:
         assert "impossible" in str(error) or "Keep it in one place" in str(error)
         return
-    if isinstance(answer, Identified):
+    if has_formula(answer):
         assert_equal_in_models(answer.graph, answer.query, answer.estimand)
         assert doalg.check(answer)
 
 
 @pytest.mark.parametrize("name", QUANTITIES)
-@settings(max_examples=20)
-@given(graphs(4, 5).flatmap(lambda graph: st.tuples(st.just(graph), roles(graph))))
-def test_named_quantities_are_right(name, problem):
+@formulas_in_at_least(0.1)
+@settings(max_examples=60)
+@given(graphs(4, 5).flatmap(lambda g: st.tuples(st.just(g), roles(g))), st.sampled_from([None, "all experiments"]))
+def test_named_quantities_are_right(name, problem, data):
     graph, ([x, *_], [y, *_], conditions) = problem
     paths = [report.path.nodes for report in graph.project().paths(x, y) if set(report.path.arrows) == {"->"}][:1]
-    # A random graph may lack the mediators, the paths or the covariates that a quantity needs.
-    with suppress(QueryError):
-        query = quantity(graph, name, x, y, given=conditions, paths=paths)
-        if isinstance(answer := identify(graph, query), Identified):
-            assert_equal_in_models(graph, query, answer.estimand)
-            assert doalg.check(answer)
+    if name == "CDE":
+        conditions = [each for each in conditions if each not in graph.descendants(x)]
+    try:
+        query = quantity(graph, name, x, y, given=conditions, paths=paths if name == "PSE" else ())
+    except QueryError as error:
+        # A random graph may lack the mediators, the paths or the covariates that a quantity needs.
+        assert "needs" in str(error)
+        return
+    if has_formula(answer := identify(graph, query, data)):
+        assert_equal_in_models(graph, query, answer.estimand)
+        assert doalg.check(answer)
 
 
 @pytest.mark.parametrize(

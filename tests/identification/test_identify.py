@@ -9,6 +9,7 @@ from itertools import combinations, islice
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from shares import formulas_in_at_least, has_formula
 from strategies import effects, graphs, napkins, roles, term
 from truth import assert_equal_in_models
 
@@ -43,6 +44,8 @@ def test_contrasts_are_right(problem):
     answer = identify(graph, f" {sign} ".join(sides))
     if isinstance(answer, Identified):
         assert_equal_in_models(graph, answer.query, answer.estimand)
+    else:
+        assert answer.counterexample
     assert doalg.check(answer)
 
 
@@ -96,7 +99,8 @@ def test_a_summed_symbol_never_captures_the_users():
 
 
 def test_a_summed_symbol_never_borrows_another_variables():
-    assert doalg.check(identify(FRONT_DOOR, "P(Y=a' | do(X=a))"))
+    assert isinstance(answer := identify(FRONT_DOOR, "P(Y=a' | do(X=a))"), Identified)
+    assert doalg.check(answer)
 
 
 def test_a_failure_names_its_hedge_and_has_no_estimand():
@@ -134,9 +138,10 @@ def test_failing_terms_may_cancel(query, kind):
         assert doalg.check(answer)
 
 
+@formulas_in_at_least(0.5)
 @given(effects())
 def test_alternatives_are_right_and_distinct(problem):
-    if isinstance(answer := identify(*problem), Identified):
+    if has_formula(answer := identify(*problem)):
         others = list(islice(answer.alternatives, 4))
         assert len({estimand.text() for estimand in [answer.estimand, *others]}) == len(others) + 1
         for estimand in others:
@@ -158,13 +163,16 @@ def test_the_first_of_very_many_alternatives_comes_without_the_rest():
     assert len(list(islice(identify(graph, EFFECT).alternatives, 5))) == 5
 
 
+@formulas_in_at_least(0.3)
 @given(effects(6, 10), st.randoms())
 def test_the_order_of_edges_makes_no_difference(problem, shuffler):
     graph, query = problem
     lines = [f"{b} <- {a}" for a, b in graph.directed] + [f"{b} <-> {a}" for a, b in graph.bidirected]
     lines += [f"{name} [latent]" if name in graph.latent else name for name in graph.nodes]
     shuffler.shuffle(lines)
-    assert identify("; ".join(lines), query).to_json() == identify(graph, query).to_json()
+    answer = identify(graph, query)
+    assert has_formula(answer) or answer.hedge
+    assert identify("; ".join(lines), query).to_json() == answer.to_json()
 
 
 def test_the_hash_seed_makes_no_difference():
@@ -185,7 +193,7 @@ def test_the_hash_seed_makes_no_difference():
         for seed in "123"
     }
     assert len(outputs) == 1
-    assert '"error"' not in outputs.pop()
+    assert outputs.pop().count('"proof"') >= 3
 
 
 @pytest.mark.parametrize("seed", range(25))
@@ -198,6 +206,7 @@ def test_cutting_down_a_large_graph_keeps_the_verdict(seed, monkeypatch):
     answer = identify(Graph(parts), query)
     monkeypatch.setattr("doalg.graph.diagram.MASKED_NODES", 1000)
     assert identify(Graph(parts), query).status == answer.status
+    assert isinstance(answer, Identified) or answer.hedge
     assert doalg.check(answer)
 
 
@@ -218,8 +227,9 @@ def test_deep_formulas_that_repeat_nothing_can_be_stored(depth):
     graph = napkins(depth)
     for i in range(depth):
         graph = graph.replace(f"W{i} <-> W{i + 1}", f"W{i} <-> Y")
-    assert doalg.check(identify(graph, EFFECT))
-    assert doalg.check(identify(graph, ATE))
+    for query in (EFFECT, ATE):
+        assert isinstance(answer := identify(graph, query), Identified)
+        assert doalg.check(answer)
 
 
 def test_a_g_formula_over_many_times():

@@ -6,6 +6,7 @@ import sys
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from shares import formulas_in_at_least, has_formula
 from strategies import graphs, roles, term
 from truth import assert_equal_in_models
 
@@ -49,11 +50,12 @@ def problems(draw, kind):
 
 
 @pytest.mark.parametrize("kind", ["experiments", "transport", "selection", "missing", "partial"])
+@formulas_in_at_least(0.15)
 @settings(max_examples=100)
 @given(st.data())
 def test_formulas_are_right_and_refusals_agree_with_the_search(kind, data):
     answer = identify(*data.draw(problems(kind)))
-    if isinstance(answer, Identified):
+    if has_formula(answer):
         assert_equal_in_models(answer.graph, answer.query, answer.estimand)
         assert doalg.check(answer)
     elif isinstance(answer, NotIdentifiable) and answer.data:
@@ -103,7 +105,8 @@ def test_an_experiment_at_one_value_says_nothing_of_another():
     assert isinstance(identify(graph, "P(Y | do(X=0))", data), Unknown)
     assert isinstance(identify(graph, EFFECT, data), Unknown)
     assert isinstance(identify(graph, "E[Y | do(X=1)] - E[Y | do(X=0)]", data), Unknown)
-    assert doalg.check(identify(graph, "E[Y | do(X=1)] - E[Y | do(X=0)]", [*data, "P(Y | do(X=0))"]))
+    both = identify(graph, "E[Y | do(X=1)] - E[Y | do(X=0)]", [*data, "P(Y | do(X=0))"])
+    assert isinstance(both, Identified) and doalg.check(both)
 
 
 def test_missing_stands_for_the_patterns():
@@ -150,6 +153,7 @@ def test_large_graphs_need_no_search(data):
     assert isinstance(answer, Identified)
 
 
+@formulas_in_at_least(0.4)
 @settings(max_examples=100)
 @given(graphs(3, 5).flatmap(lambda g: st.tuples(st.just(g), roles(g), st.randoms(use_true_random=True))))
 def test_policies_are_right(problem):
@@ -159,7 +163,7 @@ def test_policies_are_right(problem):
         reads = [earlier for earlier in graph.observed[: graph.observed.index(name)] if pick.random() < 0.5]
         policies.append(f"{name} {pick.choice('~=')} pi{i}({', '.join(reads)})")
     answer = identify(graph, term(outcomes, policies, conditions))
-    if isinstance(answer, Identified):
+    if has_formula(answer):
         assert_equal_in_models(graph, answer.query, answer.estimand)
         assert doalg.check(answer)
 

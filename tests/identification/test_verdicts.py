@@ -205,7 +205,7 @@ def test_standardising_over_twenty_covariates():
     names = " ".join(f"baseline_covariate_{i}" for i in range(20))
     links = "; ".join(f"{name} <-> Y" for name in names.split()[::2])
     answer = identify(f"{{{names}}} -> {{X Y}}; {links}; X -> {{Y S}}; S [selected]; X [exposure]; Y [outcome]", "ATT")
-    assert doalg.check(answer)
+    assert isinstance(answer, Identified) and doalg.check(answer)
 
 
 @pytest.mark.parametrize(

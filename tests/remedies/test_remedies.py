@@ -137,7 +137,9 @@ def test_experiments_are_cheapest_and_minimal(case, random):
 @settings(max_examples=20)
 @given(failures())
 def test_each_estimand_is_right_in_its_changed_graph(case):
-    for remedy in remedies_of(*case, most=2):
+    found = remedies_of(*case, most=2)
+    assert found.measure and found.assume
+    for remedy in found:
         if remedy.kind != "instrument":
             assert_equal_in_models(remedy.graph, remedy.query, remedy.estimand)
 

@@ -121,9 +121,11 @@ def test_a_failed_transport_says_where_to_experiment(mark, query, words):
 
 
 def test_an_indicator_is_neither_set_nor_measured():
-    for answer in answers("missing", False, 3) + answers("selection", False, 3):
-        for remedy in answer.remedies.measure + answer.remedies.randomise:
-            assert not any(name[0] in "RS" for name in sum(remedy.experiments, remedy.nodes))
+    failed = answers("missing", False, 3) + answers("selection", False, 3)
+    found = [remedy for answer in failed for remedy in answer.remedies.measure + answer.remedies.randomise]
+    assert found
+    for remedy in found:
+        assert not any(name[0] in "RS" for name in sum(remedy.experiments, remedy.nodes))
 
 
 def test_a_spent_budget_needs_no_remedy():
