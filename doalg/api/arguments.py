@@ -18,8 +18,9 @@ def plain_value(value: Any) -> Any:
     """Text or a finite number, as Python has it and not numpy. None for anything else."""
     if getattr(value, "shape", None) == ():
         value = value.item()
-    usable = isinstance(value, str | int | Fraction) or (isinstance(value, Real) and math.isfinite(value))
-    return value if usable else None
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    return value if isinstance(value, (int, str, Real)) else None
 
 
 def read_at(symbols: Events, at: object, spare: Iterable[str] = ()) -> dict[Event, Any]:
@@ -96,7 +97,7 @@ def policy_law(
             raise refusal(f"must give one value of {var}, but it gives {rule!r:.40}.")
         return {as_level(levels, plain_value(rule)): number(1)}
     entries = [(plain_value(v), plain_value(p)) for v, p in rule.items()] if isinstance(rule, Mapping) else []
-    sound = all(value is not None and isinstance(p, Real) and not p < 0 for value, p in entries)
+    sound = all(value is not None and isinstance(p, (float, Real)) and not p < 0 for value, p in entries)
     if not sound or abs(sum(p for _, p in entries) - 1) > 1e-6:
         raise refusal(f"must map values of {var} to probabilities that sum to 1, not {rule!r:.60}.")
     chances = [(as_level(levels, value), number(p)) for value, p in entries if p]

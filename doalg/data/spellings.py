@@ -3,10 +3,14 @@
 import unicodedata
 from collections.abc import Callable, Sequence
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any
 
 from doalg.errors import DataError, listed
 from doalg.render.text import literal_text, name_text
+
+_TRUTHS = {"false": "0", "true": "1"}
+_OPPOSITES = {1: ("no", "false", "absent", "none", "never"), 0: ("yes", "true", "present")}
 
 
 def find_level(levels: Sequence[Any], value: object) -> int | None:
@@ -15,7 +19,10 @@ def find_level(levels: Sequence[Any], value: object) -> int | None:
     1, "1" and true are the same, as a file cannot tell them apart. So are a code and its label, and 1/10 and 0.1.
     """
     if value in levels:
-        return levels.index(value)
+        place = levels.index(value)
+        if not hasattr(value, "label"):
+            _require_no_opposite(levels[place])
+        return place
     spellings = _spellings(value)
     found = [place for place, level in enumerate(levels) if spellings & _spellings(level)]
     if len(found) > 1:
@@ -29,11 +36,28 @@ def as_level(levels: Sequence[Any], value: object) -> Any:
     return value if found is None else levels[found]
 
 
+def _require_no_opposite(level: Any) -> None:
+    """A query's True has become 1 by now, and Stata's `encode` gives that code to "No"."""
+    if hasattr(level, "label") and level.label.strip().casefold() in _OPPOSITES.get(level, ()):
+        label = literal_text(level.label)
+        raise DataError(
+            f"{level} also stands for {bool(level)}, but the table labels that code {label}. "
+            f"Write the label that you mean, such as {label}."
+        )
+
+
 def _spellings(value: object) -> set[str]:
-    texts = [str(value), getattr(value, "label", str(value))]
-    if isinstance(value, Fraction) and abs(value) < 2**53:
-        texts.append(str(float(value)))
-    return {{"false": "0", "true": "1"}.get(text.lower(), unicodedata.normalize("NFC", text)) for text in texts}
+    spellings = {_normal(str(value))}
+    if hasattr(value, "label"):
+        spellings.add(_normal(value.label))
+    elif type(value) is Fraction and abs(value) < 2**53:
+        spellings.add(str(float(value)))
+    return spellings
+
+
+@lru_cache(maxsize=4096)
+def _normal(text: str) -> str:
+    return _TRUTHS.get(text.lower(), unicodedata.normalize("NFC", text))
 
 
 def level_text(level: Any, plain: Callable[[Any], str] = literal_text) -> str:

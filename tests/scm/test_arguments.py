@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 import doalg
 from doalg.api.arguments import fixed_by, keyed
+from doalg.data.columns import WholeCode
 from doalg.errors import QueryError
 from doalg.estimation.estimate import evaluate
 from doalg.expr.tree import Event
@@ -118,3 +119,14 @@ def test_every_evaluator_refuses_a_faulty_named_part(text, words):
     for evaluator in model.evaluate, to_sympy, lambda formula: evaluate(formula, table_of(model), weights="chance"):
         with pytest.raises(QueryError, match=words):
             evaluator(formula)
+
+
+def test_true_is_not_taken_for_a_code_labelled_no():
+    no, yes = WholeCode(1), WholeCode(2)
+    no.label, yes.label = "No", "Yes"
+    table = {"X": [no, yes], "Y": [3, 5]}
+    fixed, ruled = (doalg.identify("X -> Y", f"E[Y | do({action})]").estimand for action in ("X", "X = g()"))
+    assert fixed.evaluate(table, at={"X": "Yes"}).value == ruled.evaluate(table, policies={"g": "Yes"}).value == 5
+    for estimand, options in (fixed, {"at": {"X": True}}), (ruled, {"policies": {"g": True}}):
+        with pytest.raises(doalg.DoalgError, match="labels that code"):
+            estimand.evaluate(table, **options)
