@@ -157,12 +157,13 @@ def available(problem: Problem, term: Term) -> bool:
     sources = [s for s in listed if len(s.do) == len(term.do) and _meets(term.do, s.do) and _meets(term.given, s.given)]
     return any(
         _is_margin(term.of + term.given, source)
+        and not (term.mean and any(term.of[0].var == event.var and not event.symbol for event in source.of))
         and (
             len(term.given) == len(source.given)
             or any(set(other.given) == set(source.given) and _is_margin(term.given, other) for other in sources)
         )
         for source in sources
-    ) and not (term.mean and any(term.of[0].var == e.var and not e.symbol for s in sources for e in s.of))
+    )
 
 
 def _meets(events: Events, required: Events) -> bool:
