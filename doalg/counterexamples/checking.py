@@ -59,6 +59,10 @@ def _by_tables(graph: Diagram, query: Expr, models: list[Model]) -> list[Fractio
     domains = {var: {row[i] for row in first} for i, var in enumerate(graph.observed)}
     _require(len(first) == prod(map(len, domains.values())), "the observed law is not positive")
     _require_taken(query, domains)
+    # A sum runs over a variable's whole domain, with the values that it takes only under an action.
+    for var, seen in domains.items():
+        is_seen = all(seen.issuperset(evaluator.network.domains[var]) for evaluator in evaluators)
+        _require(is_seen, f"{var} has a value that is never observed")
     return [scalar(evaluator.values(Formula(query), {})) for evaluator in evaluators]
 
 
