@@ -1,5 +1,6 @@
 """Why a claim is undecided, in words."""
 
+from doalg.scm.blind_spots import BlindSpot
 from doalg.scm.gaussian import GAUSSIAN_NODES, MOST_POTENTIALS, Obstacle
 from doalg.verification.trials import Doubt
 
@@ -11,9 +12,18 @@ _OBSTACLES = {
     Obstacle.DIVISOR: "it divides by a sum of terms, a difference or an indicator",
     Obstacle.DETERMINED: "in one of its terms, the other events determine {}",
 }
+_BLIND_SPOTS = {
+    BlindSpot.INTERACTION: "it multiplies terms across the values of two variables, as an odds ratio does",
+    BlindSpot.SHAPE: "one of its sums is not a weighted average",
+}
 
 
 def doubt_text(doubt: Doubt) -> str:
+    if doubt.blind_spot:
+        return (
+            "The claim is too large for exact tables with every edge live. It holds in a Gaussian model, but so do "
+            f"false claims of its form: {_BLIND_SPOTS[doubt.blind_spot]}."
+        )
     if not doubt.obstacle:
         return (
             f"The claim is probably wrong: its sides differ in a Gaussian model in which {doubt.varying} "

@@ -8,9 +8,10 @@ from random import Random
 from typing import NamedTuple, TypeVar
 
 from doalg.expr.tree import ONE, Events, Expr, Formula, Term, product
-from doalg.expr.walk import bodies, map_terms, terms
+from doalg.expr.walk import bodies, free_symbols, map_terms, terms
 from doalg.graph.diagram import Diagram, Pair, Parts
 from doalg.identification.cores import reduced
+from doalg.scm.blind_spots import varied
 from doalg.scm.generic import events_in
 
 T = TypeVar("T")
@@ -55,14 +56,21 @@ def shrunk(whole: Submodel, fails: Callable[[Submodel], bool]) -> Submodel:
     return plain._replace(directed=_fewest(plain.directed, lambda kept: fails(plain._replace(directed=kept))))
 
 
-def windows(whole: Submodel, query: Expr, seed: int) -> Iterator[Submodel]:
-    """Overlapping runs of consecutive nodes, each with an outcome and another variable of the query."""
+def windows(whole: Submodel, query: Formula, formula: Formula, seed: int) -> Iterator[Submodel]:
+    """Overlapping runs of consecutive nodes, each with an outcome and another variable of the query.
+
+    Each also has some of the variables that the claim compares at several values, so that these can interact.
+    """
     random = Random(seed)
-    outcomes = sorted({event.var for term in terms(query) for event in term.of}) or whole.nodes
-    others = sorted({event.var for event in events_in([query])}.difference(outcomes)) or whole.nodes
+    outcomes = sorted({event.var for term in terms(query.formula) for event in term.of}) or whole.nodes
+    others = sorted({event.var for event in events_in([query.formula])}.difference(outcomes)) or whole.nodes
+    events = events_in([*bodies(query), *bodies(formula)])
+    free = {*free_symbols(query.formula), *free_symbols(formula.formula)}
+    compared = varied(event for event in events if not event.symbol or event.within(()) in free)
     starts = range(0, len(whole.nodes), _WINDOW - 3)
     for start in random.sample(starts, min(len(starts), _MOST_WINDOWS)):
-        part = whole.among([*whole.nodes[start : start + _WINDOW - 2], random.choice(outcomes), random.choice(others)])
+        chosen = random.choice(outcomes), random.choice(others), *random.sample(compared, min(len(compared), 3))
+        part = whole.among([*whole.nodes[start : start + _WINDOW - 2], *chosen])
         yield part._replace(bidirected=random.sample(part.bidirected, min(len(part.bidirected), _MOST_CONFOUNDERS)))
 
 

@@ -2,7 +2,8 @@
 
 A small claim is tried in finite models of the whole graph. A large one is tried in a Gaussian model of the whole
 graph, and in finite models of its parts. Where the Gaussian model shows a difference, the graph is shrunk for as long
-as it still does, and what is left gets a finite model. Only a finite model ever refutes.
+as it still does, and what is left gets a finite model. Only a finite model ever refutes, and the Gaussian model counts
+for nothing where the claim lies in one of its blind spots.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -14,9 +15,10 @@ from doalg.errors import LimitError, QueryError
 from doalg.expr.tree import Event, Formula, Policy, Product
 from doalg.expr.walk import bodies, free_symbols, places, terms
 from doalg.graph.diagram import Diagram
+from doalg.scm.blind_spots import BlindSpot, blind_spot
 from doalg.scm.exact import PRIME, Exact, Undefined
 from doalg.scm.gaussian import Gaussian, NotGaussian
-from doalg.scm.generic import FINE, events_in, literals_in, random_network, random_policies, spans_worlds
+from doalg.scm.generic import FINE, domain_with, events_in, literals_in, random_network, random_policies, spans_worlds
 from doalg.scm.model import Model
 from doalg.scm.sparse import Assignment, SparseTable, State, rows_of
 from doalg.scm.writing import model_of
@@ -32,6 +34,8 @@ _PLANS: list[tuple[int, TrialPlan]] = [
     (10**6, [(2,), (2, 2, 2, 3)] * 2),
     (10**7, [(2,)]),
 ]
+# In a model of these sizes every variable has a value that the claim does not name, and that is not 0.
+_ROOMY = (3,)
 _GRAINS = (4, 10, 100)
 _DENSE = 40_000
 
@@ -64,11 +68,12 @@ class Agreement(NamedTuple):
 class Doubt(NamedTuple):
     """The sides are equal in `trials` finite models, but that decides nothing.
 
-    Either there is an `obstacle` to a Gaussian model, or they differ in one in which `varying` variables vary.
+    There is an `obstacle` to a Gaussian model, or it has a `blind_spot`, or they differ in one with `varying` nodes.
     """
 
     trials: int
     obstacle: NotGaussian | None = None
+    blind_spot: BlindSpot | None = None
     varying: int = 0
 
 
@@ -117,7 +122,11 @@ class _Finite:
 
     def _evaluator(self, number: int, sizes: Sequence[int], grain: int, modulus: int | None) -> Exact:
         seed = self._seed * 1000 + number
-        network = random_network(self._graph, seed, self._literals, sizes, self._cross_world, grain, self._idle or ())
+        literals = dict(self._literals)
+        if sizes == _ROOMY:
+            for var in set(literals).difference(self._idle or ()):
+                literals[var] = domain_with(literals[var], len({0, *literals[var]}) + 1)
+        network = random_network(self._graph, seed, literals, sizes, self._cross_world, grain, self._idle or ())
         kind = Exact if self._idle is None else _Positive
         return kind(network, random_policies(network.domains, seed, grain), modulus)
 
@@ -175,7 +184,7 @@ class Trials:
         finite = _Finite(self.graph, self._sides, self._seed)
         if found := finite.refute(plan := finite.plan()):
             return found
-        if finite.agreed == len(plan) > 1:
+        if finite.agreed == len(plan) and _ROOMY in plan:
             return Agreement(finite.agreed)
         return self._in_parts(finite.agreed)
 
@@ -196,20 +205,24 @@ class Trials:
         whole = Submodel(self.graph.nodes, self.graph.directed, self.graph.bidirected)
         doubt, gaussian = None, False
         try:
-            gaussian = not self._differs(whole)
+            differs = self._differs(whole)
         except NotGaussian as obstacle:
-            if not agreed:
-                doubt = Doubt(0, obstacle)
+            doubt = None if agreed else Doubt(0, obstacle)
         else:
-            if not gaussian:
+            if differs:
                 small = shrunk(whole, self._still_differs)
                 finite = self._finite(small, self._seed)
-                if found := finite.refute(finite.plan()[:6]):
+                if found := finite.refute([*finite.plan()[:6], _ROOMY] if finite.plan() else []):
                     return found
                 doubt = Doubt(0, varying=len(small.nodes))
-        for number, part in enumerate(windows(whole, self._sides[0].formula, self._seed)):
+            elif spot := blind_spot(*self._sides):
+                doubt = None if agreed else Doubt(0, blind_spot=spot)
+            else:
+                gaussian = True
+        for number, part in enumerate(windows(whole, *self._sides, self._seed)):
             finite = self._finite(part, self._seed + number)
-            if found := finite.refute([(2, 3)] if finite.plan() else []):
+            sizes = (2, 3) if gaussian else _ROOMY
+            if found := finite.refute([sizes] if finite.plan() else []):
                 return found
             agreed += finite.agreed
         return doubt._replace(trials=agreed) if doubt else Agreement(agreed + int(gaussian), gaussian)
