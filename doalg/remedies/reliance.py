@@ -1,27 +1,37 @@
-"""Which absent edges an estimand leans on: each is added in turn, and the formula and the query are tried again."""
+"""Which absent edges an estimand leans on: each is added in turn, and the formula and the query are tried again.
+
+Whether a formula is right depends only on the latent projection onto its variables (Verma and Pearl 1990), so edges
+that change the projection alike share a verdict. The formula is right if its proof still replays in the larger graph.
+Otherwise it is compared with the query in a random model, and the identifier says whether another formula would do.
+"""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import reduce
 from operator import or_
 
+from doalg.calculus.kernel import check_equality
+from doalg.calculus.proof import Chain
 from doalg.counterexamples.construction import counterexample
-from doalg.errors import GraphError, LimitError, QueryError
+from doalg.errors import GraphError, LimitError, ProofError, QueryError
 from doalg.expr.tree import Formula
 from doalg.expr.walk import bodies, flattened, shape, size, terms
 from doalg.graph.diagram import Diagram, Parts
 from doalg.graph.edges import closure
 from doalg.graph.masks import mask_of, members
 from doalg.identification.failures import Failure
-from doalg.identification.solver import solve
+from doalg.identification.solver import Solution, solve
 from doalg.problem import Problem
 from doalg.records import Json, Record
 from doalg.remedies.changes import TRIAL_BUDGET, Edge, EdgeJson, edges_json, nearest
 from doalg.remedies.cheapest import Budget, SpentError
+from doalg.scm.blind_spots import blind_spot
 from doalg.scm.exact import PRIME, Exact
+from doalg.scm.gaussian import Gaussian, NotGaussian
 from doalg.scm.generic import literals_in, random_network, random_policies, spans_worlds
 
-# A model is evaluated only if its nodes and hidden causes are this few.
+# A finite model is evaluated only if its nodes and hidden causes are this few.
 _MODEL_SIZE = 24
 _SHOWN_EDGES = 40
 
@@ -68,7 +78,7 @@ class Reliance:
                 lines.append(f"  … and {len(edges) - _SHOWN_EDGES} more, which the JSON form has")
         if not self.complete:
             ending = f"The budget ran out after the {self.tried:,} nearest absent edges."
-            return "\n".join([*lines, f"{ending} Give `doalg remedy` a larger --budget to try more."])
+            return "\n".join([*lines, f"{ending} A larger `budget` would try more."])
         other = "other " if lines else ""
         return "\n".join([*lines, f"No {other}single added edge would make this formula wrong."])
 
@@ -90,16 +100,17 @@ class _Shadow:
         self.graph = self.hiding.project()
         place = [self.graph.index.get(name) for name in graph.nodes]
         own = [0 if i is None else 1 << i for i in place]
-        parents, children, siblings = graph.edges
+        edges = graph.edges
         # For each node, the variables that hidden paths join it to: below it, above it, and through a common cause.
         self._below, self._above, self._beside = below, above, beside = own[:], own[:], [0] * len(own)
         hidden = [node for node, i in enumerate(place) if i is None]
         for node in reversed(hidden):
-            below[node] = _union(below, children[node])
+            below[node] = _union(below, edges.children[node])
         for node in hidden:
-            above[node] = _union(above, parents[node])
-            beside[node] = below[node] | _union(below, siblings[node]) | _union(beside, parents[node])
-        _, self._children, self._siblings = ([mask_of(ends) for ends in kind] for kind in self.graph.edges)
+            above[node] = _union(above, edges.parents[node])
+            beside[node] = below[node] | _union(below, edges.siblings[node]) | _union(beside, edges.parents[node])
+        self._children = [mask_of(ends) for ends in self.graph.edges.children]
+        self._siblings = [mask_of(ends) for ends in self.graph.edges.siblings]
 
     def gains(self, edge: Edge) -> frozenset[Edge]:
         """The edges that the projection gains when the graph gains `edge`."""
@@ -129,8 +140,9 @@ def leanings(problem: Problem, formula: Formula, steps: int) -> Reliance:
     events = [event for body in bodies(formula) for term in terms(body) for event in flattened(term.events)]
     mentioned = {event.var for event in events}.union(problem.variables)
     shadow, parts = _Shadow(graph, mentioned), graph.parts
-    looking, building = 40 + 4 * len(mentioned), _building(shadow.graph)
-    solving = 2 * _building(graph) + 2000 * size(formula)
+    looking = 40 + 4 * len(mentioned)
+    solving = 2 * _building(graph) + 300 * size(formula)
+    judge = _Judge(problem, formula, shadow, budget)
     verdicts: dict[frozenset[Edge], bool | None] = {frozenset(): True}
     fatal, unsettled, wrong, undecided = [list[Edge]() for _ in range(4)]
     tried, complete = 0, True
@@ -139,11 +151,7 @@ def leanings(problem: Problem, formula: Formula, steps: int) -> Reliance:
             budget.spend(looking)
             try:
                 if (gained := shadow.gains(edge)) not in verdicts:
-                    budget.spend(building)
-                    model = _with(shadow.graph.parts, gained)
-                    if len(graph.nodes) <= _MODEL_SIZE:
-                        model = min(model, _with(shadow.hiding.parts, [edge]), key=_model_size)
-                    verdicts[gained] = _holds(problem, formula, model, budget)
+                    verdicts[gained] = judge.holds(edge, gained)
                 if not verdicts[gained]:
                     budget.spend(solving)
                     answer = solve(problem._replace(graph=_with(parts, [edge])), TRIAL_BUDGET, counterexample)
@@ -162,12 +170,14 @@ def leanings(problem: Problem, formula: Formula, steps: int) -> Reliance:
 
 
 def _absent(problem: Problem, mentioned: set[str]) -> Iterator[Edge]:
-    """The edges that could matter and make no cycle, those among the formula's own variables first."""
+    """The edges that could matter and make no cycle, first among the query's variables, then the formula's."""
     graph = problem.graph
-    parents, children, siblings = graph.edges
+    parents, children, siblings = graph.edges.parents, graph.edges.children, graph.edges.siblings
     above = closure(graph.numbers(mentioned), parents)
     heads = above - graph.numbers(graph.population)
     order = nearest(problem, mentioned, set(range(len(graph.nodes))))
+    asked = graph.numbers(problem.variables)
+    order.sort(key=lambda node: node not in asked)
     for rank, node in enumerate(order):
         later, earlier = closure([node], children), closure([node], parents)
         for other in order[:rank]:
@@ -187,19 +197,60 @@ def _model_size(graph: Diagram) -> int:
     return len(graph.nodes) + len(graph.bidirected)
 
 
-def _holds(problem: Problem, formula: Formula, graph: Diagram, budget: Budget) -> bool | None:
-    """Whether the formula equals the query in a random model, exactly. None if the model is too large to tell."""
-    if (count := _model_size(graph)) > _MODEL_SIZE:
-        return None
-    # The widest table of an evaluation grows with the node that has the most causes, and with the hidden ones.
-    widest = max(len(parents) + len(siblings) for parents, _, siblings in zip(*graph.edges, strict=True))
-    budget.spend(1000 * count + 2 ** min(count, widest + len(graph.bidirected) // 2 + 9))
-    exprs = [problem.query, *bodies(formula)]
-    worlds = spans_worlds(exprs)
-    # With two values, counterfactuals obey identities that fail in general.
-    network = random_network(graph, 0, literals_in(exprs), (3,) if worlds else (2,), worlds)
-    try:
-        model = Exact(network, random_policies(network.domains), PRIME)
-        return model.difference(Formula(problem.query), formula) is None
-    except LimitError:
-        return None
+class _Judge:
+    """Whether the formula stays right in a larger graph, by the cheapest test that can tell."""
+
+    def __init__(self, problem: Problem, formula: Formula, shadow: _Shadow, budget: Budget) -> None:
+        self._problem, self._shadow, self._budget = problem, shadow, budget
+        self._sides = Formula(problem.query), formula
+        self._size = size(formula)
+        self._proof: tuple[Chain, ...] = ()
+        if isinstance(own := solve(problem, TRIAL_BUDGET), Solution) and _same(own.formula, formula):
+            self._proof = own.proof(problem.graph)
+        self._replaying = _building(problem.graph) + 30 * sum(
+            size(Formula(step.result)) for chain in self._proof for step in chain.steps
+        )
+
+    def holds(self, edge: Edge, gained: Collection[Edge]) -> bool | None:
+        """None if no test can tell."""
+        self._budget.spend(_building(self._shadow.graph))
+        model = projection = _with(self._shadow.graph.parts, gained)
+        if self._replays(edge):
+            return True
+        self._budget.spend(10 * self._size * len(projection.nodes))
+        with suppress(NotGaussian):
+            equal = Gaussian(projection.nodes, projection.directed, projection.bidirected, 0).equal(*self._sides)
+            if not blind_spot(*self._sides):
+                return equal
+        if len(self._problem.graph.nodes) <= _MODEL_SIZE:
+            model = min(projection, _with(self._shadow.hiding.parts, [edge]), key=_model_size)
+        return self._holds_in_tables(model)
+
+    def _replays(self, edge: Edge) -> bool:
+        if not self._proof:
+            return False
+        self._budget.spend(self._replaying)
+        larger = self._problem._replace(graph=_with(self._problem.graph.parts, [edge]))
+        try:
+            check_equality(larger, self._sides[1], self._proof)
+        except ProofError:
+            return False
+        return True
+
+    def _holds_in_tables(self, graph: Diagram) -> bool | None:
+        """Whether the sides are equal in a random finite model, exactly. None if the model is too large to tell."""
+        if (count := _model_size(graph)) > _MODEL_SIZE:
+            return None
+        exprs = [body for side in self._sides for body in bodies(side)]
+        worlds = spans_worlds(exprs)
+        # With two values, counterfactuals obey identities that fail in general, and a random rule is often constant.
+        values = 3 if worlds or any(term.policies for term in terms(self._problem.query)) else 2
+        # The widest table of an evaluation grows with the node that has the most causes, and with the hidden ones.
+        widest = max(len(a) + len(b) for a, b in zip(graph.edges.parents, graph.edges.siblings, strict=True))
+        cells = 512 * values ** (widest + len(graph.bidirected) // 2)
+        self._budget.spend(1000 * count + min(cells, values ** (count + 2)))
+        network = random_network(graph, 0, literals_in(exprs), (values,), worlds)
+        try:
+            return Exact(network, random_policies(network.domains), PRIME).difference(*self._sides) is None
+        except LimitError:
+            return None
