@@ -175,9 +175,9 @@ def _absent(problem: Problem, mentioned: set[str]) -> Iterator[Edge]:
     parents, children, siblings = graph.edges.parents, graph.edges.children, graph.edges.siblings
     above = closure(graph.numbers(mentioned), parents)
     heads = above - graph.numbers(graph.population)
-    order = nearest(problem, mentioned, set(range(len(graph.nodes))))
-    asked = graph.numbers(problem.variables)
-    order.sort(key=lambda node: node not in asked)
+    nodes, asked = set(range(len(graph.nodes))), graph.numbers(problem.variables)
+    order = [node for node in nearest(problem, problem.outcomes, nodes) if node in asked]
+    order += [node for node in nearest(problem, mentioned, nodes) if node not in asked]
     for rank, node in enumerate(order):
         later, earlier = closure([node], children), closure([node], parents)
         for other in order[:rank]:
@@ -207,7 +207,7 @@ class _Judge:
         self._proof: tuple[Chain, ...] = ()
         if isinstance(own := solve(problem, TRIAL_BUDGET), Solution) and _same(own.formula, formula):
             self._proof = own.proof(problem.graph)
-        self._replaying = _building(problem.graph) + 30 * sum(
+        self._replaying = _building(problem.graph) + 8 * sum(
             size(Formula(step.result)) for chain in self._proof for step in chain.steps
         )
 
@@ -217,7 +217,7 @@ class _Judge:
         model = projection = _with(self._shadow.graph.parts, gained)
         if self._replays(edge):
             return True
-        self._budget.spend(10 * self._size * len(projection.nodes))
+        self._budget.spend(4 * self._size * len(projection.nodes))
         with suppress(NotGaussian):
             equal = Gaussian(projection.nodes, projection.directed, projection.bidirected, 0).equal(*self._sides)
             if not blind_spot(*self._sides):

@@ -7,6 +7,7 @@ from truth import equal_in_models
 
 from doalg import Graph, identify
 from doalg.errors import GraphError
+from doalg.remedies.catalogue import reliance
 
 ATE = "E[Y | do(X=1)] - E[Y | do(X=0)]"
 ATT = "E[Y_{X=1} - Y_{X=0} | X=1]"
@@ -35,8 +36,17 @@ def test_an_instrument_and_a_mediator_among_twenty_covariates():
     assert (found.undecided, found.complete) == ((), True)
 
 
+def test_a_g_formula_of_twenty_periods_leans_on_unconfounded_treatments():
+    line = " -> ".join(f"L{t} -> A{t}" for t in range(20))
+    causes = "; ".join(f"L{t} -> L{t + 1}" for t in range(19))
+    query = f"P(Y | do({', '.join(f'A{t}' for t in range(20))}))"
+    answer = identify(f"{line} -> Y; {causes} -> Y", query)
+    assert "A19 <-> Y" in spelled(reliance(answer.problem, answer.estimand, 2_000_000).unidentifiable)
+
+
 def test_the_edges_at_the_query_come_before_the_budget_ends():
-    found = identify(study(80), ATE).reliance
+    answer = identify(study(40), ATE)
+    found = reliance(answer.problem, answer.estimand, 1_000_000)
     assert (spelled(found.unidentifiable), found.complete) == ({"X <-> Y"}, False)
     assert "`budget`" in str(found)
 
