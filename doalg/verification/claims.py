@@ -4,7 +4,6 @@ The chain rule, total probability and conditioning are run backwards on both sid
 to bring each factor into the form that the law needs. The claim is proved if the two sides meet.
 """
 
-from collections.abc import Hashable
 from contextlib import suppress
 
 from doalg.calculus.derivation import Derivation
@@ -56,8 +55,8 @@ def _by_recognition(graph: Diagram, query: Expr, formula: Formula) -> tuple[Chai
     left, right = (Derivation(graph, map_terms(side, Term._make)) for side in (start.end, formula.formula))
     parts = {part.name: part for part in formula.where}
     for chain in (left, right):
-        while len(chain.steps) < MOST_STEPS and (ref := _first_ref(chain.line)):
-            chain.law("definition", ref, new=map_terms(unfolded(ref, parts), Term._make))
+        while len(chain.steps) < MOST_STEPS and (refs := [n for _, n in places(chain.line) if isinstance(n, Ref)]):
+            chain.law("definition", refs[0], new=map_terms(unfolded(refs[0], parts), Term._make))
         tidy(chain)
         while len(chain.steps) < MOST_STEPS and any(_collapsed(chain, n) for _, n in [*places(chain.line)][::-1]):
             tidy(chain)
@@ -70,20 +69,12 @@ def _by_recognition(graph: Diagram, query: Expr, formula: Formula) -> tuple[Chai
     return (Chain(query, (*start.steps, *left.steps, *right.reversed_steps())),)
 
 
-def _first_ref(line: Expr) -> Ref | None:
-    return next((node for _, node in places(line) if isinstance(node, Ref)), None)
-
-
 def _ordinary(expr: Expr) -> bool:
     return isinstance(expr, Term) and is_ordinary(expr)
 
 
-def _core(graph: Diagram, term: Term) -> Hashable:
-    return shape(reduced(graph, term))
-
-
 def _alike(graph: Diagram, first: Term, second: Term) -> bool:
-    return _ordinary(first) and _ordinary(second) and _core(graph, first) == _core(graph, second)
+    return _ordinary(first) and _ordinary(second) and shape(reduced(graph, first)) == shape(reduced(graph, second))
 
 
 def _collapsed(chain: Derivation, part: Expr) -> bool:

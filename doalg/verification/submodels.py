@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 
 from doalg.expr.tree import ONE, Events, Expr, Formula, Term, product
 from doalg.expr.walk import bodies, free_symbols, map_terms, terms
-from doalg.graph.diagram import Diagram, Pair, Parts
+from doalg.graph.diagram import Diagram, Pair
 from doalg.identification.cores import reduced
 from doalg.scm.blind_spots import varied
 from doalg.scm.generic import events_in
@@ -31,9 +31,6 @@ class Submodel(NamedTuple):
         kept = set(nodes)
         directed, bidirected = ([pair for pair in pairs if kept.issuperset(pair)] for pairs in self[1:])
         return Submodel([node for node in self.nodes if node in kept], directed, bidirected)
-
-    def diagram(self, nodes: Iterable[str]) -> Diagram:
-        return Diagram(Parts(nodes, self.directed, self.bidirected))
 
 
 def _fewest(items: Sequence[T], fails: Callable[[Sequence[T]], bool]) -> Sequence[T]:

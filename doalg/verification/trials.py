@@ -6,15 +6,15 @@ as it still does, and what is left gets a finite model. Only a finite model ever
 for nothing where the claim lies in one of its blind spots.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from typing import Any, NamedTuple
 
 from doalg.errors import LimitError, QueryError
-from doalg.expr.tree import Event, Formula, Policy, Product
-from doalg.expr.walk import bodies, free_symbols, places, terms
-from doalg.graph.diagram import Diagram
+from doalg.expr.tree import Event, Formula, Policy, Product, Term
+from doalg.expr.walk import bodies, free_symbols, places
+from doalg.graph.diagram import Diagram, Parts
 from doalg.scm.blind_spots import BlindSpot, blind_spot
 from doalg.scm.exact import PRIME, Exact, Undefined
 from doalg.scm.gaussian import Gaussian, NotGaussian
@@ -109,10 +109,9 @@ class _Finite:
     def plan(self) -> TrialPlan:
         """Empty if the tables would be too large."""
         exprs = [body for side in self._sides for body in bodies(side)]
-        tables: list[Iterable[Event]] = [term.events for expr in exprs for term in terms(expr)]
         # The product under a sum is never written out.
         inner = [node for expr in exprs for _, node in places(expr) if not isinstance(node, Product)]
-        tables += map(free_symbols, [*exprs, *inner])
+        tables = [*(node.events for node in inner if isinstance(node, Term)), *map(free_symbols, [*exprs, *inner])]
         widest = max(sum(1 for e in events if e.symbol and e.var not in self._constant) for events in tables)
         if (cost := _cost(self._graph)) > _DENSE:
             return []
@@ -188,28 +187,25 @@ class Trials:
             return Agreement(finite.agreed)
         return self._in_parts(finite.agreed)
 
-    def _differs(self, part: Submodel) -> bool:
-        return not Gaussian(*part, self._seed).equal(*self._sides)
-
     def _still_differs(self, part: Submodel) -> bool:
         with suppress(NotGaussian):
-            return self._differs(part)
+            return not Gaussian(*part, self._seed).equal(*self._sides)
         return False
 
     def _finite(self, part: Submodel, seed: int) -> _Finite:
-        nodes = self.graph.nodes
-        return _Finite(part.diagram(nodes), self._sides, seed, frozenset(nodes).difference(part.nodes))
+        graph = Diagram(Parts(self.graph.nodes, part.directed, part.bidirected))
+        return _Finite(graph, self._sides, seed, frozenset(graph.nodes).difference(part.nodes))
 
     def _in_parts(self, agreed: int) -> Refutation | Agreement | Doubt:
         """`agreed` counts the finite models of the whole graph that there was room for."""
         whole = Submodel(self.graph.nodes, self.graph.directed, self.graph.bidirected)
         doubt, gaussian = None, False
         try:
-            differs = self._differs(whole)
+            equal = Gaussian(*whole, self._seed).equal(*self._sides)
         except NotGaussian as obstacle:
             doubt = None if agreed else Doubt(0, obstacle)
         else:
-            if differs:
+            if not equal:
                 small = shrunk(whole, self._still_differs)
                 finite = self._finite(small, self._seed)
                 if found := finite.refute([*finite.plan()[:6], _ROOMY] if finite.plan() else []):
