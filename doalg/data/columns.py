@@ -1,9 +1,11 @@
 """A column in memory. Every kind of table is read into this one form, and all counting and fitting starts from it."""
 
-from collections.abc import Collection, Hashable, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from decimal import Decimal
+from itertools import count
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +17,8 @@ from doalg.expr.tree import Literal
 MISSING = -1
 _SHORT_RANGE = 1000
 _EXACT = 2**53
+
+Wanted: TypeAlias = Mapping[str, bool | None]
 
 
 class Code:
@@ -42,9 +46,6 @@ class Column(NamedTuple):
     levels: Sequence[Literal] | None = None
     categorical: bool = False
 
-    def take(self, rows: Ints | slice) -> "Column":
-        return self._replace(values=self.values[rows])
-
     def numbers(self) -> Floats | None:
         """Each row's number, with NaN where it is missing. Text has none."""
         if self.levels is None:
@@ -63,15 +64,14 @@ class Column(NamedTuple):
         values = self.values
         if self.levels is not None:
             return np.asarray(values + 1)
-        if len(values):
-            low, high = np.fmin.reduce(values).item(), np.fmax.reduce(values).item()
-            if high - low < _SHORT_RANGE and abs(low) < _EXACT:
-                if values.dtype.kind != "f":
-                    return values.astype(np.intp, copy=False) - low if low else values.astype(np.intp, copy=False)
-                if low % 1 == 0:
-                    filled = np.fmax(values.astype(float, copy=False), low - 1)
-                    if ((whole := filled.astype(np.intp)) == filled).all():
-                        return np.asarray(whole - int(low - 1))
+        # Whole numbers in a short range need no sorting.
+        low, high = (np.fmin.reduce(values).item(), np.fmax.reduce(values).item()) if len(values) else (0, 0)
+        if high - low < _SHORT_RANGE and abs(low) < _EXACT and low % 1 == 0:
+            if values.dtype.kind != "f":
+                return values.astype(np.intp, copy=False) - low if low else values.astype(np.intp, copy=False)
+            filled = np.fmax(values.astype(float, copy=False), low - 1)
+            if ((whole := filled.astype(np.intp)) == filled).all():
+                return np.asarray(whole - int(low - 1))
         return np.asarray((np.unique(values, return_inverse=True)[1] + 1) * (values == values))
 
     def encoded(self) -> tuple[list[Literal], Ints]:
@@ -79,11 +79,20 @@ class Column(NamedTuple):
         codes, members = grouped([self.keys()], len(self.values))
         distinct = self.values[members].tolist()
         if self.levels is None:
-            levels = [_literal(value) for value in distinct]
+            present = [level for level in map(_literal, distinct) if level is not None]
         else:
-            levels = [None if code == MISSING else self.levels[code] for code in distinct]
-        present = [level for level in levels if level is not None]
-        return present, codes if len(present) == len(levels) else codes - 1
+            present = [self.levels[code] for code in distinct if code != MISSING]
+        return present, codes if len(present) == len(distinct) else codes - 1
+
+
+class TableReader(NamedTuple):
+    """Any kind of table. `read` gives some columns, in one run of rows or more.
+
+    It is told, for each, whether the user calls it categorical (true) or continuous (false), or has not said (None).
+    """
+
+    header: list[str]
+    read: Callable[[Wanted], Iterable[list[Column]]]
 
 
 def numeric(values: NDArray[Any], categorical: bool = False) -> Column:
@@ -93,11 +102,10 @@ def numeric(values: NDArray[Any], categorical: bool = False) -> Column:
     return Column(values, None, categorical)
 
 
-def numbered(values: Iterable[Hashable]) -> tuple[list[Any], Ints]:
+def numbered(values: Sequence[Hashable]) -> tuple[list[Any], Ints]:
     """The distinct values, as they first come, and each value's place among them."""
-    places: dict[Hashable, int] = {}
-    codes = np.array([places.setdefault(value, len(places)) for value in values], np.intp)
-    return list(places), codes
+    places = dict(zip(dict.fromkeys(values), count()))
+    return list(places), np.fromiter(map(places.__getitem__, values), np.intp, len(values))
 
 
 def coded(name: str, distinct: Sequence[object], codes: Ints, categorical: bool = False) -> Column:
@@ -120,16 +128,15 @@ def coded(name: str, distinct: Sequence[object], codes: Ints, categorical: bool 
 def listed_values(name: str, values: Sequence[Any]) -> Column:
     """The column of some Python values."""
     kinds = set(map(type, values))
-    try:
+    with suppress(OverflowError):
         if kinds <= {int, bool}:
             return Column(np.array(values, np.int64))
         if float in kinds and kinds <= {int, bool, float, type(None)}:
             return numeric(np.array(values, float))
+    try:
         return coded(name, *numbered(values))
     except TypeError:
         raise mixed_column(name) from None
-    except OverflowError:
-        return coded(name, *numbered(values))
 
 
 def joined(name: str, parts: Sequence[Column]) -> Column:

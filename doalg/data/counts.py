@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from doalg.data.columns import MISSING, Column, joined
+from doalg.data.dataframes import collected
 from doalg.data.keys import Floats, Ints, grouped
-from doalg.data.lazy import collected
 from doalg.data.names import folded
 from doalg.data.tables import Reading, Table
 from doalg.errors import DataError, listed
@@ -59,15 +59,18 @@ class Counts:
 
 def missing_cells(name: str, rows: int) -> DataError:
     return DataError(
-        f"{name} is missing (empty, NA or NaN) in {rows:,} row{'s' * (rows != 1)}, and leaving rows out can bias "
+        f"{name} is missing (empty, NA or NaN) in {_rows(rows)}, and leaving rows out can bias "
         "the result. Fill the cells, say in the graph why they are missing (`missing`), or, if they are missing "
         "completely at random, set `drop_missing`."
     )
 
 
 def dropped_rows(rows: int) -> list[str]:
-    words = f"Left out {rows:,} row{'s' * (rows != 1)} with missing cells, as if missing completely at random."
-    return [words] if rows else []
+    return [f"Left out {_rows(rows)} with missing cells, as if missing completely at random."] if rows else []
+
+
+def _rows(number: int) -> str:
+    return "1 row" if number == 1 else f"{number:,} rows"
 
 
 def tally(
@@ -75,7 +78,8 @@ def tally(
 ) -> Counts:
     """Count over discrete `categories` and any `numbers`. Of those only `averaged`, one may become the measure."""
     reading = table.reading
-    count = _in_batches if table.engine([*categories, *numbers]) is None else _by_engine
+    averaged = set(numbers).intersection(averaged)
+    count = _in_batches if table.lazy is None else _by_engine
     columns, sums, measured, centre = count(table, categories, numbers, averaged)
     for key, default in (("size", "rows"), ("total", "size"), ("square", "total"), ("cross", "first")):
         if default in sums:
@@ -93,7 +97,7 @@ def tally(
         dropped = int(sums["size"][keep & ~complete].sum())
         keep &= complete
     if not keep.any():
-        raise DataError(f"There are no {'complete ' * bool(dropped)}observations in {table.label}.")
+        raise DataError(f"There are no {'complete observations' if dropped else 'observations'} in {table.label}.")
     # Engines list their groups in any order, and a seed must give the same interval each time.
     order = grouped([column + 1 for column in codes.values()], len(keep))[0].argsort(kind="stable")
     kept = order[keep[order]]
@@ -156,7 +160,7 @@ def _in_batches(table: Table, categories: Sequence[str], numbers: Sequence[str],
     for batch in table.batches(names):
         columns = {name: batch[name] for name in names}
         if cells is None:
-            measured, centre = _peek(columns, table.reading, categories, set(numbers).intersection(averaged))
+            measured, centre = _peek(columns, table.reading, categories, averaged)
         value = None
         if measured is not None:
             value = finite_numbers(measured, columns[measured])
@@ -177,7 +181,7 @@ def _summed(columns: Mapping[str, Column], summands: Mapping[str, Floats], rows:
     groups, members = grouped((column.keys() for column in columns.values()), rows)
     addends: dict[str, Floats | None] = {"rows": None, **summands}
     sums = {key: np.bincount(groups, addend).astype(float) for key, addend in addends.items()}
-    return _Cells({name: column.take(members) for name, column in columns.items()}, sums)
+    return _Cells({name: column._replace(values=column.values[members]) for name, column in columns.items()}, sums)
 
 
 def _by_engine(table: Table, categories: Sequence[str], numbers: Sequence[str], averaged: Collection[str]) -> _Cells:
@@ -190,7 +194,7 @@ def _by_engine(table: Table, categories: Sequence[str], numbers: Sequence[str], 
         raise bad_multipliers(reading)
     many = [name for name in categories if schema[name].is_float()] + [n for n in numbers if schema[n].is_numeric()]
     head = collected(frame.select(many).head(PEEK)) if many else {}
-    measured, centre = _peek(head, reading, categories, set(numbers).intersection(averaged))
+    measured, centre = _peek(head, reading, categories, averaged)
     size, weight, value = (
         None if name is None else nw.col(name).cast(nw.Float64) for name in (reading.counts, reading.weights, measured)
     )

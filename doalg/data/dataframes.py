@@ -1,15 +1,16 @@
 """The columns of pandas, Arrow and Polars, and tables written out as Python's or JSON's lists.
 
-No engine computes here. Polars' threads do not survive a fork, so a worker that used them would wait for ever.
+Only a lazy frame is left to its engine: Polars' threads do not survive a fork, and a worker would wait for ever.
 """
 
 import sys
-from collections.abc import Collection, Iterator, Mapping, Sequence, Set
-from typing import Any, NamedTuple
+from collections.abc import Collection, Mapping, Set
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
-from doalg.data.columns import MISSING, Column, coded, listed_values, mixed_column, numeric
+from doalg.data.columns import MISSING, Column, TableReader, coded, listed_values, mixed_column, numeric
 from doalg.data.keys import Ints
 from doalg.errors import DataError
 
@@ -93,33 +94,16 @@ def _numpy(array: Any, kind: type, null: float) -> Any:
     return np.where(np.unpackbits(np.frombuffer(validity, np.uint8), bitorder="little")[rows], values, null)
 
 
-class Eager(NamedTuple):
-    """A data frame in memory, as Narwhals wraps it."""
-
-    frame: Any
-
-    @property
-    def header(self) -> list[str]:
-        return list(self.frame.columns)
-
-    def read(self, columns: Sequence[str], declared: Mapping[str, bool]) -> Iterator[list[Column]]:
-        yield [column_of(column, self.frame.get_column(column).to_native()) for column in columns]
+def collected(lazy: Any) -> dict[str, Column]:
+    """The columns of a lazy frame of Narwhals."""
+    try:
+        frame = lazy.collect()
+    except Exception as error:  # Each engine has errors of its own, for a bad file or a bad query.
+        raise DataError(f"The table could not be read: {error}") from error
+    return {name: column_of(name, frame.get_column(name).to_native()) for name in frame.columns}
 
 
-class Written(NamedTuple):
-    """A table that was written out in Python or JSON."""
-
-    columns: dict[str, Any]
-
-    @property
-    def header(self) -> list[str]:
-        return list(self.columns)
-
-    def read(self, columns: Sequence[str], declared: Mapping[str, bool]) -> Iterator[list[Column]]:
-        yield [column_of(column, self.columns[column]) for column in columns]
-
-
-def written_out(source: Mapping[Any, Any] | list[Any]) -> Written:
+def written_out(source: Mapping[Any, Any] | list[Any]) -> TableReader:
     """The table {"X": [0, 1], …}, or [{"X": 0, …}, …]."""
     if isinstance(source, list):
         if not all(isinstance(row, Mapping) for row in source):
@@ -130,12 +114,10 @@ def written_out(source: Mapping[Any, Any] | list[Any]) -> Written:
         if not sequence or isinstance(values, str | bytes | Mapping | Set) or getattr(values, "ndim", 1) != 1:
             raise DataError(f"{_FORM}, but {name} is {values!r:.40}.")
     columns = {str(name): values for name, values in _aligned(source).items()}
-    sizes = {name: len(values) for name, values in columns.items()}
-    first = next(iter(sizes), "")
-    for name, size in sizes.items():
-        if size != sizes[first]:
-            raise DataError(f"The column {name} has {size} values, but {first} has {sizes[first]}.")
-    return Written(columns)
+    for (before, earlier), (name, values) in pairwise(columns.items()):
+        if len(values) != len(earlier):
+            raise DataError(f"The column {name} has {len(values)} values, but {before} has {len(earlier)}.")
+    return TableReader(list(columns), lambda wanted: [[column_of(name, columns[name]) for name in wanted]])
 
 
 def _aligned(source: Mapping[Any, Any]) -> Mapping[Any, Any]:

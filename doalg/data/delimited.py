@@ -3,13 +3,13 @@
 import csv
 import io
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from doalg.data.columns import Column
+from doalg.data.columns import Column, Wanted
 from doalg.data.dataframes import arrow_column, arrow_numbered
 from doalg.data.grids import HEADER_LINES, LAST_TOTAL, columns_in
 from doalg.data.names import matches
@@ -44,16 +44,12 @@ class Delimited:
         self._quoted = lines[self._start - 1].startswith('"')
         self._data = self._data[len("".join(lines[: self._start]).encode()) :]
 
-    def read(self, columns: Sequence[str], declared: Mapping[str, bool]) -> Iterator[list[Column]]:
-        fields = {column: self.header.index(column) for column in columns}
-        found = self._by_arrow(fields, declared) if len(self._data) > LARGE else None
-        yield found or columns_in(self.header, self._rows(), fields, declared, self._separator != ",", self._place)
+    def read(self, wanted: Wanted) -> Iterator[list[Column]]:
+        found = self._by_arrow(wanted) if len(self._data) > LARGE else None
+        yield found or columns_in(self.header, self._rows(), wanted, self._separator != ",", self._place)
 
     def _place(self, line: int) -> str:
         return f"Line {line} of {self._path}"
-
-    def _row_place(self, row: int) -> str:
-        return self._place(self._start + 1 + row)
 
     def _parsed(self) -> Iterator[tuple[int, list[str]]]:
         """The rows that hold anything, each with the line that it starts on."""
@@ -100,7 +96,7 @@ class Delimited:
             filled = filled or bool(cells[-1].strip())
         return filled
 
-    def _by_arrow(self, fields: Mapping[str, int], declared: Mapping[str, bool]) -> list[Column] | None:
+    def _by_arrow(self, wanted: Wanted) -> list[Column] | None:
         """The columns, if each line is one full row. Other files go to the reader that can name a fault."""
         import pyarrow as pa
         from pyarrow import compute
@@ -112,7 +108,7 @@ class Delimited:
         total = rb'[ "%b]*(?:%b)' % (re.escape(separator), LAST_TOTAL.encode())
         if separator == b" " or re.search(rb'\n(?:%b|"?%b|%b)' % (blank, header, total), b"\n" + data):
             return None
-        chosen = list(map(str, fields.values()))
+        chosen = [str(self.header.index(name)) for name in wanted]
         try:
             table = arrow_csv.read_csv(
                 pa.BufferReader(data),
@@ -132,13 +128,15 @@ class Delimited:
         commas = separator != b"," and b"," in data
         commas = commas and any(compute.any(compute.match_substring_regex(c, DECIMAL_COMMA)).as_py() for c in table)
         columns = []
-        for name, text in zip(fields, table.columns, strict=True):
-            categorical = declared.get(name)
+        for (name, categorical), text in zip(wanted.items(), table.columns, strict=True):
             if not categorical and (numbers := _plain_numbers(text, commas)) is not None:
                 columns.append(arrow_column(name, numbers))
             else:
-                texts, codes = arrow_numbered(text)
-                columns.append(typed(name, texts, codes, commas, categorical, self._row_place))
+                columns.append(
+                    typed(
+                        name, *arrow_numbered(text), commas, categorical, lambda row: self._place(self._start + 1 + row)
+                    )
+                )
         return columns
 
 

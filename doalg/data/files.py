@@ -1,14 +1,14 @@
 """Opening a table by the name of its file."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import Any
 
-from doalg.data.columns import Column
+from doalg.data.columns import Column, TableReader, Wanted
 from doalg.data.dataframes import arrow_column
 from doalg.data.delimited import Delimited
-from doalg.data.grids import Worksheet
+from doalg.data.grids import worksheet
 from doalg.data.names import folded, matches
 from doalg.data.saved import Dataset, Sheet, is_saved, saved_tables
 from doalg.data.value_labels import labelled_column
@@ -18,17 +18,7 @@ from doalg.errors import DataError, FileError, listed, propose
 BATCH_ROWS = 1 << 20
 
 
-class FileReader(Protocol):
-    """Some kind of table."""
-
-    @property
-    def header(self) -> list[str]: ...
-
-    def read(self, columns: Sequence[str], declared: Mapping[str, bool]) -> Iterator[list[Column]]:
-        """The columns, in one run of rows or more. `declared` is true for the user's categories, false for numbers."""
-
-
-def opened_file(path: Path, names: Iterable[str]) -> tuple[FileReader, list[str]]:
+def opened_file(path: Path, names: Iterable[str]) -> tuple[TableReader, list[str]]:
     """A file's table, and any note on how it was chosen. `book.xlsx#Trial` names a sheet, or an object of R."""
     wanted, part = set(map(folded, names)), ""
     stem, _, after = path.name.partition("#")
@@ -39,16 +29,16 @@ def opened_file(path: Path, names: Iterable[str]) -> tuple[FileReader, list[str]
     if is_saved(path):
         return _chosen(path, part, wanted)
     if read_bytes(path, 4) == b"PAR1":
-        return _Parquet(path), []
-    return Delimited(path, wanted), []
+        return _parquet(path), []
+    text = Delimited(path, wanted)
+    return TableReader(text.header, text.read), []
 
 
-def _chosen(path: Path, part: str, wanted: set[str]) -> tuple[FileReader, list[str]]:
+def _chosen(path: Path, part: str, wanted: set[str]) -> tuple[TableReader, list[str]]:
     """The table that is named, or else the one with the most columns for the variables."""
-    tables = saved_tables(path)
-    readers: dict[str, FileReader] = {
-        table.name: Worksheet(table, f"{path}#{table.name}", wanted) if isinstance(table, Sheet) else _Stored(table)
-        for table in tables
+    readers = {
+        table.name: worksheet(table, f"{path}#{table.name}", wanted) if isinstance(table, Sheet) else _stored(table)
+        for table in saved_tables(path)
     }
     if part:
         if part not in readers:
@@ -62,47 +52,36 @@ def _chosen(path: Path, part: str, wanted: set[str]) -> tuple[FileReader, list[s
     return readers[first], [f"Read the table {first} of {path}, and not {listed(others)}."] if others else []
 
 
-class _Stored(NamedTuple):
-    dataset: Dataset
-
-    @property
-    def header(self) -> list[str]:
-        return [variable.name for variable in self.dataset.variables]
-
-    def read(self, columns: Sequence[str], declared: Mapping[str, bool]) -> Iterator[list[Column]]:
-        variables = {variable.name: variable for variable in self.dataset.variables}
-        yield [labelled_column(variables[column], declared.get(column)) for column in columns]
+def _stored(dataset: Dataset) -> TableReader:
+    header = [variable.name for variable in dataset.variables]
+    variables = dict(zip(header, dataset.variables, strict=True))
+    return TableReader(header, lambda wanted: [[labelled_column(variables[name], wanted[name]) for name in wanted]])
 
 
-class _Parquet:
+def _parquet(path: Path) -> TableReader:
     """Read in batches, so that only the counts need fit in memory."""
+    with _parquet_file(path) as file:
+        schema = file.schema_arrow
+        described = (schema.pandas_metadata or {}).get("columns", ())
+    # Parquet itself keeps only categories of text as such.
+    categorical = {about.get("name") for about in described if about.get("pandas_type") == "categorical"}
 
-    def __init__(self, path: Path) -> None:
-        from pyarrow.parquet import ParquetFile
+    def read(wanted: Wanted) -> Iterator[list[Column]]:
+        with _parquet_file(path) as file:
+            batches = file.iter_batches(BATCH_ROWS, columns=list(wanted))
+            for batch in batches if file.metadata.num_rows else [schema.empty_table()]:
+                yield [arrow_column(name, batch[name], name in categorical) for name in wanted]
 
-        self._path = path
-        with self._errors(), open(path, "rb") as file:
-            self._schema = ParquetFile(file).schema_arrow
-            described = (self._schema.pandas_metadata or {}).get("columns", ())
-        self.header: list[str] = self._schema.names
-        # Parquet itself keeps only categories of text as such.
-        self._categorical = {about.get("name") for about in described if about.get("pandas_type") == "categorical"}
+    return TableReader(schema.names, read)
 
-    def read(self, columns: Sequence[str], declared: Mapping[str, bool]) -> Iterator[list[Column]]:
-        import pyarrow as pa
-        from pyarrow.parquet import ParquetFile
 
-        with self._errors(), pa.OSFile(str(self._path)) as file:
-            table = ParquetFile(file)
-            batches = table.iter_batches(BATCH_ROWS, columns=columns)
-            for batch in batches if table.metadata.num_rows else [self._schema.empty_table()]:
-                yield [arrow_column(column, batch[column], column in self._categorical) for column in columns]
+@contextmanager
+def _parquet_file(path: Path) -> Iterator[Any]:
+    import pyarrow as pa
+    from pyarrow.parquet import ParquetFile
 
-    @contextmanager
-    def _errors(self) -> Iterator[None]:
-        import pyarrow as pa
-
-        try:
-            yield
-        except (OSError, ValueError, pa.ArrowException) as error:
-            raise FileError(f"Cannot read {self._path}: {str(error).rstrip('.')}.") from None
+    try:
+        with pa.OSFile(str(path)) as file:
+            yield ParquetFile(file)
+    except (OSError, ValueError, pa.ArrowException) as error:
+        raise FileError(f"Cannot read {path}: {str(error).rstrip('.')}.") from None

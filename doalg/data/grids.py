@@ -2,13 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 
-from doalg.data.columns import Column, numbered
+from doalg.data.columns import Column, TableReader, Wanted
 from doalg.data.names import matches
 from doalg.data.saved import Sheet, cell_text
-from doalg.data.texts import has_decimal_comma, number_in, typed
+from doalg.data.texts import number_in, typed_columns
 from doalg.errors import DataError
 
 HEADER_LINES = 50
@@ -18,34 +18,24 @@ LAST_TOTAL = rf"{TOTAL}|(?i:mean|average|overall)\b"
 
 
 def columns_in(
-    header: list[str],
-    rows: Iterable[tuple[int, list[str]]],
-    fields: Mapping[str, int],
-    declared: Mapping[str, bool],
-    commas: bool,
-    place: Callable[[int], str],
+    header: list[str], rows: Iterable[tuple[int, list[str]]], wanted: Wanted, commas: bool, place: Callable[[int], str]
 ) -> list[Column]:
-    """Some fields of numbered rows, none of them blank. `commas` is whether a comma may be the decimal mark."""
+    """Some columns of numbered rows, none of them blank. `commas` is whether a comma may be the decimal mark."""
     lines, firsts = [], []
-    picked: dict[int, list[str]] = {field: [] for field in fields.values()}
+    picked: list[tuple[int, list[str]]] = [(header.index(name), []) for name in wanted]
     for line, cells in rows:
         lines.append(line)
         firsts.append(cells[0] or next(filter(None, cells), ""))
         if cells == header and any(number_in(cell) is None for cell in cells):
             raise DataError(f"{place(line)} repeats the header. Delete it if the rows below belong to the same table.")
-        for field, column in picked.items():
+        for field, column in picked:
             column.append(cells[field] if field < len(cells) else "")
     if (row := _row_of_totals(firsts)) is not None:
         raise DataError(
             f"{place(lines[row])} starts with {firsts[row]!r:.40}, like a row of totals. Delete that row or, if it is "
             "an observation, reword that cell."
         )
-    texts = {name: numbered(picked[field]) for name, field in fields.items()}
-    commas = commas and any(has_decimal_comma(distinct) for distinct, _ in texts.values())
-    return [
-        typed(name, distinct, codes, commas, declared.get(name), lambda row: place(lines[row]))
-        for name, (distinct, codes) in texts.items()
-    ]
+    return typed_columns(wanted, [column for _, column in picked], commas, lambda row: place(lines[row]))
 
 
 def _row_of_totals(firsts: list[str]) -> int | None:
@@ -59,29 +49,22 @@ def _row_of_totals(firsts: list[str]) -> int | None:
     return None
 
 
-class Worksheet:
-    """A sheet, whose header is the first row that names the most of `wanted`."""
+def worksheet(sheet: Sheet, label: str, names: set[str]) -> TableReader:
+    """The header is the first row that has the most of the `names`."""
 
-    def __init__(self, sheet: Sheet, label: str, wanted: set[str]) -> None:
-        self._sheet, self._label = sheet, label
-        self._start, self.header = max(
-            islice(self._rows(0), HEADER_LINES),
-            key=lambda row: (matches(row[1], wanted), sum(map(bool, row[1]))),
-            default=(0, []),
-        )
-
-    def _rows(self, start: int) -> Iterator[tuple[int, list[str]]]:
-        for number, row in enumerate(self._sheet.cells[start:], start + 1):
+    def rows(start: int) -> Iterator[tuple[int, list[str]]]:
+        for number, row in enumerate(sheet.cells[start:], start + 1):
             if any(cells := list(map(cell_text, row))):
                 yield number, cells
 
-    def read(self, columns: Sequence[str], declared: Mapping[str, bool]) -> Iterator[list[Column]]:
-        fields = {column: self.header.index(column) for column in columns}
-        rows = self._rows(self._start)
-        found = columns_in(self.header, rows, fields, declared, True, lambda number: f"Row {number} of {self._label}")
+    def read(wanted: Wanted) -> Iterator[list[Column]]:
+        found = columns_in(header, rows(start), wanted, True, lambda number: f"Row {number} of {label}")
         # Whole numbers that were all entered as text are codes.
-        below = self._sheet.cells[self._start :]
         yield [
-            column.as_codes() if all(isinstance(row[field], str) for row in below) else column
-            for field, column in zip(fields.values(), found, strict=True)
+            column.as_codes() if all(isinstance(row[field], str) for row in sheet.cells[start:]) else column
+            for field, column in zip(map(header.index, wanted), found, strict=True)
         ]
+
+    top = islice(rows(0), HEADER_LINES)
+    start, header = max(top, key=lambda row: (matches(row[1], names), sum(map(bool, row[1]))), default=(0, []))
+    return TableReader(header, read)

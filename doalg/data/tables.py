@@ -1,14 +1,13 @@
 """One view of every kind of table: frames, lazy frames, files, and columns written out in Python or JSON."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from doalg.data.columns import Column, joined
-from doalg.data.dataframes import Eager, Written, written_out
-from doalg.data.files import FileReader, opened_file
-from doalg.data.lazy import Lazy
+from doalg.data.columns import Column, TableReader, joined, mixed_column
+from doalg.data.dataframes import collected, column_of, written_out
+from doalg.data.files import opened_file
 from doalg.data.names import column_for, folded
 from doalg.errors import DataError, listed, propose
 from doalg.graph.diagram import Diagram
@@ -40,7 +39,10 @@ class Table:
         self.reading = reading
         self.label = str(source) if isinstance(source, str | PathLike) else "the table"
         self._names = [*names, *reading.multipliers]
-        self._reader, self._notes = _opened(source, self._names)
+        self._notes: list[str] = []
+        # A lazy frame of Narwhals, where the table has an engine of its own to count its rows.
+        self.lazy: Any = None
+        self._reader = self._opened(source)
         self._loaded: dict[str, Column] = {}
         self._columns = [column for column in self._reader.header if isinstance(column, str) and column]
         for name in (*reading.categorical, *reading.continuous):
@@ -66,10 +68,9 @@ class Table:
         if columns.keys() <= self._loaded.keys():
             yield {name: self._loaded[name] for name in columns}
             return
-        declared = {columns[name]: True for name in self.reading.categorical if name in columns}
-        declared |= {columns[name]: False for name in self.reading.continuous if name in columns}
+        declared = dict.fromkeys(self.reading.categorical, True) | dict.fromkeys(self.reading.continuous, False)
         runs = 0
-        for found in self._reader.read(list(columns.values()), declared):
+        for found in self._reader.read({column: declared.get(name) for name, column in columns.items()}):
             batch = dict(zip(columns, found, strict=True))
             runs += 1
             yield batch
@@ -82,11 +83,9 @@ class Table:
         return {name: joined(name, [batch[name] for batch in batches]) for name in batches[0]}
 
     def engine(self, names: Collection[str]) -> Any:
-        """Those columns as a lazy frame of Narwhals, if the table has an engine of its own to count them."""
-        if not isinstance(self._reader, Lazy):
-            return None
+        """Those columns of the `lazy` frame."""
         columns = self._matched([*names, *self.reading.multipliers])
-        frame = self._reader.select(list(columns.values()))
+        frame = _selected(self.lazy, columns.values())
         renamed = {column: name for name, column in columns.items() if name != column}
         return frame.rename(renamed) if renamed else frame
 
@@ -94,11 +93,10 @@ class Table:
         """Which sheet was read, and a warning about a column that looks like counts and was not mentioned."""
         known = set(map(folded, self._names))
         unused = [column for column in self._columns if folded(column) in _COUNT_NAMES - known]
-        return self._notes + [
-            f"Each row was counted once. If the column {column} holds counts or weights, name it in `counts` or "
-            "`weights`."
-            for column in ([] if self.reading.multipliers else unused[:1])
-        ]
+        if self.reading.multipliers or not unused:
+            return [*self._notes]
+        advice = f"If the column {unused[0]} holds counts or weights, name it in `counts` or `weights`."
+        return [*self._notes, f"Each row was counted once. {advice}"]
 
     def absence(self, name: str) -> str:
         hint = propose(name, [column for column in self._columns if column not in self._names])
@@ -118,24 +116,32 @@ class Table:
             raise DataError(f"Two of {listed(columns)} match one column. Name the columns exactly as the variables.")
         return columns
 
+    def _opened(self, source: object) -> TableReader:
+        if isinstance(source, str | PathLike):
+            source, self._notes = opened_file(Path(source), self._names)
+        if isinstance(source, TableReader):
+            return source
+        if isinstance(source, Mapping | list):
+            return written_out(source)
+        import narwhals as nw
 
-def _opened(source: object, names: Sequence[str]) -> tuple[FileReader, list[str]]:
-    if isinstance(source, str | PathLike):
-        return opened_file(Path(source), names)
-    if isinstance(source, Mapping | list):
-        source = written_out(source)
-    if isinstance(source, Written):
-        return source, []
-    import narwhals as nw
+        try:
+            frame: Any = nw.from_native(source, pass_through=True)
+        except nw.exceptions.DuplicateError as error:
+            raise DataError(f"Two columns have one name. {error}") from None
+        if isinstance(frame, nw.DataFrame):
+            return TableReader(frame.columns, lambda wanted: [[column_of(c, frame[c].to_native()) for c in wanted]])
+        if isinstance(frame, nw.LazyFrame):
+            self.lazy = frame
+            return TableReader(frame.columns, lambda wanted: [list(collected(_selected(frame, wanted)).values())])
+        raise DataError(
+            f"This {type(source).__name__} is not a table. Give a data frame, the name of a file, or a dict of columns."
+        )
 
-    try:
-        frame = nw.from_native(source, pass_through=True)
-    except nw.exceptions.DuplicateError as error:
-        raise DataError(f"Two columns have one name. {error}") from None
-    if isinstance(frame, nw.DataFrame):
-        return Eager(frame), []
-    if isinstance(frame, nw.LazyFrame):
-        return Lazy(frame), []
-    raise DataError(
-        f"This {type(source).__name__} is not a table. Give a data frame, the name of a file, or a dict of columns."
-    )
+
+def _selected(lazy: Any, columns: Iterable[str]) -> Any:
+    chosen = lazy.select(list(columns))
+    for column, kind in chosen.collect_schema().items():
+        if kind.is_nested():
+            raise mixed_column(column)
+    return chosen

@@ -2,11 +2,11 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from doalg.data.columns import Column, coded
+from doalg.data.columns import Column, Wanted, coded, numbered
 from doalg.data.keys import Ints
 from doalg.errors import DataError
 
@@ -20,8 +20,13 @@ _FRACTION = re.compile(r"[-+]?((\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|inf(inity)?)", re
 _NUMERAL = re.compile(r"[-−+(]?\d[\d.,\s]*[-)]?")
 
 
-def has_decimal_comma(texts: Iterable[str]) -> bool:
-    return any(re.match(DECIMAL_COMMA, text) for text in texts if "," in text)
+def typed_columns(
+    wanted: Wanted, cells: Sequence[Sequence[str]], commas: bool, place: Callable[[int], str]
+) -> list[Column]:
+    """Columns from their cells. `commas` is whether a comma may be the decimal mark."""
+    texts = list(map(numbered, cells))
+    commas = commas and any(re.match(DECIMAL_COMMA, text) for distinct, _ in texts for text in distinct if "," in text)
+    return [typed(name, *column, commas, wanted[name], place) for name, column in zip(wanted, texts, strict=True)]
 
 
 def typed(
