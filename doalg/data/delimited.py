@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ from doalg.data.columns import Column, Wanted
 from doalg.data.dataframes import arrow_column, arrow_numbered
 from doalg.data.grids import HEADER_LINES, LAST_TOTAL, columns_in
 from doalg.data.names import matches
-from doalg.data.texts import BLANKS, DECIMAL_COMMA, PADDED, typed
+from doalg.data.texts import BLANKS, DECIMAL_COMMA, typed, typed_columns
 from doalg.disk import decoded, read_bytes
 from doalg.errors import DataError, FileError
 
@@ -45,11 +46,16 @@ class Delimited:
         self._data = self._data[len("".join(lines[: self._start]).encode()) :]
 
     def read(self, wanted: Wanted) -> Iterator[list[Column]]:
-        found = self._by_arrow(wanted) if len(self._data) > LARGE else None
+        found = None
+        if self._looks_plain():
+            found = self._by_arrow(wanted) if len(self._data) > LARGE else self._at_once(wanted)
         yield found or columns_in(self.header, self._rows(), wanted, self._separator != ",", self._place)
 
     def _place(self, line: int) -> str:
         return f"Line {line} of {self._path}"
+
+    def _row_place(self, row: int) -> str:
+        return self._place(self._start + 1 + row)
 
     def _parsed(self) -> Iterator[tuple[int, list[str]]]:
         """The rows that hold anything, each with the line that it starts on."""
@@ -96,18 +102,38 @@ class Delimited:
             filled = filled or bool(cells[-1].strip())
         return filled
 
+    def _looks_plain(self) -> bool:
+        """Whether no line is blank, or starts like the header or like totals. Other files are read row by row."""
+        separator = re.escape(self._separator.encode())
+        blank = rb'[ \t"%b]+(?:[\r\n]|\Z)' % separator
+        header = (b'["%b ]+' % separator).join(re.escape(name.encode()) for name in self.header[:2])
+        total = rb'[ "%b]*(?:%b)' % (separator, LAST_TOTAL.encode())
+        # Most lines are passed over at their first byte.
+        start = rb'[ \t"`GSTgst%b]' % (separator + re.escape(self.header[0].encode()[:1]))
+        doubtful = rb'\n(?=%b)(?:%b|```|%b|"?%b)' % (start, blank, total, header)
+        data = b"\n" + self._data.rstrip(b"\r\n")
+        last = data[data.rfind(b"\n") + 1 :]
+        return self._separator != " " and not re.search(doubtful, data) and not re.match(total, last)
+
+    def _at_once(self, wanted: Wanted) -> list[Column] | None:
+        """The columns, if each line is one full row."""
+        data = _requoted(self._data.rstrip(b"\r\n"), self._separator)
+        try:
+            rows = list(csv.reader(_lines(data), delimiter=self._separator, skipinitialspace=True, strict=True))
+        except csv.Error:
+            return None
+        if len(rows) != data.count(b"\n") + 1 or set(map(len, rows)) != {len(self.header)}:
+            return None
+        cells = [list(map(itemgetter(self.header.index(name)), rows)) for name in wanted]
+        return typed_columns(wanted, cells, self._separator != ",", self._row_place)
+
     def _by_arrow(self, wanted: Wanted) -> list[Column] | None:
-        """The columns, if each line is one full row. Other files go to the reader that can name a fault."""
+        """The same, for a large file."""
         import pyarrow as pa
         from pyarrow import compute
         from pyarrow import csv as arrow_csv
 
         data, separator = self._data.rstrip(b"\r\n"), self._separator.encode()
-        blank = rb'[ \t"%b]+(?:[\r\n]|\Z)' % re.escape(separator)
-        header = (b'["%b ]+' % re.escape(separator)).join(re.escape(name.encode()) for name in self.header[:2])
-        total = rb'[ "%b]*(?:%b)' % (re.escape(separator), LAST_TOTAL.encode())
-        if separator == b" " or re.search(rb'\n(?:%b|"?%b|%b)' % (blank, header, total), b"\n" + data):
-            return None
         chosen = [str(self.header.index(name)) for name in wanted]
         try:
             table = arrow_csv.read_csv(
@@ -132,11 +158,7 @@ class Delimited:
             if not categorical and (numbers := _plain_numbers(text, commas)) is not None:
                 columns.append(arrow_column(name, numbers))
             else:
-                columns.append(
-                    typed(
-                        name, *arrow_numbered(text), commas, categorical, lambda row: self._place(self._start + 1 + row)
-                    )
-                )
+                columns.append(typed(name, *arrow_numbered(text), commas, categorical, self._row_place))
         return columns
 
 
@@ -170,13 +192,17 @@ def _plain_numbers(text: Any, commas: bool) -> Any:
     from pyarrow import compute
 
     text = compute.ascii_trim_whitespace(text)
-    if compute.any(compute.match_substring_regex(text, PADDED)).as_py():
-        return None
     if commas:
         text = compute.replace_substring(compute.replace_substring(text, ".", "?"), ",", ".")
     for kind in (pa.int64(), pa.float64()):
         with suppress(pa.ArrowInvalid):
             # A cast is slow to fail on many cells.
             text[:1000].cast(kind)
-            return text.cast(kind)
+            numbers = text.cast(kind)
+            if kind == pa.int64():
+                # A zero in front marks a code.
+                lengths = compute.binary_length(text).filter(compute.starts_with(text, "0"))
+                if compute.max(lengths).as_py() not in (None, 1):
+                    return None
+            return numbers
     return None

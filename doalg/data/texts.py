@@ -3,18 +3,19 @@
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 import numpy as np
 
 from doalg.data.columns import Column, Wanted, coded, numbered
-from doalg.data.keys import Ints
+from doalg.data.keys import Floats, Ints
 from doalg.errors import DataError
 
 BLANKS = {"", "na", "n/a", "#n/a", "nan", "null", "<na>"}
 # A number with a comma that cannot be grouping thousands.
 DECIMAL_COMMA = r"^\s*[-−+]?(\d+,(\d{1,2}|\d{4,})|(0|\d{4,}|\d{1,3}([^\d,]\d{3})+),\d+)([eE][-+]?\d+)?\s*$"
 # A zero in front marks a code, such as a postcode.
-PADDED = r"^0\d+$"
+_PADDED = re.compile(r"0\d+")
 _WHOLE = re.compile(r"[-+]?\d{1,40}", re.ASCII)
 _FRACTION = re.compile(r"[-+]?((\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|inf(inity)?)", re.ASCII)
 _NUMERAL = re.compile(r"[-−+(]?\d[\d.,\s]*[-)]?")
@@ -37,11 +38,13 @@ def typed(
     `commas` is whether the table's decimal mark is a comma, and `place` says where a row stands in its file.
     `categorical` is what the user has said of the column, if anything.
     """
+    if not categorical and (plain := _plain_fractions(texts, commas)) is not None:
+        return Column(plain[codes])
     words = list(map(_cleaned, texts))
     numbers = _numbers(words, commas)
     unread = [word is not None and number is None for word, number in zip(words, numbers, strict=True)]
     if not any(unread):
-        padded = any(re.match(PADDED, word) for word in words if word and word[0] == "0")
+        padded = any(_PADDED.fullmatch(word) for word in words if word and word[0] == "0")
         # As categories, 1.1 and 1.10 are two.
         merged = len(set(numbers)) < len(set(words))
         column = coded(name, words if merged and categorical else numbers, codes)
@@ -64,6 +67,18 @@ def typed(
         f"Write it like -1234{',' if commas else '.'}5, or leave the cell empty if it is missing; "
         f"if these are categories, name {name} in `categorical`."
     )
+
+
+def _plain_fractions(texts: Sequence[str], commas: bool) -> Floats | None:
+    """Measurements, which have as many texts as rows, in one step if they are written in the plainest way."""
+    text, point = ";".join(texts), "," if commas else "."
+    if point in text and re.fullmatch(rf"[-+;0-9eENA{point}]*", text):
+        cells = text.replace(",", ".").split(";")
+        with suppress(ValueError):
+            numbers = np.array([float(cell) if cell and cell != "NA" else np.nan for cell in cells] + [np.nan])
+            if len(cells) == len(texts) and (np.floor(numbers) < numbers).any():
+                return numbers
+    return None
 
 
 def _cleaned(text: str) -> str | None:

@@ -5,9 +5,11 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 import doalg
-from doalg.data import delimited
+from doalg.data import delimited, texts
 from doalg.data.counts import tally
 from doalg.data.tables import Reading, Table
 from doalg.errors import DataError, DoalgError
@@ -223,6 +225,30 @@ def test_a_markdown_fence_is_named(tmp_path):
     (path := tmp_path / "fenced.csv").write_text(f"```csv\n{CLEAN}```\n")
     with pytest.raises(DataError, match=r"Line 8 .* Markdown fence"):
         doalg.estimate(GRAPH, QUERY, path)
+
+
+CELLS = st.sampled_from(
+    ["1.5", "-2", "0,25", "1e3", ".5", "1.000", "NA", "", "07", "e", "1-2", "NAN", "Total", '"', "X"]
+)
+
+
+@settings(max_examples=99, deadline=None, derandomize=True, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.lists(st.tuples(CELLS, CELLS), min_size=1, max_size=3))
+def test_the_short_cuts_change_nothing(tmp_path, monkeypatch, rows):
+    (path := tmp_path / "data.csv").write_text("X;Y\n" + "".join(f"{x};{y}\n" for x, y in rows))
+
+    def outcome():
+        try:
+            columns = Table(path, "XY", Reading()).columns("XY").values()
+        except DoalgError as error:
+            return str(error)
+        return [(column.encoded()[0], column.encoded()[1].tolist(), column.categorical) for column in columns]
+
+    quick = outcome()
+    with monkeypatch.context() as patch:
+        patch.setattr(delimited.Delimited, "_looks_plain", lambda _: False)
+        patch.setattr(texts, "_plain_fractions", lambda *_: None)
+        assert outcome() == quick
 
 
 def test_total_may_be_a_category(tmp_path, either_parser):
