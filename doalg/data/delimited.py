@@ -42,7 +42,7 @@ class Delimited:
             return matches(cells, wanted), separator != " " and len(cells) > 1, sum(map(bool, cells)), -line
 
         self._start, self._separator, self.header = max(headers, key=rank)
-        self._quoted = lines[self._start - 1].startswith('"')
+        self._quoted_header = lines[self._start - 1].startswith('"')
         self._data = self._data[len("".join(lines[: self._start]).encode()) :]
 
     def read(self, wanted: Wanted) -> Iterator[list[Column]]:
@@ -92,15 +92,19 @@ class Delimited:
     def _has_row_names(self) -> bool:
         """Whether each row starts with a name of its own that has no heading, as R's write.table saves it."""
         # Without R's quotes, the field too many may as well be the last, or come of a decimal comma.
-        if not (self._quoted and self._data.startswith(b'"')):
+        quoted = self._data.startswith(b'"')
+        if not self._quoted_header or (self._separator == "," and not quoted):
             return False
-        names, filled = set(), False
+        names, filled = [], []
         for _, cells in self._parsed():
-            if len(cells) != len(self.header) + 1 or cells[0] in names:
+            if len(cells) != len(self.header) + 1:
                 return False
-            names.add(cells[0])
-            filled = filled or bool(cells[-1].strip())
-        return filled
+            names.append(cells[0])
+            filled.append(bool(cells[-1].strip()))
+        if quoted:
+            return any(filled) and len(set(names)) == len(names)
+        # pandas leaves the numbers of its rows bare.
+        return all(filled) and names == list(map(str, range(len(names))))
 
     def _looks_plain(self) -> bool:
         """Whether no line is blank, or starts like the header or like totals. Other files are read row by row."""

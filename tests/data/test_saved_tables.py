@@ -40,6 +40,9 @@ WRITERS = {
     "windows.csv": lambda frame, path: frame.to_csv(path, sep=";", decimal=",", encoding="cp1252"),
     "unicode.txt": lambda frame, path: frame.to_csv(path, index=False, sep="\t", encoding="utf-16"),
     "r.txt": lambda frame, path: frame.to_csv(path, sep=" ", index_label=False, na_rep="NA", quoting=csv.QUOTE_ALL),
+    "numbered.txt": lambda frame, path: frame.to_csv(
+        path, sep=" ", index_label=False, na_rep="NA", quoting=csv.QUOTE_NONNUMERIC
+    ),
     "table.parquet": lambda frame, path: frame.to_parquet(path),
     "BOOK.XLSX": lambda frame, path: frame.to_excel(path, engine="openpyxl", index=False, startrow=2, startcol=1),
     "stata.dta": lambda frame, path: frame.to_stata(path, write_index=False, version=118),
