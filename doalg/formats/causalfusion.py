@@ -42,7 +42,9 @@ def read(text: str) -> Sketch:
         if not (node := _NODE.fullmatch(line.text)) or (kind := (node[3] or "").lower()) not in _KINDS:
             raise line.error('A node is a name without spaces, then perhaps a "label", latent or sb, and x,y.')
         nodes.add(node[1])
-        sketch.describe(node[1], [("label", node[2]), ("graphics", position_of(node[4] or ""))], line)
+        sketch.describe(
+            node[1], [("label", node[2]), ("caption", node[2]), ("graphics", position_of(node[4] or ""))], line
+        )
         if mark := _KINDS[kind]:
             sketch.mark(mark, [node[1]])
     for line in sections["<EDGES>"]:

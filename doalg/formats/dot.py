@@ -107,6 +107,8 @@ class _Graph:
             if chain.arrows and name in self.nodes:
                 continue
             place = span_of(_FORM, self.text, token)
+            if token.type == "QUOTED" and depth == 1 and not chain.arrows:
+                self.sketch.declared.add(name)
             if name not in self.nodes:
                 self.nodes[name] = {"": ("", place)}
                 self._set(name, defaults["node"], place)
@@ -136,6 +138,8 @@ class _Graph:
             self.sketch.nodes[name] = [Remark([(key, value)], place) for key, (value, place) in said.items() if key]
         for subgraph in self.subgraphs:
             titles = [("subgraph name", subgraph.name), ("subgraph label", subgraph.defaults["graph"].get("label"))]
+            if (subgraph.name or "").startswith("cluster"):
+                titles.append(("cluster style", subgraph.defaults["graph"].get("style")))
             for name in subgraph.members:
                 self.sketch.describe(name, [pair for pair in titles if pair[1]], self.nodes[name][""][1])
         return self.sketch

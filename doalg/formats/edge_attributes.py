@@ -41,11 +41,17 @@ class _Reading:
     def __init__(self, link: Link, first: str, second: str, explicit: bool) -> None:
         self.link, self.explicit = link, explicit
         self.subject = f"The edge between {first} and {second}"
-        self.attributes = said_in(link.attributes, link.place)
-        self.last = {said.key: said for said in self.attributes}
+        given = said_in(link.attributes, link.place)
+        self.last = {said.key: said for said in given}
+        self.attributes = [said for said in given if not self._is_dropped(said)]
         self.claims = [(said, ends) for said in self.attributes if (ends := self._claim(said))]
         # Gephi calls every edge of a directed graph "Directed", so only a sign shows that someone chose the kind.
         self.typed = any(said.value in ARROWS and said.value != "directed" for said, _ in self.claims)
+
+    def _is_dropped(self, said: Said) -> bool:
+        """Graph text has a sign for each kind of edge, so its labels and notes are only that."""
+        only_note = self.explicit and said.words and said.words <= known.NOTE_WORDS
+        return bool(only_note) or said.written.lower().startswith("note_")
 
     def refuse(self, said: Said, why: str) -> GraphError:
         return refusal(said.place, f"{self.subject} has {said}{why}")
@@ -59,7 +65,7 @@ class _Reading:
             if not self._claim(said):
                 self._require_harmless(said, ends)
         lines = (self.last[key] for key in _LINE_KEYS if key in self.last)
-        broken = next((said for said in lines if known.BROKEN_LINE.search(said.value)), None)
+        broken = next((said for said in lines if not known.SOLID_LINE.fullmatch(said.value)), None)
         return ReadEdge(ends, self.typed, broken, self.last["color"].value if "color" in self.last else "")
 
     def _claim(self, said: Said) -> Ends | None:
@@ -71,14 +77,21 @@ class _Reading:
         if _asks_for_kind(said.words):
             if said.value in KINDS:
                 return KINDS[said.value]
-            if said.value.startswith("http"):
+            is_remark = self.explicit and said.value[0].isalpha() and "-" not in said.value[:2]
+            if is_remark or said.value.startswith("http") or self._is_as_written(said):
                 return None
             raise self.refuse(
                 said,
                 ", which is no kind that doalg knows. Write ->, <- or, for a hidden common cause, <->. "
-                f"If it is only a remark, rename {said.written} to note.",
+                f"If it is only a remark, rename {said.written} to note_{said.written}.",
             )
-        return None if self._is_note(said) or said.key in _LINE_KEYS else ARROWS.get(said.value)
+        is_dashes = said.key in _LINE_KEYS and said.value == "--"
+        return None if self._is_note(said) or is_dashes else ARROWS.get(said.value)
+
+    def _is_as_written(self, said: Said) -> bool:
+        """A `direction` may be an effect's sign or, beside bnlearn's `strength`, the share of graphs that agree."""
+        share = number_in(said.value) if "strength" in self.last else None
+        return said.key == "direction" and (said.value in ("-", "−") or 0.5 < (share or 0) <= 1)
 
     def _claimed(self) -> Ends:
         """A format's plain link is directed or undirected by default, so what departs from that decides."""
@@ -121,14 +134,14 @@ class _Reading:
     def _require_no_lag(self, said: Said) -> None:
         if said.words & known.TIME_WORDS:
             if number_in(said.value) != 0 and TRUTHS.get(said.value) is not False:
-                raise self.refuse(said, f". {UNROLL} If it is no lag, rename {said.written} to note.")
+                raise self.refuse(said, f". {UNROLL} If it is no lag, rename {said.written} to note_{said.written}.")
         elif known.LAG.search(said.value) and not any(each.words & known.LAG_WORDS for each in self.attributes):
             raise self.refuse(said, f", which may mean a lag. {UNROLL} If there is none, give the edge a lag of 0.")
 
     def _require_harmless(self, said: Said, ends: Ends) -> None:
-        if said.key in known.LOOKS or said.key in (*_FLAGS, *_LINE_KEYS, "arrowhead", "arrowtail"):
+        if said.key in known.LOOKS or said.key in (*_FLAGS, "arrowhead", "arrowtail") or self._is_as_written(said):
             return
-        if said.words & known.TIME_WORDS:
+        if said.words & known.TIME_WORDS or (said.key in _LINE_KEYS and not known.OTHER_EDGE.search(said.value)):
             return
         if said.key in ("headport", "tailport"):
             if said.value not in known.COMPASS:
@@ -158,7 +171,9 @@ class _Reading:
 
     @staticmethod
     def _is_note(said: Said) -> bool:
-        return bool(said.words & known.NOTE_WORDS)
+        """Under a key that is a note only in part, as `n_cycles` is, a number may count anything."""
+        wholly = said.words <= known.NOTE_WORDS | known.NOTE_QUALIFIERS
+        return bool(said.words & known.NOTE_WORDS) and (wholly or number_in(said.value) is None)
 
     @staticmethod
     def _key_in_doubt(said: Said) -> bool:
@@ -168,9 +183,13 @@ class _Reading:
 
     def _says_nothing(self, said: Said) -> bool:
         """Whether the value of an unknown key can be neither a kind nor a lag."""
+        if self.explicit:
+            return True
         if (number := number_in(said.value)) is not None:
-            return not number.is_integer() or (number == 0 and (self.explicit or self.typed))
-        return self.explicit or self.typed or said.value in known.INFLUENCES or said.value.startswith("http")
+            return not number.is_integer() or (number == 0 and self.typed)
+        if TRUTHS.get(said.value):
+            return False
+        return self.typed or said.value in known.INFLUENCES or said.value.startswith("http")
 
 
 def edge_of(link: Link, first: str, second: str, explicit: bool) -> ReadEdge:

@@ -42,7 +42,10 @@ def _edge_list(body: list[SheetRow], cause: int, effect: int, header: list[str])
     sketch = Sketch(naming="keys")
     for row in body:
         if row.cells == header:
-            continue
+            raise row.line.error(
+                "The header comes again, so the edges below may be of another kind. Remove it, "
+                "and give any hidden common cause <-> in a column named type."
+            )
         if len(row.cells) > len(header):
             raise row.line.error("This row has more cells than the header. Put quotes around a name with a comma.")
         first, second = row.at(cause), row.at(effect)

@@ -27,7 +27,7 @@ def understand(sketch: Sketch, latent: Collection[str] = ()) -> Parts:
         _require_harmless(remark)
     names = _names(sketch)
     nodes = {
-        names[key]: ReadNode(names[key], remarks)
+        names[key]: ReadNode(names[key], names[key] if sketch.naming == "labels" else str(key), remarks)
         for key, remarks in sketch.nodes.items()
         if remarks or names[key] in latent
     }
@@ -39,7 +39,7 @@ def understand(sketch: Sketch, latent: Collection[str] = ()) -> Parts:
         _require_one_kind(edges, names)
     require_no_doubt(nodes.values(), len(names), sketch.explicit)
     if not sketch.explicit:
-        require_no_hint(nodes, names.values())
+        require_no_hint(nodes, names.values(), sketch.declared)
     hidden = {name for name, node in nodes.items() if node.hidden}
     directed = _directed(edges, names, hidden, sketch.explicit)
     bidirected = [(names[link.first], names[link.second]) for link, edge in edges if edge.ends == "<->"]

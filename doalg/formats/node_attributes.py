@@ -21,8 +21,8 @@ _SETTLE = 'If it is hidden, mark it latent (or pass latent=, or --latent). If it
 class ReadNode:
     """`hidden` is None until an attribute or a customary drawing decides it."""
 
-    def __init__(self, name: str, remarks: list[Remark]) -> None:
-        self.name = name
+    def __init__(self, name: str, identifier: str, remarks: list[Remark]) -> None:
+        self.name, self.identifier = name, identifier
         self.attributes = [said for remark in remarks for said in said_in(*remark)]
         self.last = {said.key: said for said in self.attributes}
         self.position = _position({key: value for remark in remarks for key, value in remark.attributes})
@@ -95,7 +95,7 @@ def require_no_doubt(nodes: Collection[ReadNode], count: int, explicit: bool) ->
             for said in node.attributes:
                 _require_no_slip(node, said)
                 shared = uses[said.key, said.value] == count
-                if _speaks_of_hiding(node, said):
+                if _speaks_of_hiding(node, said, explicit):
                     raise node.refuse(said, f", which may mean that it is hidden. {_SETTLE}")
                 if not shared and _is_unknown_class(said, data_keys, explicit):
                     rename = f"If {said.written} has no bearing on that, rename it to note_{said.written:.40}."
@@ -110,13 +110,15 @@ def _require_no_slip(node: ReadNode, said: Said) -> None:
         raise node.refuse(said, f", but {said.written} is not a mark. Did you mean {meant[0]}?")
 
 
-def _speaks_of_hiding(node: ReadNode, said: Said) -> bool:
-    if known.HIDING.search(said.key):
+def _speaks_of_hiding(node: ReadNode, said: Said, explicit: bool) -> bool:
+    if known.HIDING.search(said.key) or (said.key in known.ABSENCES and said.value.isalpha()):
         return TRUTHS.get(said.value) is not False
-    if said.words & OBSERVED_KEYS:
-        return TRUTHS.get(said.value) is False
-    # A name is only a name, as in "Latent TB".
-    return said.text != node.name and bool(known.HIDING.search(said.value))
+    if said.words & known.PRESENCE_WORDS and said.value in TRUTHS:
+        return not TRUTHS[said.value]
+    # An id is only a name, as in "Latent TB". So is a label in graph text, which has a mark for hidden nodes.
+    if said.text == node.identifier or (explicit and said.words & known.NOTE_WORDS):
+        return False
+    return said.value in known.ABSENCES or bool(known.HIDING.search(said.value))
 
 
 def _is_unknown_class(said: Said, data_keys: Collection[str], explicit: bool) -> bool:
@@ -141,6 +143,8 @@ def _require_plain_looks(nodes: Collection[ReadNode], count: int, uses: Counter[
 
 
 def _is_rare_look(said: Said) -> bool:
+    if said.key == "clusterstyle":
+        return bool(known.BROKEN_LINE.search(said.value))
     return (said.key, said.value) == ("shape", "square") or (said.key == "style" and "invis" in said.value)
 
 
@@ -150,12 +154,12 @@ def _is_common_look(said: Said) -> bool:
     return said.key in _COLOUR_KEYS and bool(_GREY.search(said.value))
 
 
-def require_no_hint(nodes: Mapping[str, ReadNode], names: Collection[str]) -> None:
+def require_no_hint(nodes: Mapping[str, ReadNode], names: Collection[str], declared: Collection[object]) -> None:
     """Where a file says of no node whether it is hidden, a name may say so, or a lack of the others' shape."""
     if any(node.hidden is not None for node in nodes.values()):
         return
     for name in names:
-        if known.HIDDEN_LABEL.search(name.lower()):
+        if name not in declared and known.HIDDEN_LABEL.search(name.lower()):
             raise GraphError(f"The name {name} suggests a hidden node, but no node is marked as one. {_SETTLE}")
     # A node without a shape is drawn round, and in a path diagram that is what a hidden node is among boxes.
     boxes = [node for node in nodes.values() if node.value("shape") in _BOXES and not node.marks]

@@ -65,6 +65,8 @@ class Sketch:
     explicit: bool = False
     # DOT's `strict`: links with the same first and second node are one edge.
     strict: bool = False
+    # Nodes that are declared as doalg's own DOT declares a measured one, so that their names raise no doubt.
+    declared: set[str] = field(default_factory=set)
     # For a matrix, whether anyone said which way it points.
     rows: Literal["given", "assumed"] | None = None
 

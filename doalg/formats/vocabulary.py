@@ -61,6 +61,7 @@ BARS = _words("tee t_shape")
 CIRCLES = _words("odot transparent_circle")
 COMPASS = _words("n ne e se s sw w nw c _")
 BROKEN_LINE = re.compile(r"dash|dot|^(--|:|-\.)$")
+SOLID_LINE = re.compile(r"((solid|bold|tapered|filled|rounded|line|normal|setlinewidth\(.*?\))[, ]*)+|-|1(\.0)?")
 
 ROLE_WORDS = _words("type nodetype kind role status node variable var")
 # The roles and types of a variable that is measured like any other.
@@ -88,8 +89,13 @@ NOTE_WORDS = _words(
     id key index idx row no nr num number unnamed suid name label xlabel headlabel taillabel title text tooltip url
     href note notes comment comments remark remarks description desc reference references ref refs citation source
     sources evidence study author year date created updated doi pmid rationale justification reason mechanism origin
-    color colour width size font"""
+    color colour width size font class"""
 )
+# These may stand beside them, as in `sample_size`.
+NOTE_QUALIFIERS = _words("edge link arc path type sample publication pub of mean total abs adj adjusted standardized")
+# A node that has no under such a key may be hidden.
+PRESENCE_WORDS = OBSERVED_KEYS | _words("data dataset available collected recorded known seen present visible")
+ABSENCES = _words("missing absent unavailable uncollected")
 
 # Words that speak of a hidden node, of an edge that is no plain arrow, and of time.
 HIDING = re.compile(
@@ -98,12 +104,18 @@ HIDING = re.compile(
 HIDDEN_LABEL = re.compile(r"^un(observed|measured)|[(\[](unobserved|unmeasured|latent|hidden)[)\]]$")
 OTHER_EDGE = re.compile(
     HIDING.pattern + r"|<-|[↔←⟷⇄⇔]|~~|<=>|o-[>o]|bi.?direct|un-?(direct|orient)|confound|common.cause|spurious"
-    r"|correlated|covar(y|ies|iance)|^(cov|corr?|correlation|association|associated)$|non.?causal|revers|backward"
+    r"|correlated|covar(y|ies|iance)|^(cov|corr?|correlation|association|associated)$|non.?causal|backward"
+    r"|revers(ed|al|e$|e.?(caus|dir|edge|arrow|link))|flip(ped|$)|swap(ped|$)|^inverted$"
     r"|reciprocal|mutual$|two.way|both.(way|direction)|feedback|caused.by"
 )
-LAG = re.compile(r"(?<![a-z])(lag(s|ged)?(?![a-z])|timelag|delay|t ?[-+−] ?[0-9]|tau ?=|(next|previous) (period|time))")
+_UNITS = "(period|time|year|month|week|day|hour|wave|visit|step)s?"
+LAG = re.compile(
+    r"(?<![a-z])(lag(s|ged)?(?![a-z])|timelag|delay(?!ed (?!effect|by))|t ?[-+−] ?[0-9]|tau ?="
+    rf"|(next|previous|prior|last|following) {_UNITS}|{_UNITS} (later|earlier|before|after|ago))"
+)
 LAG_WORDS = _words("lag lags lagged timelag delay delayed tau")
 TIME_WORDS = LAG_WORDS | _words("time temporal period periods shift offset step steps wave slice dt")
+TIME_WORDS |= _words("years months weeks days hours minutes seconds later earlier previous when")
 UNROLL = "doalg does not read lags. Give a variable one node for each point in time, as in X0 -> Y1."
 
 

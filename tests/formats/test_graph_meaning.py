@@ -96,6 +96,7 @@ BIDIRECTED = [
     {"relation": "<->"},
     {"Art": "↔"},
     {"op": "~~"},
+    {"style": "bidirected"},
     {"isBidirected": "TRUE"},
     {"Type": "Directed", "edgeKind": "mutual"},
 ]
@@ -109,6 +110,10 @@ HIDDEN = [
     {"style": "filled,dashed"},
 ]
 EDGE_NOTES = [
+    {"strength": "1", "direction": "0.85"},
+    {"direction": "-", "class": "main", "lty": "1", "sample_size": "200"},
+    {"note": "reverse transcriptase", "mechanism": "delayed gastric emptying"},
+    {"note_lag": "confounded, 2 years later"},
     {},
     {"weight": "2", "color": "red", "penwidth": "3"},
     {"label": "raises", "p_value": "0.03", "source_doi": "10.1/2"},
@@ -131,13 +136,15 @@ def test_every_format_says_the_same_in_any_known_words(write, graph, choose):
 
 
 EDGE_DOUBTS = [
-    *({key: "1"} for key in ("lag", "time_lag", "timeLag", "tau", "delay", "shift", "Verzug", "k")),
-    *({"label": value} for value in ("lag 2", "t-1", "confounded", "common cause", "reverse", "X <-> Y")),
-    *({key: value} for key in ("type", "relation", "type_id") for value in ("~", "=~", "2", "korreliert", "o->")),
+    *({key: "1"} for key in ("lag", "time_lag", "timeLag", "tau", "delay", "shift", "months", "n_years_later")),
+    {"type": "->", "flipped": "yes"},
+    {"type": "->", "when": "previous year"},
+    {"months": "1.5"},
+    {"linetype": "confounded"},
+    *({key: value} for key in ("type", "relation", "type_id") for value in ("~", "=~", "2", "confounded", "o->")),
     *({key: "true"} for key in ("confounded", "reversed", "undirected", "is_unobserved", "lagged")),
     {"directed": "false"},
     {"type": "->", "confounded": "true"},
-    {"Type": "Directed", "Label": "confounded"},
     {"measured": "no"},
     {"direction": "0.5"},
     {"direction_prob": "0.5"},
@@ -149,12 +156,31 @@ EDGE_DOUBTS = [
 ]
 # Graph text has a sign for each kind of edge, so these raise no doubt there.
 DRAWN_EDGE_DOUBTS = [{"style": "dashed"}, {"linetype": "dotted"}, {"Art": "gemeinsam"}, {"present": "no"}]
-NODE_DOUBTS = [{"lag": "1"}, {"group": "latent"}, {"tooltip": "not measured"}, {"laten": "yes"}, {"was_measured": "no"}]
+DRAWN_EDGE_DOUBTS += [
+    *(
+        {"label": value}
+        for value in ("lag 2", "t-1", "a year later", "confounded", "common cause", "reverse", "X <-> Y")
+    ),
+    *({key: "2"} for key in ("Verzug", "k", "lty", "n_cycles")),
+    {"source_year": "2000", "target_year": "2001"},
+    {"type": "korreliert"},
+    {"type": "->", "umgekehrt": "yes"},
+    {"Type": "Directed", "Label": "confounded"},
+]
+NODE_DOUBTS = [
+    {"lag": "1"},
+    {"group": "latent"},
+    {"data": "missing"},
+    {"in_data": "false"},
+    {"laten": "yes"},
+    {"was_measured": "no"},
+]
 DRAWN_NODE_DOUBTS = [
     *({"shape": shape} for shape in ("square", "circle")),
     {"color": "grey"},
     {"style": "invis"},
-    {"in_data": "0"},
+    {"tooltip": "not measured"},
+    {"erhoben": "0"},
     {"type": "verborgen"},
 ]
 
@@ -183,7 +209,7 @@ def test_a_doubt_about_a_node_is_refused_and_its_mends_work(write):
             assert Graph(write(*triangle(said | {"observed": "yes"}, {}))) == plain
 
 
-@given(st.sampled_from(WRITERS), st.text("jqxz", min_size=2, max_size=6), st.integers(1, 12))
+@given(st.sampled_from(WRITERS[1:]), st.text("jqxz", min_size=2, max_size=6), st.integers(1, 12))
 def test_no_unknown_key_can_hide_a_lag_and_its_mend_works(write, key, lag):
     with pytest.raises(GraphError, match=f"rename it to note_{key}"):
         Graph(write(*triangle({}, {key: str(lag)})))
@@ -238,6 +264,9 @@ def tetrad(edges, nodes="X;Y"):
         ("digraph { X [shape=box]; Z -> X -> Y; Z -> Y }", "Z -> X -> Y; Z -> Y"),
         ('dag { a o -> b; "x o-> y" } # X o-> Y', 'a; o -> b; "x o-> y"'),
         ('"Latent TB" -> Unobserved -> lag', '"Latent TB" -> Unobserved -> lag'),
+        ('X [label="Latent TB", binary=no]; X -> Y [label="confounded by age", k=2, type=indirect]', "X -> Y"),
+        ('X -> Y [label="delayed effect"]', "X -> Y"),
+        ('digraph {\n  "SES (latent)";\n  "Y";\n  "SES (latent)" -> "Y";\n}', '"SES (latent)" -> Y'),
         ("X -> Y [style=dashed, beta=1, mood=calm]; X [cohort=1]", "X -> Y"),
         (tetrad("X --> S [X --> S]:0.6;[no edge]:0.4;", "X;[S]"), "X -> S; S [selected]"),
         ('"from" "to" "type"\n"1" "Old age" "Y" "->"\n"2" "X" "Y" "<->"\n', '"Old age" -> Y <-> X'),
@@ -289,12 +318,15 @@ def test_what_a_format_says_in_its_own_way_is_understood(source, meaning):
         ("X -- Y\n<NODES>\nX\nY\n<EDGES>\nX -> Y", "outside the list"),
         ('<NODES>\nX "Soil (not measured)"\nY\n<EDGES>\nX -> Y', "may mean that it is hidden"),
         ("Age,Dose\nfrom,to\nDose,Pain\n", "above the header"),
-        ("from,to,strength,direction\nX,Y,1,0.52\n", "direction='0.52'"),
+        ("from,to,strength,direction\nX,Y,1,0.48\n", "direction='0.48'"),
         ("from,to,type,type\nX,Y,<-,<->\n", "also given"),
         ("from,to\n1,2,0.5\n2,3,0.7\n3,4,0.1\n", "more cells"),
         (",A,B,C\nA,0.0,,1.0\nB,,0.0,0.0\nC,0.0,0.0,0.0\n", "hidden common cause"),
         (",A,B\nA,0,-1\nB,1,0\n", "end marks"),
         ("to\\from,A,B\nA,0,0\nB,1,0\n", "corner"),
+        ('digraph { 1 [label="Latent confounder"]; 2 [label=X]; 1 -> 2 }', "may mean that it is hidden"),
+        ("digraph { subgraph cluster_0 { style=dashed; U } U -> X }", "cluster style"),
+        ("from,to\nX,Y\n\n# Bidirected\nfrom,to\nX,Y\n", "header comes again"),
         ("X ~~ Y", "X <-> Y"),
         ("network clinic {\n}\n", "BIF"),
         ('<?xml version="1.0"?>\n<smile/>', "only GraphML"),
