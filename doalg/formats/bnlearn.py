@@ -3,12 +3,14 @@
 import re
 
 from doalg.formats.line_based import lines_of
+from doalg.formats.meaning import understand
 from doalg.formats.sketch import Link, Sketch
+from doalg.graph.mixed import MixedGraph
 
 _FAMILY = re.compile(r"\[([^\[\]|]++)(?:\|([^\[\]|]++))?\]\s*+")
 
 
-def read(text: str) -> Sketch:
+def read(text: str) -> MixedGraph:
     families = []
     for line in lines_of(text, "bnlearn model string"):
         # R prints a string in quotes, after [1].
@@ -23,4 +25,4 @@ def read(text: str) -> Sketch:
         if parents
         for parent in parents.split(":")
     ]
-    return Sketch.of(nodes, edges)
+    return understand(Sketch({node: [] for _, node, _ in families}, edges))

@@ -9,7 +9,7 @@ from os import PathLike
 from typing import NamedTuple
 
 from doalg import limits
-from doalg.errors import GraphError, ParseError, listed
+from doalg.errors import GraphError, listed
 from doalg.formats.line_based import SourceLine
 
 
@@ -43,7 +43,7 @@ def rows_of_text(text: str) -> list[SheetRow]:
     try:
         rows = _kept(((reader.line_num, row) for row in reader), separator)
     except csv.Error as error:
-        raise ParseError(f"In the table, line {reader.line_num}: {error}.") from None
+        raise SourceLine("table", reader.line_num, text.split("\n")[reader.line_num - 1]).error(f"{error}.") from None
     for row in rows:
         if any("\n" in cell for cell in row.cells):
             raise row.line.error("A cell runs over a line's end. Look above for a quote left open.")

@@ -1,40 +1,35 @@
 """The whole of DAGitty's language (grammar/graph.lark)."""
 
 import re
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from lark import Token, Transformer
 
 from doalg import limits
-from doalg.formats.sketch import MOST_ATTRIBUTES, Attributes, Link, Remark, Sketch
+from doalg.formats.meaning import understand
+from doalg.formats.sketch import MOST_ATTRIBUTES, Link, Sketch
 from doalg.formats.tokens import WORDS, attribute_of, hint, require_no_circles, span_of, spelled
-from doalg.formats.vocabulary import ARROWS, MARK_KEYS, TRUTHS
+from doalg.formats.vocabulary import ARROWS, MARK_KEYS, TRUTHS, Attributes, said_in
+from doalg.graph.mixed import MixedGraph
 from doalg.syntax.graphs import MARK_SPELLINGS, position_of
 from doalg.syntax.parser import Language, Misplaced
 
 _ARROW = re.compile(r"[-<>@]+")
 
 
-class _Links(NamedTuple):
-    """Every node of `left` joined to every node of `right`."""
+class _Fact(NamedTuple):
+    """Attributes of the edges from every node of `left` to every node of `right`, or of the nodes, or of the graph."""
 
-    left: list[str]
-    right: list[str]
-    attributes: Attributes
-    arrow: Token
-
-
-class _Traits(NamedTuple):
-    """Attributes of the nodes in `names` or, if that is None, of the graph."""
-
-    names: list[str] | None
     attributes: Attributes
     token: Token
+    left: list[str] | None = None
+    right: list[str] | None = None
 
 
 class _Statement(NamedTuple):
     names: list[str]
-    facts: list[_Links | _Traits]
+    facts: list[_Fact]
 
 
 def _joined(statements: list[_Statement]) -> _Statement:
@@ -67,7 +62,7 @@ class _DagittyBuilder(Transformer[Token, _Statement]):
 
     def wrapped(self, items: list[Any]) -> _Statement:
         kind = re.findall(r"(?:strict\s+)?(\w+)", items[0].lower())[0]
-        return _joined([_Statement([], [_Traits(None, [("class", kind)], items[0])]), *items[1:]])
+        return _joined([_Statement([], [_Fact([("class", kind)], items[0])]), *items[1:]])
 
     def setting(self, tokens: list[Token]) -> _Statement:
         """DAGitty's bounding box, and Graphviz's direction, say only how to draw."""
@@ -83,11 +78,9 @@ class _DagittyBuilder(Transformer[Token, _Statement]):
         ends = [item if isinstance(item, _Statement) else _Statement([spelled(item)], []) for item in items[::2]]
         names, facts = _joined(ends)
         said = _attributes(listed, of_edge=len(ends) > 1) if listed else ()
-        facts += [
-            _Links(a.names, b.names, said, arrow) for a, arrow, b in zip(ends, items[1::2], ends[1:], strict=False)
-        ]
+        facts += [_Fact(said, sign, a.names, b.names) for (a, b), sign in zip(pairwise(ends), items[1::2], strict=True)]
         if said and len(ends) == 1:
-            facts.append(_Traits(names, said, listed[0][0]))
+            facts.append(_Fact(said, listed[0][0], names))
         return _Statement(names, facts)
 
     attributes = attribute = list
@@ -97,20 +90,19 @@ _OWN_WORDS = {"_END": "';' or a new line", "OPENER": "'dag {'", "_OPEN": "'['"}
 _LANGUAGE = Language("graph", _DagittyBuilder(), WORDS | _OWN_WORDS, hint)
 
 
-def read(text: str) -> Sketch:
+def read(text: str) -> MixedGraph:
     require_no_circles("graph", text)
     names, facts = _LANGUAGE.parse(text)
-    count = sum(len(fact.left) * len(fact.right) for fact in facts if isinstance(fact, _Links))
-    limits.require(count, limits.EDGES, "edges")
-    sketch = Sketch({name: [] for name in names}, naming="keys", explicit=True)
-    for fact in facts:
-        place = span_of("graph", text, fact[-1])
-        if isinstance(fact, _Links):
-            ends = ARROWS[_ARROW.findall(fact.arrow)[0]]
-            sketch.links += [Link(a, b, ends, fact.attributes, place) for a in fact.left for b in fact.right]
-        elif fact.names is None:
-            sketch.remarks.append(Remark(fact.attributes, place))
+    limits.require(sum(len(left) * len(right) for _, _, left, right in facts if right), limits.EDGES, "edges")
+    sketch = Sketch({name: [] for name in names}, names={}, explicit=True)
+    for attributes, token, left, right in facts:
+        place = span_of("graph", text, token)
+        if left is None:
+            sketch.said += said_in(attributes, place)
+        elif right is None:
+            for name in left:
+                sketch.describe(name, attributes, place)
         else:
-            for name in fact.names:
-                sketch.describe(name, fact.attributes, place)
-    return sketch
+            ends = ARROWS[_ARROW.findall(token)[0]]
+            sketch.links += [Link(a, b, ends, attributes, place) for a in left for b in right]
+    return understand(sketch)

@@ -7,8 +7,7 @@ from doalg import limits
 from doalg.data.saved import is_saved
 from doalg.disk import read_text
 from doalg.errors import FileError, ParseError
-from doalg.formats.sketch import Sketch
-from doalg.graph.diagram import Parts
+from doalg.graph.mixed import MixedGraph
 from doalg.syntax.graphs import scan_graph
 
 _COMMENTS = r"(?:\s++|(?:#|//).*+|/\*(?s:.*?)\*/)*+"
@@ -43,14 +42,14 @@ def _is_table(text: str) -> bool:
     return not re.search(r"->|<-|--|[\[{]", text) and len(re.findall(r"\S[ ]*[,;\t][ ]*\S.*", text[:100_000])) > 1
 
 
-def read(text: str, rows: str | None = None, table: bool = False) -> Sketch | Parts:
-    """`table` says that the text came from a file named as a table. What can hold no doubt comes as `Parts`."""
+def read(text: str, rows: str | None = None, table: bool = False) -> MixedGraph:
+    """`table` says that the text came from a file named as a table."""
     limits.require(len(text), limits.TEXT_CHARACTERS, "characters")
     text = text.removeprefix("\ufeff")
     if text.lstrip().startswith("```"):  # Copied from a Markdown page with its fence.
         text = re.sub(r"(?m)^```.*", "", text)
     if re.match(r"\s*+dag\s*\{", text):
-        return _graph_text(text)
+        return scan_graph(text) or _read_with("dagitty", text)
     if "\0" in text:
         raise ParseError("This is not text, or not UTF-8. Save it again with the encoding UTF-8.")
     lines = text.replace("\r\n", "\n").replace("\r", "\n")
@@ -74,10 +73,10 @@ def read(text: str, rows: str | None = None, table: bool = False) -> Sketch | Pa
         )
     if re.fullmatch(r'\s*+"(?=[^"]*(?:->|<-))[^"]*+"\s*', text):
         raise ParseError("The whole graph stands in quotes, which would make it one node's name. Remove them.")
-    return _graph_text(text)
+    return scan_graph(text) or _read_with("dagitty", text)
 
 
-def read_file(path: str, rows: str | None) -> Sketch | Parts:
+def read_file(path: str, rows: str | None) -> MixedGraph:
     if is_saved(path):
         from doalg.formats import cells, edge_lists
 
@@ -85,10 +84,6 @@ def read_file(path: str, rows: str | None) -> Sketch | Parts:
     return read(read_text(path), rows, table=path.lower().endswith((".csv", ".tsv")))
 
 
-def _graph_text(text: str) -> Sketch | Parts:
-    return scan_graph(text) or _read_with("dagitty", text)
-
-
-def _read_with(module: str, text: str) -> Sketch | Parts:
-    seen: Sketch | Parts = import_module(f"{__package__}.{module}").read(text)
-    return seen
+def _read_with(module: str, text: str) -> MixedGraph:
+    graph: MixedGraph = import_module(f"{__package__}.{module}").read(text)
+    return graph

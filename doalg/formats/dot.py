@@ -2,22 +2,25 @@
 
 import html
 import re
+from itertools import product
 from typing import Any, NamedTuple
 
 from lark import Token, Transformer
 
 from doalg import limits
-from doalg.formats.sketch import MOST_ATTRIBUTES, Link, Remark, Sketch, Span
+from doalg.formats.meaning import understand
+from doalg.formats.sketch import MOST_ATTRIBUTES, Link, Sketch
 from doalg.formats.tokens import WORDS, attribute_of, hint, require_no_circles, span_of, spelled
-from doalg.formats.vocabulary import ARROWS, MARK_KEYS, OBSERVED_KEYS
+from doalg.formats.vocabulary import ARROWS, MARK_KEYS, OBSERVED_KEYS, said_in
+from doalg.graph.mixed import MixedGraph
+from doalg.syntax.graphs import Span
 from doalg.syntax.parser import Language
 
 _FORM = "DOT graph"
-
-
-class _Node(NamedTuple):
-    token: Token
-    port: str
+# A node's name and its port.
+_Port = tuple[str, str]
+# Default attributes, for each of "node", "edge" and "graph".
+_Scopes = dict[str, dict[str, str]]
 
 
 class _Defaults(NamedTuple):
@@ -31,8 +34,11 @@ class _Block(NamedTuple):
     name: str | None = None
 
 
+_End = list[list[Token]] | _Block
+
+
 class _Chain(NamedTuple):
-    ends: list[list[_Node] | _Block]
+    ends: list[_End]
     arrows: list[Token]
     attributes: dict[str, str]
 
@@ -43,7 +49,7 @@ class _Subgraph:
     def __init__(self, name: str | None) -> None:
         self.name = name
         self.members: dict[str, None] = {}
-        self.defaults: dict[str, dict[str, str]] = {"node": {}, "edge": {}, "graph": {}}
+        self.defaults: _Scopes = {"node": {}, "edge": {}, "graph": {}}
         self.children: dict[str, _Subgraph] = {}
 
     def child(self, name: str | None) -> "_Subgraph":
@@ -67,7 +73,7 @@ class _Graph:
         self.nodes: dict[str, dict[str, tuple[str, Span]]] = {}
         self.subgraphs: dict[_Subgraph, None] = {}
 
-    def add(self, block: _Block, graph: _Subgraph, outer: dict[str, dict[str, str]], depth: int = 1) -> None:
+    def add(self, block: _Block, graph: _Subgraph, outer: _Scopes, depth: int = 1) -> None:
         limits.require(depth, limits.NESTING, "levels of brackets")
         defaults = {scope: _merged(outer[scope], graph.defaults[scope]) for scope in outer}
         for statement in block.statements:
@@ -75,7 +81,7 @@ class _Graph:
                 scope, said, token = statement
                 graph.defaults[scope] = _merged(graph.defaults[scope], said)
                 if scope == "graph":
-                    self.sketch.remarks.append(Remark(list(said.items()), span_of(_FORM, self.text, token)))
+                    self.sketch.said += said_in(list(said.items()), span_of(_FORM, self.text, token))
                 else:
                     defaults[scope] = _merged(defaults[scope], said)
                 continue
@@ -83,14 +89,7 @@ class _Graph:
             for tails, arrow, heads in zip(ends, statement.arrows, ends[1:], strict=False):
                 self._link(tails, arrow, heads, _merged(defaults["edge"], statement.attributes))
 
-    def _end(
-        self,
-        end: list[_Node] | _Block,
-        chain: _Chain,
-        graph: _Subgraph,
-        defaults: dict[str, dict[str, str]],
-        depth: int,
-    ) -> list[tuple[str, str]]:
+    def _end(self, end: _End, chain: _Chain, graph: _Subgraph, defaults: _Scopes, depth: int) -> list[_Port]:
         """The nodes at one end of an edge, or in a statement of nodes, each with its port."""
         own = {} if chain.arrows else chain.attributes
         if isinstance(end, _Block):
@@ -101,9 +100,9 @@ class _Graph:
                 self._set(name, own, self.nodes[name][""][1])
             return [(name, "") for name in child.members]
         found = []
-        for token, port in end:
+        for token, *port in end:
             graph.members[name := spelled(token)] = None
-            found.append((name, port))
+            found.append((name, spelled(port[0]) if port else ""))
             if chain.arrows and name in self.nodes:
                 continue
             place = span_of(_FORM, self.text, token)
@@ -122,26 +121,25 @@ class _Graph:
     def _set(self, name: str, attributes: dict[str, str], place: Span) -> None:
         self.nodes[name] |= {key: (value, place) for key, value in attributes.items()}
 
-    def _link(
-        self, tails: list[tuple[str, str]], arrow: Token, heads: list[tuple[str, str]], said: dict[str, str]
-    ) -> None:
+    def _link(self, tails: list[_Port], arrow: Token, heads: list[_Port], said: dict[str, str]) -> None:
         links, ends, place = self.sketch.links, ARROWS[arrow], span_of(_FORM, self.text, arrow)
         limits.require(len(links) + len(tails) * len(heads), limits.EDGES, "edges")
         shared = list(said.items())
-        for a, tail in tails:
-            for b, head in heads:
-                attributes = [*shared, ("tailport", tail), ("headport", head)] if tail or head else shared
-                links.append(Link(a, b, ends, attributes, place))
+        for (a, tail), (b, head) in product(tails, heads):
+            attributes = [*shared, ("tailport", tail), ("headport", head)] if tail or head else shared
+            links.append(Link(a, b, ends, attributes, place))
 
     def finished(self) -> Sketch:
         for name, said in self.nodes.items():
-            self.sketch.nodes[name] = [Remark([(key, value)], place) for key, (value, place) in said.items() if key]
+            self.sketch.nodes[name] = [
+                each for key, (value, place) in said.items() for each in said_in([(key, value)], place)
+            ]
         for subgraph in self.subgraphs:
             titles = [("subgraph name", subgraph.name), ("subgraph label", subgraph.defaults["graph"].get("label"))]
             if (subgraph.name or "").startswith("cluster"):
                 titles.append(("cluster style", subgraph.defaults["graph"].get("style")))
             for name in subgraph.members:
-                self.sketch.describe(name, [pair for pair in titles if pair[1]], self.nodes[name][""][1])
+                self.sketch.describe(name, titles, self.nodes[name][""][1])
         return self.sketch
 
 
@@ -159,10 +157,7 @@ class _DotBuilder(Transformer[Token, Any]):
         return _Block(items[-1].statements, spelled(items[0]) if len(items) > 1 else None)
 
     block = _Block
-    nodes = list
-
-    def node(self, tokens: list[Token]) -> _Node:
-        return _Node(tokens[0], spelled(tokens[1]) if len(tokens) > 1 else "")
+    nodes = node = list
 
     def chain(self, items: list[Any]) -> _Chain:
         return _Chain(items[:-1:2], items[1:-1:2], items[-1])
@@ -184,9 +179,9 @@ class _DotBuilder(Transformer[Token, Any]):
 _LANGUAGE = Language("dot", _DotBuilder(), WORDS | {"NUMBER": "a name", "KIND": "'digraph'"}, hint, called=_FORM)
 
 
-def read(text: str) -> Sketch:
+def read(text: str) -> MixedGraph:
     require_no_circles(_FORM, text)
     graph = _Graph(text)
     graph.sketch.strict, block = _LANGUAGE.parse(text)
     graph.add(block, _Subgraph(None), {"node": {}, "edge": {}})
-    return graph.finished()
+    return understand(graph.finished())

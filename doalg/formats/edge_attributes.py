@@ -1,11 +1,12 @@
 """What an edge's attributes say about its ends and its time. Each is understood, known to be harmless, or refused."""
 
-from typing import NamedTuple
+from collections.abc import Collection, Hashable, Iterator, Mapping
 
-from doalg.errors import GraphError
+from doalg.errors import DoalgError
 from doalg.formats import vocabulary as known
-from doalg.formats.sketch import Ends, Link, refusal
-from doalg.formats.vocabulary import ARROWS, KINDS, TRUTHS, UNROLL, Said, number_in, said_in
+from doalg.formats.sketch import Link, Sketch
+from doalg.formats.vocabulary import ARROWS, KINDS, TRUTHS, Said, number_in, said_in
+from doalg.graph.mixed import UNROLL, Doubt, Ends, Lag, Location, refusal
 
 # A key that holds yes or no, and the ends for each.
 _FLAGS: dict[str, dict[bool, Ends]] = {
@@ -15,17 +16,7 @@ _FLAGS: dict[str, dict[bool, Ends]] = {
     "directed": {True: "-->", False: "---"},
 }
 _LINE_KEYS = ("style", "linestyle", "linetype", "lty")
-SAY_KIND = 'Give it type="->" for a cause or, for a hidden common cause, type="<->".'
-
-
-class ReadEdge(NamedTuple):
-    """`ends` is None for an invisible edge, which only steers a layout."""
-
-    ends: Ends | None
-    # An attribute gives its kind, which settles any doubt that its looks raise.
-    typed: bool = False
-    broken_line: Said | None = None
-    colour: str = ""
+_SAY_KIND = 'Give it type="->" for a cause or, for a hidden common cause, type="<->".'
 
 
 def _asks_for_kind(words: frozenset[str]) -> bool:
@@ -35,8 +26,8 @@ def _asks_for_kind(words: frozenset[str]) -> bool:
     return bool(words)
 
 
-class _Reading:
-    """The attributes of one link, between the nodes called `first` and `second`."""
+class ReadEdge:
+    """What the attributes of one link say. `ends` is None for an invisible edge, which only steers a layout."""
 
     def __init__(self, link: Link, first: str, second: str, explicit: bool) -> None:
         self.link, self.explicit = link, explicit
@@ -45,28 +36,27 @@ class _Reading:
         self.last = {said.key: said for said in given}
         self.attributes = [said for said in given if not self._is_dropped(said)]
         self.claims = [(said, ends) for said in self.attributes if (ends := self._claim(said))]
+        # A chosen kind settles any doubt that the edge's looks raise.
         # Gephi calls every edge of a directed graph "Directed", so only a sign shows that someone chose the kind.
         self.typed = any(said.value in ARROWS and said.value != "directed" for said, _ in self.claims)
+        lines = (self.last[key] for key in _LINE_KEYS if key in self.last)
+        self.broken_line = next((said for said in lines if not known.SOLID_LINE.fullmatch(said.value)), None)
+        self.looks = bool(self.broken_line), self.last["color"].value if "color" in self.last else ""
+        self.ends: Ends | None = None
+        self.lag: Lag | None = None
+        if explicit or "style" not in self.last or "invis" not in self.last["style"].value:
+            self.ends, self.lag = self._drawn(self._claimed()), self._lag()
+            for said in self.attributes:
+                if not self._claim(said):
+                    self._require_harmless(said, self.ends)
 
     def _is_dropped(self, said: Said) -> bool:
         """Graph text has a sign for each kind of edge, so its labels and notes are only that."""
         only_note = self.explicit and said.words and said.words <= known.NOTE_WORDS
         return bool(only_note) or said.written.lower().startswith("note_")
 
-    def refuse(self, said: Said, why: str) -> GraphError:
+    def refuse(self, said: Said, why: str) -> DoalgError:
         return refusal(said.place, f"{self.subject} has {said}{why}")
-
-    def edge(self) -> ReadEdge:
-        if not self.explicit and "style" in self.last and "invis" in self.last["style"].value:
-            return ReadEdge(None)
-        ends = self._drawn(self._claimed())
-        for said in self.attributes:
-            self._require_no_lag(said)
-            if not self._claim(said):
-                self._require_harmless(said, ends)
-        lines = (self.last[key] for key in _LINE_KEYS if key in self.last)
-        broken = next((said for said in lines if not known.SOLID_LINE.fullmatch(said.value)), None)
-        return ReadEdge(ends, self.typed, broken, self.last["color"].value if "color" in self.last else "")
 
     def _claim(self, said: Said) -> Ends | None:
         """The ends that one attribute gives the edge, if it is about them."""
@@ -131,12 +121,20 @@ class _Reading:
             return arrow
         raise self.refuse(said, ", which may not mean an arrowhead. Draw a plain arrowhead there, or none.")
 
-    def _require_no_lag(self, said: Said) -> None:
-        if said.words & known.TIME_WORDS:
-            if number_in(said.value) != 0 and TRUTHS.get(said.value) is not False:
+    def _lag(self) -> Lag | None:
+        """Only one number, under a key that says lag and no more, is understood."""
+        lags = [said for said in self.attributes if said.words & known.LAG_WORDS]
+        lag = None
+        for said in self.attributes:
+            if not said.words & known.TIME_WORDS:
+                if not lags and known.LAG.search(said.value):
+                    mend = "If there is none, give the edge a lag of 0."
+                    raise self.refuse(said, f", which may mean a lag. {UNROLL} {mend}")
+            elif (steps := number_in(said.value)) and lags == [said] and said.key in ("lag", "timelag", "tau", "delay"):
+                lag = Lag(said.written, steps)
+            elif steps != 0 and TRUTHS.get(said.value) is not False:
                 raise self.refuse(said, f". {UNROLL} If it is no lag, rename {said.written} to note_{said.written}.")
-        elif known.LAG.search(said.value) and not any(each.words & known.LAG_WORDS for each in self.attributes):
-            raise self.refuse(said, f", which may mean a lag. {UNROLL} If there is none, give the edge a lag of 0.")
+        return lag
 
     def _require_harmless(self, said: Said, ends: Ends) -> None:
         if said.key in known.LOOKS or said.key in (*_FLAGS, "arrowhead", "arrowtail") or self._is_as_written(said):
@@ -159,7 +157,7 @@ class _Reading:
             remark = self._is_note(said) and not self._key_in_doubt(said)
             if ends != "<->" and not (remark and self.typed):
                 mend = (
-                    SAY_KIND if remark else f"Remove {said.written}, and list each hidden common cause as an edge <->."
+                    _SAY_KIND if remark else f"Remove {said.written}, and list each hidden common cause as an edge <->."
                 )
                 raise self.refuse(said, f", which leaves its kind or direction in doubt. {mend}")
         elif not (self._is_note(said) or known.OTHER_EDGE.search(said.key) or self._says_nothing(said)):
@@ -192,14 +190,47 @@ class _Reading:
         return self.typed or said.value in known.INFLUENCES or said.value.startswith("http")
 
 
-def edge_of(link: Link, first: str, second: str, explicit: bool) -> ReadEdge:
-    if link.ends == "-->" and all(map(_is_plain, link.attributes)):
-        return ReadEdge("-->")
-    return _Reading(link, first, second, explicit).edge()
+# An edge with the names of its two nodes, and its place.
+_Named = tuple[str, str, ReadEdge, Location | None]
 
 
-def _is_plain(attribute: tuple[object, object]) -> bool:
-    """A short cut for the commonest attributes: numbers under a key that passes every number."""
-    key, value = attribute
-    is_number = isinstance(value, int | float) or (isinstance(value, str) and number_in(value) is not None)
-    return value is None or (is_number and key in ("weight", "Weight", "score", "Score", "beta", "penwidth"))
+def read_edges(sketch: Sketch, names: Mapping[Hashable, str]) -> list[_Named]:
+    """Most edges of a large graph have the same attributes but for their weights, so those are read once."""
+    read: dict[Hashable, ReadEdge] = {}
+    kinds: dict[tuple[str, str], Ends | None] = {}
+    edges = []
+    for link in sketch.links:
+        a, b = names[link.first], names[link.second]
+        key = (link.ends, *[(str(k), str(v)) for k, v in link.attributes if not _is_weight(k, v)])
+        if (edge := read.get(key)) is None:
+            edge = read[key] = ReadEdge(link, a, b, sketch.explicit)
+        if sketch.strict and kinds.setdefault((a, b), edge.ends) != edge.ends:
+            raise refusal(
+                link.place,
+                f"The edge between {a} and {b} comes twice, of two kinds, and in a strict graph the two are one edge. "
+                "Remove the word strict to keep both, or remove one of them.",
+            )
+        edges.append((a, b, edge, link.place))
+    return edges
+
+
+def _is_weight(key: object, value: object) -> bool:
+    return key in ("weight", "Weight", "score", "Score", "beta", "penwidth") and number_in(str(value)) is not None
+
+
+def edge_doubts(edges: list[_Named], hidden: Collection[str], explicit: bool) -> Iterator[Doubt]:
+    """Between measured nodes a dashed arrow, or a second one that looks different, often stands for confounding."""
+    seen: dict[tuple[str, str], ReadEdge] = {}
+    for a, b, edge, place in edges:
+        if edge.ends not in ("-->", "<--") or edge.typed or edge.lag or a in hidden or b in hidden:
+            continue
+        pair = (a, b) if edge.ends == "-->" else (b, a)
+        twin = seen.setdefault(pair, edge)
+        if edge.broken_line and not explicit:
+            message = (
+                f"The edge between {a} and {b} has {edge.broken_line}, which often means confounding or a hidden node. "
+                f"{_SAY_KIND} If {pair[0]} is hidden, mark it latent (or pass latent=, or --latent)."
+            )
+            yield Doubt(pair, place, message)
+        elif twin.looks != edge.looks:
+            yield Doubt(pair, place, f"The edge between {a} and {b} comes twice, drawn in two ways. {_SAY_KIND}")

@@ -3,11 +3,12 @@
 import re
 import unicodedata
 
-from doalg.errors import GraphError
 from doalg.formats import matrices
 from doalg.formats.cells import SheetRow
+from doalg.formats.meaning import understand
 from doalg.formats.sketch import Link, Sketch
 from doalg.formats.vocabulary import BLANKS, number_in
+from doalg.graph.mixed import MixedGraph, refusal
 
 _ENDS = (
     ("from", "to"),
@@ -35,11 +36,12 @@ def _with_row_names(header: SheetRow, body: list[SheetRow]) -> SheetRow:
     return header._replace(cells=["", *header.cells]) if named else header
 
 
-def _edge_list(body: list[SheetRow], cause: int, effect: int, header: list[str]) -> Sketch:
+def _edge_list(body: list[SheetRow], cause: int, effect: int, header: list[str]) -> MixedGraph:
     """Each column but the two ends is an attribute. A first column with no name holds the rows' own names."""
     keys = {i: name or ("row" if i == 0 else f"column {i + 1}") for i, name in enumerate(header)}
     del keys[cause], keys[effect]
-    sketch = Sketch(naming="keys")
+    sketch = Sketch(names={})
+    names: dict[str, SheetRow] = {}
     for row in body:
         if row.cells == header:
             raise row.line.error(
@@ -56,60 +58,58 @@ def _edge_list(body: list[SheetRow], cause: int, effect: int, header: list[str])
                 f"{first} means no node, and can stand only as the effect. If it is a node's name, choose another."
             )
         attributes = [(key, row.at(i)) for i, key in keys.items()]
+        names.setdefault(first, row)
         if second in BLANKS:
             sketch.describe(first, [pair for pair in attributes if pair[0] not in ("x", "y")], row.line)
         else:
-            sketch.describe(first, ())
-            sketch.describe(second, ())
+            names.setdefault(second, row)
             sketch.links.append(Link(first, second, "-->", attributes, row.line))
-    _require_one_spelling(list(map(str, sketch.nodes)))
-    return sketch
+    _require_one_spelling(names)
+    return understand(sketch)
 
 
-def _require_one_spelling(names: list[str]) -> None:
+def _require_one_spelling(names: dict[str, SheetRow]) -> None:
     """An edge list declares no nodes, so a slip would make two of one. Symbols such as X and x may both be meant."""
     spellings: dict[str, str] = {}
-    for name in dict.fromkeys(names):
+    for name, row in names.items():
         key = " ".join(unicodedata.normalize("NFKC", name).casefold().split()).rstrip(".")
         if (other := spellings.setdefault(key, name)) != name and len(key) > 2:
-            raise GraphError(
+            raise refusal(
+                row.line,
                 f"The table has both {other!r} and {name!r}. Spell them alike if they are one node, "
-                "and less alike if they are two."
+                "and less alike if they are two.",
             )
 
 
-def _require_titles(above: list[SheetRow], sketch: Sketch) -> None:
-    """Sorting a sheet can leave edges above its header."""
-    for row in above:
-        if len(row.cells) > 1 and any(cell in sketch.nodes for cell in row.cells):
-            raise row.line.error("This row names a node, but it stands above the header. Move it below, or remove it.")
-
-
-def _listed_edges(table: list[SheetRow]) -> Sketch | None:
-    # A title or notes may stand above the header.
+def _listed_edges(table: list[SheetRow]) -> MixedGraph | None:
+    # A title or notes may stand above the header. Sorting a sheet can leave edges there too.
     for below, header in enumerate(table[:_HEADER_WITHIN], 1):
         for cause, effect in _ENDS:
             if {cause, effect} <= set(_columns(header)) and not matrices.is_square(header, table[below:]):
                 columns = _columns(header := _with_row_names(header, table[below:]))
-                sketch = _edge_list(table[below:], columns.index(cause), columns.index(effect), header.cells)
-                _require_titles(table[: below - 1], sketch)
-                return sketch
+                graph = _edge_list(table[below:], columns.index(cause), columns.index(effect), header.cells)
+                for row in table[: below - 1]:
+                    if len(row.cells) > 1 and not set(row.cells).isdisjoint(graph.nodes):
+                        raise row.line.error(
+                            "This row names a node, but it stands above the header. Move it below, or remove it."
+                        )
+                return graph
     return None
 
 
-def read(table: list[SheetRow], rows: str | None) -> Sketch:
+def read(table: list[SheetRow], rows: str | None) -> MixedGraph:
     if not table:
-        return Sketch()
-    if (sketch := _listed_edges(table)) is None:
-        for below, header in enumerate(table[:_HEADER_WITHIN], 1):
-            if matrices.is_square(header, table[below:]):
-                return matrices.read(header, table[below:], rows)
-        # Only a first row whose names come again is surely an edge, and not a header in other words.
-        later = {cell for row in table[1:] for cell in row.cells}
-        if any(len(row.cells) != 2 for row in table) or not later.intersection(table[0].cells) - {"0", "1"}:
-            raise table[0].line.error(
-                "This is neither an edge list nor a square matrix. An edge list needs the header from,to "
-                f"(or cause,effect). {matrices.SHAPE}"
-            )
-        sketch = _edge_list(table, 0, 1, ["", ""])
-    return sketch
+        return MixedGraph()
+    if graph := _listed_edges(table):
+        return graph
+    for below, header in enumerate(table[:_HEADER_WITHIN], 1):
+        if matrices.is_square(header, table[below:]):
+            return matrices.read(header, table[below:], rows)
+    # Only a first row whose names come again is surely an edge, and not a header in other words.
+    later = {cell for row in table[1:] for cell in row.cells}
+    if any(len(row.cells) != 2 for row in table) or not later.intersection(table[0].cells) - {"0", "1"}:
+        raise table[0].line.error(
+            "This is neither an edge list nor a square matrix. An edge list needs the header from,to "
+            f"(or cause,effect). {matrices.SHAPE}"
+        )
+    return _edge_list(table, 0, 1, ["", ""])

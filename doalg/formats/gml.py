@@ -7,13 +7,14 @@ import networkx as nx
 
 from doalg import limits
 from doalg.errors import ParseError
+from doalg.formats.meaning import understand
 from doalg.formats.networks import from_networkx
-from doalg.formats.sketch import Sketch
+from doalg.graph.mixed import MixedGraph
 
 _BRACKETS = re.compile(r'"[^"]*+"|#.*|(\[)|(\])')
 
 
-def read(text: str) -> Sketch:
+def read(text: str) -> MixedGraph:
     depth = 0
     for opens, closes in _BRACKETS.findall(text):
         depth += len(opens) - len(closes)
@@ -25,5 +26,5 @@ def read(text: str) -> Sketch:
     except Exception as error:  # On a damaged file networkx raises errors of many kinds, its own and Python's.
         raise ParseError(f"This is not valid GML: {error!s:.200}.") from None
     sketch = from_networkx(network)
-    sketch.naming = "labels"
-    return sketch
+    sketch.names = {node: str(said.get("label", said.get("name", node))) for node, said in network.nodes(data=True)}
+    return understand(sketch)

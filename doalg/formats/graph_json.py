@@ -4,7 +4,8 @@ from typing import Any
 
 from doalg.errors import ParseError, propose
 from doalg.expr.wire import field, parse_json, require_version
-from doalg.graph.diagram import MARKS, Diagram, Parts
+from doalg.graph.diagram import MARKS, Diagram
+from doalg.graph.mixed import MixedEdge, MixedGraph
 from doalg.records import Json
 from doalg.syntax.graphs import position_of
 
@@ -37,7 +38,7 @@ def _position(name: str, value: Any) -> tuple[float, float]:
     return position
 
 
-def from_json(record: Json) -> Parts:
+def from_json(record: Json) -> MixedGraph:
     if unknown := sorted(map(str, record.keys() - {*_FIELDS, *_ENVELOPE})):
         raise ParseError(f"A graph in JSON has no field {unknown[0]!r:.40}. {propose(unknown[0], _FIELDS)}")
     if "version" in record:
@@ -50,8 +51,10 @@ def from_json(record: Json) -> Parts:
     known = set(nodes) if "nodes" in record else set().union(*directed, *bidirected)
     if strays := sorted(map(str, set(positions).union(*directed, *bidirected, *marked) - known)):
         raise ParseError(f"{strays[0]} is not among the graph's nodes. {propose(strays[0], known)}")
-    return Parts(nodes, directed, bidirected, dict(zip(MARKS, marked, strict=True)), positions)
+    edges: list[MixedEdge] = [(a, "-->", b, None) for a, b in directed]
+    edges += [(a, "<->", b, None) for a, b in bidirected]
+    return MixedGraph(nodes, edges, dict(zip(MARKS, marked, strict=True)), positions)
 
 
-def read(text: str) -> Parts:
+def read(text: str) -> MixedGraph:
     return from_json(parse_json(text))

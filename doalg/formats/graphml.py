@@ -10,7 +10,10 @@ from xml.parsers import expat
 from doalg import limits
 from doalg.errors import ParseError
 from doalg.formats.line_based import SourceLine
-from doalg.formats.sketch import MOST_ATTRIBUTES, Attributes, Link, Remark, Sketch, refusal
+from doalg.formats.meaning import understand
+from doalg.formats.sketch import MOST_ATTRIBUTES, Link, Sketch
+from doalg.formats.vocabulary import Attributes, said_in
+from doalg.graph.mixed import MixedGraph, refusal
 
 # For each of yEd's elements, what its attributes are called in DOT.
 _YED = {
@@ -45,7 +48,8 @@ class _Document:
         try:
             parser.Parse(text.lstrip(), True)
         except (expat.ExpatError, ValueError) as error:
-            raise ParseError(f"This is not valid GraphML: {error!s:.200}.") from None
+            place = self._numbered(parser.CurrentLineNumber + skipped)
+            raise place.error(f"This is not valid GraphML: {error!s:.200}.") from None
         self.root = builder.close()
         self.keys = {key.get("id"): key for key in self.root.findall("key")}
         limits.require(len(self.keys), MOST_ATTRIBUTES, "keys")
@@ -59,7 +63,10 @@ class _Document:
         }
 
     def line(self, element: Element) -> SourceLine:
-        number = min(self.numbers[element], len(self.lines))
+        return self._numbered(self.numbers[element])
+
+    def _numbered(self, number: int) -> SourceLine:
+        number = min(number, len(self.lines))
         return SourceLine("GraphML", number, self.lines[number - 1][:200].strip())
 
     def required(self, element: Element, name: str) -> str:
@@ -99,7 +106,7 @@ class _Document:
                     yield "dir", "both"
 
 
-def read(text: str) -> Sketch:
+def read(text: str) -> MixedGraph:
     document = _Document(text)
     if document.root.tag != "graphml":
         raise document.line(document.root).error(
@@ -110,7 +117,7 @@ def read(text: str) -> Sketch:
             f"This GraphML holds {len(graphs)} graphs, side by side or nested. Save one graph, without groups."
         )
     graph = graphs[0]
-    sketch = Sketch(remarks=[Remark(document.attributes(graph, "id", "edgedefault"), document.line(graph))])
+    sketch = Sketch(said=said_in(document.attributes(graph, "id", "edgedefault"), document.line(graph)))
     for element in graph:
         place = document.line(element)
         if element.tag not in ("node", "edge", "data", "desc"):
@@ -125,6 +132,4 @@ def read(text: str) -> Sketch:
             said = document.attributes(element, "id", "source", "target", "directed")
             directed = element.get("directed", str(graph.get("edgedefault") == "directed")).lower() in ("true", "1")
             sketch.links.append(Link(a, b, "-->" if directed else "---", said, place))
-            sketch.describe(a, ())
-            sketch.describe(b, ())
-    return sketch
+    return understand(sketch)

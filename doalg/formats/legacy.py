@@ -8,7 +8,9 @@ from urllib.parse import unquote
 from doalg import limits
 from doalg.errors import ParseError
 from doalg.formats.line_based import SourceLine, lines_of
+from doalg.formats.meaning import understand
 from doalg.formats.sketch import Link, Sketch
+from doalg.graph.mixed import MixedGraph
 from doalg.syntax.graphs import position_of
 
 _NODE = re.compile(r"(.+?) ([0-9]+|[EOAU]{1,4})(?: @(\S+))?")
@@ -41,14 +43,14 @@ def _matrix(rows: list[SourceLine], nodes: list[str]) -> list[Link]:
     return edges
 
 
-def read(text: str) -> Sketch:
+def read(text: str) -> MixedGraph:
     lines = lines_of(text, "DAGitty code of the older kind")
     if not (count := next((i for i, (a, b) in enumerate(pairwise(lines), 1) if b.number > a.number + 1), 0)):
         raise ParseError(
             "This looks like DAGitty code of the older kind, without the blank line between its nodes and its edges. "
             'Add that line or, in graph text, write arrows, and quotes around a name with spaces: "Dose 1" -> Y.'
         )
-    sketch = Sketch(naming="keys", explicit=True)
+    sketch = Sketch(names={}, explicit=True)
     nodes: dict[str, None] = {}
     for line in lines[:count]:
         if not (node := _NODE.fullmatch(" ".join(line.text.split()))) or (node[3] and not position_of(node[3])):
@@ -58,9 +60,9 @@ def read(text: str) -> Sketch:
         sketch.describe(name, [*marks, ("graphics", position_of(node[3] or ""))], line)
     if all(re.fullmatch(r"[01\s]+", line.text) for line in lines[count:]):
         sketch.links = _matrix(lines[count:], list(nodes))
-        return sketch
+        return understand(sketch)
     lists = [(line, _names(line, nodes)) for line in lines[count:]]
     edges = {(names[0], child): line for line, names in lists for child in names[1:]}
     # Each of two nodes lists the other when they share a hidden cause.
     sketch.links = [Link(a, b, "<->" if (b, a) in edges else "-->", place=line) for (a, b), line in edges.items()]
-    return sketch
+    return understand(sketch)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from typing import NamedTuple
 
-from doalg.errors import ParseError, propose
+from doalg.errors import DoalgError, ParseError, listed, propose
 
 
 class SourceLine(NamedTuple):
@@ -12,11 +12,10 @@ class SourceLine(NamedTuple):
     number: int
     text: str
 
-    def __str__(self) -> str:
-        return f"In the {self.form}, line {self.number}:\n  {self.text[:100]}"
-
-    def error(self, mend: str) -> ParseError:
-        return ParseError(f"{self}\n{mend}")
+    def error(self, message: str, kind: type[DoalgError] = ParseError) -> DoalgError:
+        error = kind(f"In the {self.form}, line {self.number}:\n  {self.text[:100]}\n{message}")
+        error.line = self.number
+        return error
 
     def skip(self) -> None:
         """Pass over a title or a note, but not over an edge."""
@@ -34,3 +33,20 @@ def lines_of(text: str, form: str) -> list[SourceLine]:
     """The lines that are neither blank nor comments, stripped."""
     stripped = enumerate(map(str.strip, text.split("\n")), 1)
     return [SourceLine(form, number, line) for number, line in stripped if line and not line.startswith("#")]
+
+
+def sections_of(text: str, form: str, heading: str, *needed: str) -> dict[str, list[SourceLine]]:
+    """The lines under each that matches `heading`, by that line in lower case. Those above the first are under ""."""
+    sections: dict[str, list[SourceLine]] = {"": []}
+    title = ""
+    for line in lines_of(text, form):
+        if not re.fullmatch(heading, line.text):
+            sections[title].append(line)
+        elif (title := " ".join(line.text.lower().split())) in sections:
+            raise line.error("This section comes twice, as if a second graph starts here. Keep one graph in a file.")
+        else:
+            line.skip()
+            sections[title] = []
+    if any(title.lower() not in sections for title in needed):
+        raise ParseError(f"A {form} needs the lines {listed(needed)}, each on its own.")
+    return sections

@@ -3,12 +3,14 @@
 import math
 import re
 from itertools import zip_longest
-from typing import NamedTuple
 
 from doalg import limits
 from doalg.formats.cells import SheetRow
-from doalg.formats.sketch import Link, Sketch, refusal
+from doalg.formats.line_based import SourceLine
+from doalg.formats.meaning import understand
+from doalg.formats.sketch import Link, Sketch
 from doalg.formats.vocabulary import number_in
+from doalg.graph.mixed import MixedGraph, refusal
 
 SHAPE = "A matrix needs a header of distinct names, and under it one row of numbers for each name and nothing else."
 _CELLS = {"": 0.0, "0": 0.0, "1": 1.0, "false": 0.0, "true": 1.0}
@@ -17,15 +19,6 @@ _SAY_ROWS = (
     'Say which the rows are: rows="causes" (--rows causes), as in NOTEARS, networkx and bnlearn, '
     'or rows="effects" (--rows effects), as in LiNGAM and pcalg.'
 )
-
-
-class _Entry(NamedTuple):
-    """A cell that is not zero, with the names of its row and its column."""
-
-    down: str
-    across: str
-    value: float
-    row: SheetRow
 
 
 def _value(cell: str) -> float | None:
@@ -50,8 +43,8 @@ def is_square(header: SheetRow, body: list[SheetRow]) -> bool:
     return 2 * sum(_value(row.at(1)) is not None for row in body) > len(body)
 
 
-def _entries(header: SheetRow, body: list[SheetRow]) -> list[_Entry]:
-    """Rows may be named, numbered or neither."""
+def _entries(header: SheetRow, body: list[SheetRow]) -> dict[tuple[str, str], tuple[float, SourceLine]]:
+    """The cells that are not zero, by the names of their row and column. Rows may be named, numbered or neither."""
     names = header.cells[-len(body) :]
     labels = [row.cells[0] for row in body]
     named = len(header.cells) > len(names) or any(len(row.cells) > len(names) for row in body)
@@ -62,7 +55,7 @@ def _entries(header: SheetRow, body: list[SheetRow]) -> list[_Entry]:
     known = set(names)
     # Among zeros an empty cell is a missing value, by which LiNGAM's variants mean a hidden common cause.
     sparse = not any(cell and _value(cell) == 0 for row in body for cell in row.cells[named:])
-    entries: list[_Entry] = []
+    entries = {}
     for down, row in zip(labels if named and not numbered else names, body, strict=True):
         if down not in known:
             raise row.line.error(f"This row starts with {down[:30]!r}, which is no new name of a column. {SHAPE}")
@@ -78,30 +71,27 @@ def _entries(header: SheetRow, body: list[SheetRow]) -> list[_Entry]:
             if cell != "0" and (value := _value(cell)) != 0:
                 if value is None:
                     raise row.line.error(f"{cell[:30]!r} is no number. Write 1 for an edge and 0 for none.")
-                entries.append(_Entry(down, across, value, row))
+                entries[down, across] = value, row.line
         limits.require(len(entries), limits.EDGES, "edges")
     return entries
 
 
-def read(header: SheetRow, body: list[SheetRow], rows: str | None) -> Sketch:
+def read(header: SheetRow, body: list[SheetRow], rows: str | None) -> MixedGraph:
     entries = _entries(header, body)
-    cells = {(entry.down, entry.across) for entry in entries}
-    for down, across, _, row in entries:
-        if down != across and (across, down) in cells:
+    for (down, across), (_, line) in entries.items():
+        if down != across and (across, down) in entries:
             raise refusal(
-                row.line,
+                line,
                 f"The matrix joins {down} and {across} both ways, which is an undirected edge or a cycle, or end marks "
                 "as causal-learn and pcalg write them. Keep one entry for each edge, or give an edge list.",
             )
     if rows is None:
         if len(header.cells) > len(body) and _EFFECTS_FIRST.match(header.cells[0]):
             raise refusal(header.line, f"The corner, {header.cells[0]!r:.40}, may call the rows effects. {_SAY_ROWS}")
-        if weight := next((entry for entry in entries if entry.value != 1), None):
-            message = f"This matrix holds weights, such as {weight.value:g}, and those are written both ways round."
-            raise refusal(weight.row.line, f"{message} {_SAY_ROWS}")
-    links = [
-        Link(down, across, "<--" if rows == "effects" else "-->", (), row.line) for down, across, _, row in entries
-    ]
-    sketch = Sketch.of(header.cells[-len(body) :], links)
-    sketch.rows = "given" if rows else "assumed"
-    return sketch
+        for weight, line in entries.values():
+            if weight != 1:
+                message = f"This matrix holds weights, such as {weight:g}, and those are written both ways round."
+                raise refusal(line, f"{message} {_SAY_ROWS}")
+    links = [Link(*pair, "<--" if rows == "effects" else "-->", (), line) for pair, (_, line) in entries.items()]
+    graph = understand(Sketch({name: [] for name in header.cells[-len(body) :]}, links))
+    return graph._replace(rows="given" if rows else "assumed")

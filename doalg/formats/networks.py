@@ -1,13 +1,15 @@
 """To and from networkx, with what it keeps of DOT, GraphML and GML."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any
-
-import networkx as nx
+from typing import TYPE_CHECKING, Any
 
 from doalg.errors import GraphError
-from doalg.formats.sketch import Link, Remark, Sketch
+from doalg.formats.sketch import Link, Sketch
+from doalg.formats.vocabulary import said_in
 from doalg.graph.diagram import Diagram
+
+if TYPE_CHECKING:
+    import networkx as nx
 
 _Pairs = Iterator[tuple[object, object]]
 # Where networkx keeps the defaults of a DOT file, and those of a GraphML file.
@@ -28,7 +30,7 @@ def from_networkx(graph: Any) -> Sketch:
         scope: {key: value for name in names for key, value in _section(own.pop(name, None)).items()}
         for scope, names in _DEFAULTS.items()
     }
-    sketch = Sketch(remarks=[Remark([*own.items(), *defaults["graph"].items()])])
+    sketch = Sketch(said=said_in([*own.items(), *defaults["graph"].items()], None))
     for node, said in graph.nodes(data=True):
         sketch.describe(node, list(_node_attributes(defaults["node"] | said)))
     # yEd leaves out the arrows that it does not draw. Other programs leave out all of them.
@@ -81,6 +83,8 @@ def _edge_attributes(said: Mapping[str, Any], arrows_drawn: bool) -> _Pairs:
 
 
 def to_networkx(graph: Diagram) -> "nx.DiGraph[str]":
+    import networkx as nx
+
     network: nx.DiGraph[str] = nx.DiGraph()
     for name in graph.nodes:
         network.add_node(name, observed="no" if name in graph.latent else "yes")

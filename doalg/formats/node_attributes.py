@@ -1,14 +1,14 @@
 """What a node's attributes say about its marks, above all whether it is hidden, and about its position."""
 
 import re
-from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from difflib import get_close_matches
 
-from doalg.errors import GraphError, listed
+from doalg.errors import listed
 from doalg.formats import vocabulary as known
-from doalg.formats.sketch import Remark, refusal
-from doalg.formats.vocabulary import MARK_KEYS, OBSERVED_KEYS, TRUTHS, UNROLL, Said, said_in
+from doalg.formats.sketch import Sketch
+from doalg.formats.vocabulary import MARK_KEYS, OBSERVED_KEYS, TRUTHS, Said
+from doalg.graph.mixed import UNROLL, Doubt, Location, refusal
 from doalg.syntax.graphs import position_of
 
 _ROUND = ("circle", "ellipse", "oval", "doublecircle")
@@ -21,11 +21,10 @@ _SETTLE = 'If it is hidden, mark it latent (or pass latent=, or --latent). If it
 class ReadNode:
     """`hidden` is None until an attribute or a customary drawing decides it."""
 
-    def __init__(self, name: str, identifier: str, remarks: list[Remark]) -> None:
-        self.name, self.identifier = name, identifier
-        self.attributes = [said for remark in remarks for said in said_in(*remark)]
-        self.last = {said.key: said for said in self.attributes}
-        self.position = _position({key: value for remark in remarks for key, value in remark.attributes})
+    def __init__(self, name: str, identifier: str, attributes: list[Said], place: Location | None) -> None:
+        self.name, self.identifier, self.attributes, self.place = name, identifier, attributes, place
+        self.last = {said.key: said for said in attributes}
+        self.position = _position({said.written: said.text for said in attributes}) if attributes else None
         self.marks: set[str] = set()
         self.hidden: bool | None = None
         for said in self.attributes:
@@ -41,9 +40,6 @@ class ReadNode:
     def value(self, key: str) -> str:
         return self.last[key].value if key in self.last else ""
 
-    def refuse(self, said: Said, why: str) -> GraphError:
-        return refusal(said.place, f"The node {self.name} has {said}{why}")
-
     def _marks(self, said: Said) -> Iterator[tuple[str, bool]]:
         if said.key in MARK_KEYS or said.key in OBSERVED_KEYS:
             if said.value not in TRUTHS:
@@ -56,7 +52,8 @@ class ReadNode:
         elif said.key == "roles" or _is_role(said):
             yield from ((MARK_KEYS[role], True) for role in said.value.split(",") if role in MARK_KEYS)
         elif said.words & known.LAG_WORDS and TRUTHS.get(said.value) is not False:
-            raise self.refuse(said, f". {UNROLL} If this node is one of those, rename {said.written} to time.")
+            mend = f"If this node is one of those, rename {said.written} to time."
+            raise refusal(said.place, f"The node {self.name} has {said}. {UNROLL} {mend}")
 
 
 def _is_role(said: Said) -> bool:
@@ -71,43 +68,57 @@ def _draws_hidden(said: Said) -> bool:
     return said.key == "shape" and said.value == "point"
 
 
-def _position(attributes: Mapping[object, object]) -> tuple[float, float] | None:
+def _position(texts: dict[str, str]) -> tuple[float, float] | None:
     """Here y grows upwards, and in a diagram downwards, as it does under `graphics` and in yEd."""
-    if attributes.keys().isdisjoint(("graphics", "pos", "x")):
-        return None
-    if isinstance(graphics := attributes.get("graphics"), tuple):
-        return position_of(",".join(map(str, graphics)))
-    place = attributes.get("pos", (attributes.get("x"), attributes.get("y")))
-    text = ",".join(map(str, place)) if isinstance(place, Iterable) and not isinstance(place, str) else str(place)
-    found = position_of(text.strip('"!'))
-    return found and (found[0], found[1] if "shape_type" in attributes else 0 - found[1])
+    if "graphics" in texts:
+        return position_of(texts["graphics"])
+    found = position_of(texts.get("pos", f"{texts.get('x')},{texts.get('y')}").rstrip("!"))
+    return found and (found[0], found[1] if "shape_type" in texts else 0 - found[1])
 
 
-def require_no_doubt(nodes: Collection[ReadNode], count: int, explicit: bool) -> None:
-    """Refuse what may mean that a node is hidden, unless something else decides that.
-
-    `nodes` are those with attributes, of `count` in all. What every node shares sets none apart.
-    """
-    uses = Counter(pair for node in nodes for pair in {(said.key, said.value) for said in node.attributes})
-    data_keys = {key for key, value in uses if value not in TRUTHS}
+def node_doubts(nodes: Collection[ReadNode], sketch: Sketch) -> Iterator[Doubt]:
+    """What may mean that a node is hidden, where nothing decides that. What every node shares sets none apart."""
+    users: dict[tuple[str, str], dict[str, None]] = {}
     for node in nodes:
-        if node.hidden is None:
-            for said in node.attributes:
-                _require_no_slip(node, said)
-                shared = uses[said.key, said.value] == count
-                if _speaks_of_hiding(node, said, explicit):
-                    raise node.refuse(said, f", which may mean that it is hidden. {_SETTLE}")
-                if not shared and _is_unknown_class(said, data_keys, explicit):
-                    rename = f"If {said.written} has no bearing on that, rename it to note_{said.written:.40}."
-                    raise node.refuse(said, f", which may mean that it is hidden. {_SETTLE} {rename}")
-    if not explicit:
-        _require_plain_looks(nodes, count, uses)
+        for said in node.attributes:
+            users.setdefault((said.key, said.value), {})[node.name] = None
+    data_keys = {key for key, value in users if value not in TRUTHS}
+    # Where any node is said to be hidden or measured, a file has no need to say so by a name or by common looks.
+    silent = not sketch.explicit and all(node.hidden is None for node in nodes)
+    everyone = {node.name for node in nodes}
+    for node in nodes:
+        for said in node.attributes if node.hidden is None else ():
+            alike = users[said.key, said.value]
+            apart = not sketch.explicit and len(alike) < len(nodes)
+            settlers: Collection[str] = [node.name]
+            if meant := _meant_mark(said):
+                why = f", but {said.written} is not a mark. Did you mean {meant[0]}?"
+            elif _speaks_of_hiding(node, said, sketch.explicit):
+                why = f", which may mean that it is hidden. {_SETTLE}"
+            elif apart and _is_unknown_class(said, data_keys):
+                rename = f"If {said.written} has no bearing on that, rename it to note_{said.written:.40}."
+                why = f", which may mean that it is hidden. {_SETTLE} {rename}"
+            elif apart and not node.marks and (_is_rare_look(said) or (silent and _is_common_look(said))):
+                others = listed(alike) if len(alike) < 100 else f"{len(alike)} nodes"
+                why = f". That sets {others} apart, as some tools do a hidden node. {_SETTLE}"
+                settlers = settlers if _is_rare_look(said) else everyone
+            else:
+                continue
+            yield Doubt(settlers, said.place, f"The node {node.name} has {said}{why}")
+    # A node without a shape is drawn round, and in a path diagram that is what a hidden node is among boxes.
+    among_boxes = 2 * sum(node.value("shape") in _BOXES and not node.marks for node in nodes) > len(nodes)
+    for node in nodes if silent else ():
+        if node.name not in sketch.declared and known.HIDDEN_LABEL.search(node.name.lower()):
+            hint = f"The name {node.name} suggests a hidden node, but no node is marked as one."
+            yield Doubt(everyone, node.place, f"{hint} {_SETTLE}")
+        elif among_boxes and not (node.value("shape") or node.marks):
+            hint = f"Most nodes are boxes, and {node.name} is round, as a hidden node often is."
+            yield Doubt(everyone, node.place, f"{hint} {_SETTLE}")
 
 
-def _require_no_slip(node: ReadNode, said: Said) -> None:
+def _meant_mark(said: Said) -> list[str]:
     could_be_mark = said.key not in MARK_KEYS and said.value.isalpha() and said.value in TRUTHS
-    if could_be_mark and (meant := get_close_matches(said.key, [*MARK_KEYS, "observed"], 1, 0.8)):
-        raise node.refuse(said, f", but {said.written} is not a mark. Did you mean {meant[0]}?")
+    return get_close_matches(said.key, [*MARK_KEYS, "observed"], 1, 0.8) if could_be_mark else []
 
 
 def _speaks_of_hiding(node: ReadNode, said: Said, explicit: bool) -> bool:
@@ -121,25 +132,13 @@ def _speaks_of_hiding(node: ReadNode, said: Said, explicit: bool) -> bool:
     return said.value in known.ABSENCES or bool(known.HIDING.search(said.value))
 
 
-def _is_unknown_class(said: Said, data_keys: Collection[str], explicit: bool) -> bool:
+def _is_unknown_class(said: Said, data_keys: Collection[str]) -> bool:
     """Whether it sorts nodes into classes that doalg does not know. Other attributes are data about a variable."""
-    if explicit or said.key in MARK_KEYS or said.key in known.LOOKS:
+    if said.key in MARK_KEYS or said.key in known.LOOKS:
         return False
     if _is_role(said):
         return not (said.value in known.PLAIN_ROLES or said.value in MARK_KEYS or said.value in known.KINDS)
     return said.key not in data_keys and not said.words & (known.NOTE_WORDS | known.TIME_WORDS | OBSERVED_KEYS)
-
-
-def _require_plain_looks(nodes: Collection[ReadNode], count: int, uses: Counter[tuple[str, str]]) -> None:
-    """causal-learn draws a hidden node square, path diagrams draw it round, and others grey or not at all."""
-    open_nodes = [node for node in nodes if node.hidden is None and not node.marks]
-    # Where a file says which nodes are hidden, it has no need to say so by a round shape or a colour.
-    silent = all(node.hidden is None for node in nodes)
-    for node in open_nodes:
-        for said in node.attributes:
-            if uses[said.key, said.value] < count and (_is_rare_look(said) or (silent and _is_common_look(said))):
-                alike = listed(other.name for other in open_nodes if other.value(said.key) == said.value)
-                raise node.refuse(said, f". That sets {alike} apart, as some tools do a hidden node. {_SETTLE}")
 
 
 def _is_rare_look(said: Said) -> bool:
@@ -152,18 +151,3 @@ def _is_common_look(said: Said) -> bool:
     if said.key in ("shape", "shapetype"):
         return said.value in _ROUND
     return said.key in _COLOUR_KEYS and bool(_GREY.search(said.value))
-
-
-def require_no_hint(nodes: Mapping[str, ReadNode], names: Collection[str], declared: Collection[object]) -> None:
-    """Where a file says of no node whether it is hidden, a name may say so, or a lack of the others' shape."""
-    if any(node.hidden is not None for node in nodes.values()):
-        return
-    for name in names:
-        if name not in declared and known.HIDDEN_LABEL.search(name.lower()):
-            raise GraphError(f"The name {name} suggests a hidden node, but no node is marked as one. {_SETTLE}")
-    # A node without a shape is drawn round, and in a path diagram that is what a hidden node is among boxes.
-    boxes = [node for node in nodes.values() if node.value("shape") in _BOXES and not node.marks]
-    for name in names if 2 * len(boxes) > len(names) else ():
-        if name not in nodes or not (nodes[name].value("shape") or nodes[name].marks):
-            place = boxes[0].last["shape"].place
-            raise refusal(place, f"Most nodes are boxes, and {name} is round, as a hidden node often is. {_SETTLE}")

@@ -4,26 +4,23 @@ from collections.abc import Callable
 from typing import Any
 
 from doalg.errors import GraphError
-from doalg.formats.sketch import Link, Remark, Sketch
-from doalg.formats.vocabulary import UNROLL
-
-
-def _network(graph: Any) -> Sketch:
-    from doalg.formats.networks import from_networkx
-
-    return from_networkx(graph)
+from doalg.formats.meaning import understand
+from doalg.formats.networks import from_networkx
+from doalg.formats.sketch import Link, Sketch
+from doalg.formats.vocabulary import said_in
+from doalg.graph.mixed import UNROLL, MixedGraph
 
 
 def _networkx(graph: Any) -> Sketch:
     """Another library's subclass may keep hidden nodes, or more edges, in fields of its own."""
-    sketch = _network(graph)
+    sketch = from_networkx(graph)
     fields = [(name, value) for name, value in vars(graph).items() if isinstance(value, list | tuple | set | frozenset)]
-    sketch.remarks.append(Remark(fields))
+    sketch.said += said_in(fields, None)
     return sketch
 
 
 def _dowhy(graph: Any) -> Sketch:
-    sketch = _network(graph._graph)
+    sketch = from_networkx(graph._graph)
     sketch.mark("exposure", graph.treatment_name)
     sketch.mark("outcome", graph.outcome_name)
     return sketch
@@ -31,7 +28,7 @@ def _dowhy(graph: Any) -> Sketch:
 
 def _pgmpy(graph: Any) -> Sketch:
     # Before version 1.1 pgmpy kept hidden nodes in this set alone, and not among the nodes' roles.
-    sketch = _network(graph)
+    sketch = from_networkx(graph)
     sketch.mark("latent", graph.latents)
     return sketch
 
@@ -48,7 +45,7 @@ def _pgmpy_dynamic(graph: Any) -> Sketch:
 
 def _y0(graph: Any) -> Sketch:
     # What y0 calls undirected edges are bidirected ones.
-    sketch = _network(graph.directed)
+    sketch = from_networkx(graph.directed)
     for node, said in graph.undirected.nodes(data=True):
         sketch.describe(node, list(said.items()))
     sketch.links += [Link(a, b, "<->", list(said.items())) for a, b, said in graph.undirected.edges(data=True)]
@@ -60,11 +57,7 @@ def _agrum(graph: Any, name_of: Callable[[int], str | None]) -> Sketch:
     links = [Link(names[a], names[b]) for a, b in graph.arcs()]
     if hasattr(graph, "edges"):
         links += [Link(names[a], names[b], "---") for a, b in sorted(graph.edges())]
-    return Sketch.of(names.values(), links)
-
-
-def _agrum_graph(graph: Any) -> Sketch:
-    return _agrum(graph, getattr(graph, "nameFromId", str))
+    return Sketch({name: [] for name in names.values()}, links)
 
 
 def _agrum_causal(model: Any) -> Sketch:
@@ -74,7 +67,7 @@ def _agrum_causal(model: Any) -> Sketch:
 
 
 def _of_class(kind: str) -> Callable[[Any], Sketch]:
-    return lambda graph: Sketch(remarks=[Remark([("class", kind)])])
+    return lambda graph: Sketch(said=said_in([("class", kind)], None))
 
 
 _READERS: dict[str, Callable[[Any], Sketch]] = {
@@ -91,20 +84,20 @@ _READERS: dict[str, Callable[[Any], Sketch]] = {
     "y0.NxMixedGraph": _y0,
     "pyagrum.CausalModel": _agrum_causal,
     "pyagrum.DAGmodel": lambda network: _agrum(network, lambda node: network.variable(node).name()),
-    "pyagrum.DiGraph": _agrum_graph,
+    "pyagrum.DiGraph": lambda graph: _agrum(graph, getattr(graph, "nameFromId", str)),
     "pyagrum.PAG": _of_class("pag"),
 }
 
 
-def read(source: object) -> Sketch:
+def read(source: object) -> MixedGraph:
     for kind in type(source).__mro__:
         if reader := _READERS.get(f"{kind.__module__.partition('.')[0].lower()}.{kind.__name__}"):
-            return reader(source)
+            return understand(reader(source))
     if isinstance(source, list | tuple | set | frozenset):
         for edge in source:
             if not isinstance(edge, tuple | list) or [isinstance(name, str) for name in edge] != [True, True]:
                 raise GraphError(f'An edge is two names, as in ("X", "Y"), but found {edge!r:.40}.')
-        return Sketch.of((), [Link(a, b) for a, b in source])
+        return understand(Sketch(links=[Link(a, b) for a, b in source]))
     raise GraphError(
         f"Cannot make a graph from {type(source).__name__}. Give graph text, a list of edges, "
         "or a graph of networkx, DoWhy, pgmpy, y0 or pyAgrum."

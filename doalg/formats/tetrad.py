@@ -2,10 +2,11 @@
 
 import re
 
-from doalg.errors import ParseError
-from doalg.formats.line_based import SourceLine, lines_of
-from doalg.formats.sketch import Link, Remark, Sketch
-from doalg.formats.vocabulary import ARROWS
+from doalg.formats.line_based import sections_of
+from doalg.formats.meaning import understand
+from doalg.formats.sketch import Link, Sketch
+from doalg.formats.vocabulary import ARROWS, said_in
+from doalg.graph.mixed import MixedGraph
 
 _ARROW = re.compile(r"\s([-<o]-[->o])\s")
 _NUMBER = re.compile(r"^[0-9]+\.\s+")
@@ -16,26 +17,9 @@ _BRACKETS = {"()": "latent", "[]": "selected"}
 _PAG = [("class", "pag")]
 
 
-def _sections(text: str) -> dict[str, list[SourceLine]]:
-    sections: dict[str, list[SourceLine]] = {"": []}
-    section = sections[""]
-    for line in lines_of(text, "Tetrad graph"):
-        heading = " ".join(line.text.lower().split())
-        if heading in sections:
-            raise line.error("A second graph starts here. Keep one graph in a file.")
-        if heading.endswith(":"):
-            line.skip()
-            section = sections[heading] = []
-        else:
-            section.append(line)
-    if not {"graph nodes:", "graph edges:"} <= sections.keys():
-        raise ParseError('A Tetrad graph needs the lines "Graph Nodes:" and "Graph Edges:", each on its own.')
-    return sections
-
-
-def read(text: str) -> Sketch:
-    sections = _sections(text)
-    sketch = Sketch(naming="keys", explicit=True)
+def read(text: str) -> MixedGraph:
+    sections = sections_of(text, "Tetrad graph", ".*:", "Graph Nodes:", "Graph Edges:")
+    sketch = Sketch(names={}, explicit=True)
     names: dict[str, str] = {}
     for line in sections.pop("graph nodes:"):
         for written in filter(None, map(str.strip, re.split("[;,]", line.text))):
@@ -50,17 +34,15 @@ def read(text: str) -> Sketch:
         first, arrow, second = pieces
         if second not in names:
             if _OF_A_PAG.search(second):
-                sketch.remarks.append(Remark(_PAG, line))
+                sketch.said += said_in(_PAG, line)
             second, rest = re.split(r"(?= \[| (?:dd|nl|pd|pl)\b|$)", second, maxsplit=1)
             if not _RESAMPLED.fullmatch(rest.strip()):
                 raise line.error(f"doalg does not know what {rest.strip()!r:.40} says about this edge. Remove it.")
         a, b = (names[line.node(name, names)] for name in (first, second))
         sketch.links.append(Link(a, b, ARROWS[arrow], place=line))
     for heading, lines in sections.items():
-        if lines and "underline" in heading:
-            sketch.remarks.append(Remark(_PAG, lines[0]))
-        elif lines:
-            sketch.remarks.append(Remark([(heading.rstrip(":"), lines[0].text)], lines[0]))
+        if lines:
+            sketch.said += said_in(_PAG if "underline" in heading else [(heading.rstrip(":"), lines[0].text)], lines[0])
         for line in lines:
             line.skip()
-    return sketch
+    return understand(sketch)

@@ -6,9 +6,9 @@ from urllib.parse import unquote
 from lark import Token
 
 from doalg.errors import GraphError, propose
-from doalg.formats.sketch import Span, refusal
 from doalg.graph.diagram import MARKS
-from doalg.syntax.graphs import MARK_SPELLINGS
+from doalg.graph.mixed import refusal
+from doalg.syntax.graphs import MARK_SPELLINGS, Span
 from doalg.syntax.parser import Misplaced, mend_at
 
 _CUT_NAME = r"[\w.]+(?:(?:[ \t]+|[-/%&+'’:])[\w.]*)+"

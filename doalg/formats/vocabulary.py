@@ -1,12 +1,16 @@
 """The words that graph files use, in keys and in values. Whatever is not here is not known to be harmless."""
 
 import re
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
-from doalg.formats.sketch import Attributes, Ends, Location
 from doalg.graph.diagram import MARKS
+from doalg.graph.mixed import Ends, Location
 from doalg.syntax.graphs import MARK_SPELLINGS
+
+# Keys and values as they were written. A key may come twice.
+Attributes = Sequence[tuple[object, object]]
 
 
 def _words(text: str) -> frozenset[str]:
@@ -116,7 +120,6 @@ LAG = re.compile(
 LAG_WORDS = _words("lag lags lagged timelag delay delayed tau")
 TIME_WORDS = LAG_WORDS | _words("time temporal period periods shift offset step steps wave slice dt")
 TIME_WORDS |= _words("years months weeks days hours minutes seconds later earlier previous when")
-UNROLL = "doalg does not read lags. Give a variable one node for each point in time, as in X0 -> Y1."
 
 
 class Said(NamedTuple):
@@ -127,7 +130,7 @@ class Said(NamedTuple):
     key: str
     text: str
     value: str
-    place: Location
+    place: Location | None
 
     def __str__(self) -> str:
         return f"{self.written:.40}={self.text!r:.60}"
@@ -141,12 +144,12 @@ def _split(key: str) -> tuple[frozenset[str], str]:
     return frozenset(words), "".join(words)
 
 
-def said_in(attributes: Attributes, place: Location) -> list[Said]:
+def said_in(attributes: Attributes, place: Location | None) -> list[Said]:
     """The attributes that have a value."""
     found = []
     for key, value in attributes:
-        if isinstance(value, list | tuple | set | frozenset):
-            value = ",".join(map(str, value))
+        if isinstance(value, list | tuple | set | frozenset) or getattr(value, "ndim", 0) == 1:
+            value = ",".join(map(str, cast(Iterable[object], value)))
         # pydot, and so networkx, keeps the quotes of a DOT file in its values.
         if (text := str(value).strip('" ')) not in BLANKS:
             found.append(Said(str(key), *_split(str(key)), text, text.lower(), place))

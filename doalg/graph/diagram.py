@@ -21,6 +21,12 @@ MASKED_NODES = 64
 _DIGITS = re.compile(r"[0-9]+")
 
 
+class CycleError(GraphError):
+    """`cycle` follows the arrows, and ends at the node where it starts."""
+
+    cycle: list[str]
+
+
 class Parts(NamedTuple):
     """All that defines a diagram. A node that an edge or a mark names need not be listed."""
 
@@ -202,13 +208,16 @@ def _require_distinct(names: list[str]) -> None:
 
 
 def _adjacency(index: Mapping[str, int], directed: set[Pair], bidirected: set[Pair]) -> Edges:
-    parents, children, siblings = kinds = [[list[int]() for _ in index] for _ in range(3)]
+    kinds: list[list[list[int]]] = [[[] for _ in index] for _ in range(3)]
+    parents, children, siblings = kinds
     for a, b in directed:
         parents[index[b]].append(index[a])
         children[index[a]].append(index[b])
-    for a, b in bidirected | {(b, a) for a, b in bidirected}:
-        siblings[index[a]].append(index[b])
-    return Edges(*(tuple([tuple(sorted(ends)) for ends in kind]) for kind in kinds))
+    for a, b in bidirected:
+        if a < b or (b, a) not in bidirected:
+            siblings[index[a]].append(index[b])
+            siblings[index[b]].append(index[a])
+    return Edges(*(tuple(map(tuple, map(sorted, kind))) for kind in kinds))
 
 
 def _topological(names: list[str], directed: set[Pair]) -> tuple[str, ...]:
@@ -229,11 +238,13 @@ def _topological(names: list[str], directed: set[Pair]) -> tuple[str, ...]:
             if not waiting[child]:
                 heappush(ready, child)
     if len(order) < len(names):
-        cycle = " -> ".join(_cycle({b: a for a, b in sorted(directed) if waiting[rank[a]]}))
-        raise GraphError(
-            f"The graph has a cycle: {cycle}. Remove one of these edges, "
+        cycle = _cycle({b: a for a, b in sorted(directed) if waiting[rank[a]]})
+        error = CycleError(
+            f"The graph has a cycle: {' -> '.join(cycle)}. Remove one of these edges, "
             "or give a variable one node for each point in time."
         )
+        error.cycle = cycle
+        raise error
     return tuple(order)
 
 

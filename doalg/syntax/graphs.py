@@ -7,9 +7,12 @@ A property test holds the two to the same graph wherever the scan gives one.
 
 import math
 import re
+from typing import NamedTuple
 
 from doalg import limits
-from doalg.graph.diagram import MARKS, Pair, Parts
+from doalg.errors import DoalgError, at, pointed
+from doalg.graph.diagram import MARKS
+from doalg.graph.mixed import Ends, MixedEdge, MixedGraph
 
 MARK_SPELLINGS = {mark: mark for mark in MARKS} | {
     "unobserved": "latent",
@@ -34,6 +37,19 @@ _STEP = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _POSITION = re.compile(r'(?:^|,) ?pos="([^"\\]*+)"\Z')
+_ENDS: dict[str, Ends] = {"->": "-->", "<-": "<--", "<->": "<->"}
+
+
+class Span(NamedTuple):
+    """A place in the text of a language with a grammar."""
+
+    form: str
+    text: str
+    start: int
+    width: int
+
+    def error(self, message: str, kind: type[DoalgError]) -> DoalgError:
+        return at(kind(f"In the {self.form}, {pointed(*self[1:])}\n{message}"), *self[1:])
 
 
 def position_of(text: str) -> tuple[float, float] | None:
@@ -45,30 +61,25 @@ def position_of(text: str) -> tuple[float, float] | None:
     return (x, y) if math.isfinite(x) and math.isfinite(y) else None
 
 
-def scan_graph(text: str) -> Parts | None:
+def scan_graph(text: str) -> MixedGraph | None:
     """The graph that the grammar would read, or None when the text is more than names, arrows and marks."""
     limits.require(len(text), limits.TEXT_CHARACTERS, "characters")
-    if "{" in text and (wrapper := _WRAPPER.fullmatch(text)):
-        text = wrapper[1]
+    wrapper = "{" in text and _WRAPPER.fullmatch(text)
+    body = (wrapper[1] if wrapper else text).strip()
     nodes: list[str] = []
-    directed: list[Pair] = []
-    bidirected: list[Pair] = []
+    edges: list[MixedEdge] = []
     marks: dict[str, list[str]] = {}
     positions: dict[str, tuple[float, float]] = {}
     last = pending = ""
-    for name, arrow, attributes, other in _STEP.findall(text.strip()):
+    for name, arrow, attributes, other in _STEP.findall(body):
         if not name:
             if other or pending:
                 return None
             continue
         if name[0] == '"':
             name = name[1:-1]
-        if pending == "->":
-            directed.append((last, name))
-        elif pending == "<->":
-            bidirected.append((last, name))
-        elif pending:
-            directed.append((name, last))
+        if pending:
+            edges.append((last, _ENDS[pending], name, None))
         elif not arrow:
             nodes.append(name)
         if attributes:
@@ -83,4 +94,9 @@ def scan_graph(text: str) -> Parts | None:
                     return None
                 marks.setdefault(mark, []).append(name)
         last, pending = name, arrow
-    return None if pending else Parts(nodes, directed, bidirected, marks, positions)
+
+    def place_of(index: int) -> Span:
+        step = [step for step in _STEP.finditer(body) if step[2]][index]
+        return Span("graph", text, text.index(body) + step.start(2), len(step[2]))
+
+    return None if pending else MixedGraph(nodes, edges, marks, positions, place_of)

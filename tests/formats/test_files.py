@@ -16,8 +16,8 @@ from strategies import graphs
 from doalg import DoalgError, Graph, limits, read_graph
 from doalg.errors import FileError, GraphError, LimitError, ParseError
 from doalg.formats import dagitty
-from doalg.formats.meaning import understand
 from doalg.graph.diagram import MARKS, Parts
+from doalg.graph.mixed import diagram_of
 from doalg.shells.batch import answer
 from doalg.shells.cli import main
 from doalg.syntax.graphs import scan_graph
@@ -107,7 +107,7 @@ SAMPLES = [
 
 @pytest.mark.parametrize(("text", "meaning"), SAMPLES)
 def test_each_format_is_read_however_it_is_saved(text, meaning, tmp_path):
-    expected = Graph(understand(dagitty.read(meaning)))
+    expected = Graph(diagram_of(dagitty.read(meaning)))
     assert Graph(text) == expected
     for saved in (text, "\ufeff" + text.replace("\n", "\r\n"), f"\n{text}\n\n"):
         (tmp_path / "graph").write_bytes(saved.encode())
@@ -253,10 +253,11 @@ def nearly_plain_texts(draw):
 @given(nearly_plain_texts())
 def test_the_scan_reads_what_the_grammar_reads(text):
     assume(parts := scan_graph(text))
-    full = understand(dagitty.read(text))
-    assert (parts.directed, parts.bidirected, parts.positions) == (*full[1:3], full.positions)
-    assert {*parts.nodes}.union(*parts.directed, *parts.bidirected) == set(full.nodes)
-    assert {m: set(n) for m, n in parts.marks.items()} == {m: set(n) for m, n in full.marks.items()}
+    full = dagitty.read(text)
+    assert (parts.edges, parts.positions) == (full.edges, full.positions)
+    assert all(parts.place_of(i) == full.place_of(i) for i in range(len(parts.edges)))
+    assert {*parts.nodes}.union(*(edge[::2] for edge in parts.edges)) == set(full.nodes)
+    assert {m: set(n) for m, n in parts.marks.items()} == {m: set(n) for m, n in full.marks.items() if n}
 
 
 def test_the_command_reads_the_json_that_it_prints(capsys):

@@ -1,0 +1,103 @@
+"""The mixed graph that every reader gives, and the causal diagram that is made from it.
+
+Each end of an edge has a mark: a tail, an arrowhead or a circle (Zhang 2008). So a mixed graph can hold a CPDAG, a PAG,
+a cycle or a lagged edge. A diagram has only directed and bidirected edges, and `diagram_of` refuses the rest.
+"""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from itertools import pairwise
+from types import MappingProxyType
+from typing import Literal, NamedTuple, Protocol
+
+from doalg.errors import DoalgError, GraphError
+from doalg.graph.diagram import CycleError, Diagram, Pair, Parts
+
+# The marks at an edge's two ends, as Tetrad writes them.
+Ends = Literal["-->", "<--", "<->", "---", "o->", "<-o", "o-o", "o--", "--o"]
+CLASSES = {"mag": "a MAG (maximal ancestral graph)", "pag": "a PAG (partial ancestral graph)"}
+UNROLL = "doalg does not read lags. Give a variable one node for each point in time, as in X0 -> Y1."
+_ONE_DIAGRAM = "which stands for many causal diagrams. Give one diagram, with directed and bidirected edges."
+
+
+class Location(Protocol):
+    """A place in a text. Another library's object has none, so there the names of the nodes must do."""
+
+    def error(self, message: str, kind: type[DoalgError]) -> DoalgError: ...
+
+
+def refusal(place: Location | None, message: str) -> DoalgError:
+    return place.error(message, GraphError) if place else GraphError(message)
+
+
+class Lag(NamedTuple):
+    """`key` is what the source calls it, such as tau."""
+
+    key: str
+    steps: float
+
+
+# A plain tuple, which is much quicker to make than a named one.
+MixedEdge = tuple[str, Ends, str, Lag | None]
+
+
+class Doubt(NamedTuple):
+    """Something that the source leaves open, unless one of `nodes` is known to be hidden."""
+
+    nodes: Collection[str]
+    place: Location | None
+    message: str
+
+
+class MixedGraph(NamedTuple):
+    """A graph as its source gives it, not yet checked. A node that an edge or a mark names need not be listed."""
+
+    nodes: Collection[str] = ()
+    edges: Sequence[MixedEdge] = ()
+    marks: Mapping[str, Collection[str]] = MappingProxyType({})
+    positions: Mapping[str, tuple[float, float]] = MappingProxyType({})
+    # Where the edge with a given index is written. A reader may look for it only when asked.
+    place_of: Callable[[int], Location | None] = lambda index: None
+    # Those of `CLASSES` that the source says it is, and where.
+    classes: Sequence[tuple[str, Location | None]] = ()
+    doubts: Sequence[Doubt] = ()
+    # For a matrix, whether anyone said which way it points.
+    rows: Literal["given", "assumed"] | None = None
+
+
+def diagram_of(graph: MixedGraph, latent: Collection[str] = ()) -> Diagram:
+    """`latent` names nodes that the caller will mark as hidden, which settles the doubts about them."""
+    for name, place in graph.classes:
+        raise refusal(place, f"This is {CLASSES[name]}, {_ONE_DIAGRAM}")
+    directed: list[Pair] = []
+    bidirected: list[Pair] = []
+    for a, ends, b, lag in graph.edges:
+        if ends == "-->" and not lag:
+            directed.append((a, b))
+        elif ends == "<->" and not lag:
+            bidirected.append((a, b))
+        elif ends == "<--" and not lag:
+            directed.append((b, a))
+        else:
+            raise _unfit(graph, (a, ends, b, lag))
+    for doubt in graph.doubts:
+        if not any(name in doubt.nodes for name in latent):
+            raise refusal(doubt.place, doubt.message)
+    try:
+        return Diagram(Parts(graph.nodes, directed, bidirected, graph.marks, graph.positions, graph.rows == "assumed"))
+    except CycleError as error:
+        steps = set(pairwise(error.cycle))
+        arrows = [(b, a) if ends == "<--" else (a, b) for a, ends, b, _ in graph.edges]
+        last = max(i for i, arrow in enumerate(arrows) if arrow in steps and graph.edges[i][1] != "<->")
+        raise refusal(graph.place_of(last), str(error)) from None
+
+
+def _unfit(graph: MixedGraph, first: MixedEdge) -> DoalgError:
+    """A PAG may have undirected edges too, so a circle anywhere is named first."""
+    a, ends, b, lag = edge = next((edge for edge in graph.edges if "o" in edge[1]), first)
+    if "o" in ends:
+        why = f"ends in a circle. This is {CLASSES['pag']}, {_ONE_DIAGRAM}"
+    elif lag:
+        why = f"has {lag.key}='{lag.steps:g}'. {UNROLL} If it is no lag, rename {lag.key} to note_{lag.key}."
+    else:
+        why = "is undirected. Say which is the cause, or make it bidirected (<->) for a hidden common cause."
+    return refusal(graph.place_of(graph.edges.index(edge)), f"The edge between {a} and {b} {why}")
