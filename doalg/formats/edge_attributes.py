@@ -201,7 +201,9 @@ def read_edges(sketch: Sketch, names: Mapping[Hashable, str]) -> list[_Named]:
     edges = []
     for link in sketch.links:
         a, b = names[link.first], names[link.second]
-        key = (link.ends, *[(str(k), str(v)) for k, v in link.attributes if not _is_weight(k, v)])
+        key: Hashable = link.ends
+        if link.attributes:
+            key = (key, *[(str(k), str(v)) for k, v in link.attributes if not _is_weight(k, v)])
         if (edge := read.get(key)) is None:
             edge = read[key] = ReadEdge(link, a, b, sketch.explicit)
         if sketch.strict and kinds.setdefault((a, b), edge.ends) != edge.ends:
@@ -220,6 +222,8 @@ def _is_weight(key: object, value: object) -> bool:
 
 def edge_doubts(edges: list[_Named], hidden: Collection[str], explicit: bool) -> Iterator[Doubt]:
     """Between measured nodes a dashed arrow, or a second one that looks different, often stands for confounding."""
+    if {edge.looks for edge in {edge for _, _, edge, _ in edges}} == {(False, "")}:
+        return
     seen: dict[tuple[str, str], ReadEdge] = {}
     for a, b, edge, place in edges:
         if edge.ends not in ("-->", "<--") or edge.typed or edge.lag or a in hidden or b in hidden:

@@ -20,8 +20,8 @@ _Placed = list[tuple[MixedEdge, Location | None]]
 
 def understand(sketch: Sketch) -> MixedGraph:
     places: dict[Hashable, Location | None] = {}
-    for link in reversed(sketch.links):
-        places[link.first] = places[link.second] = link.place
+    for first, second, _, _, place in reversed(sketch.links):
+        places[first] = places[second] = place
     names = _names(sketch, [*sketch.nodes, *places])
     nodes: dict[str, ReadNode] = {}
     for key, name in names.items():

@@ -32,7 +32,8 @@ def from_networkx(graph: Any) -> Sketch:
     }
     sketch = Sketch(said=said_in([*own.items(), *defaults["graph"].items()], None))
     for node, said in graph.nodes(data=True):
-        sketch.describe(node, list(_node_attributes(defaults["node"] | said)))
+        said = defaults["node"] | said
+        sketch.nodes[node] = said_in(list(_node_attributes(said)), None) if said else []
     # yEd leaves out the arrows that it does not draw. Other programs leave out all of them.
     arrows_drawn = any(_ARROW_KEYS & _section(said.get("graphics")).keys() for _, _, said in edges if said)
     for a, b, said in edges:

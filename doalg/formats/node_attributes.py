@@ -23,7 +23,7 @@ class ReadNode:
 
     def __init__(self, name: str, identifier: str, attributes: list[Said], place: Location | None) -> None:
         self.name, self.identifier, self.attributes, self.place = name, identifier, attributes, place
-        self.last = {said.key: said for said in attributes}
+        self.last = {said.key: said for said in attributes} if attributes else {}
         self.position = _position({said.written: said.text for said in attributes}) if attributes else None
         self.marks: set[str] = set()
         self.hidden: bool | None = None
@@ -34,7 +34,7 @@ class ReadNode:
                 elif is_set:
                     self.marks.add(mark)
         # To take a hidden node for a measured one would give wrong answers, so the customary drawings of one count.
-        if self.hidden is None and any(map(_draws_hidden, self.attributes)):
+        if self.hidden is None and attributes and any(map(_draws_hidden, self.attributes)):
             self.hidden = True
 
     def value(self, key: str) -> str:
@@ -106,7 +106,7 @@ def node_doubts(nodes: Collection[ReadNode], sketch: Sketch) -> Iterator[Doubt]:
                 continue
             yield Doubt(settlers, said.place, f"The node {node.name} has {said}{why}")
     # A node without a shape is drawn round, and in a path diagram that is what a hidden node is among boxes.
-    among_boxes = 2 * sum(node.value("shape") in _BOXES and not node.marks for node in nodes) > len(nodes)
+    among_boxes = 2 * sum(node.value("shape") in _BOXES and not node.marks for node in nodes if node.last) > len(nodes)
     for node in nodes if silent else ():
         if node.name not in sketch.declared and known.HIDDEN_LABEL.search(node.name.lower()):
             hint = f"The name {node.name} suggests a hidden node, but no node is marked as one."
