@@ -1,5 +1,6 @@
 """What bears on an edge's kind, direction or time, or on whether a node is hidden, is understood or refused."""
 
+import base64
 import csv
 import io
 import json
@@ -481,3 +482,40 @@ def test_a_full_disk_under_stdout_is_a_file_error(words):
         command, request = [sys.executable, "-m", "doalg", *words], '{"op": "graph", "graph": "X -> Y"}\n'
         done = subprocess.run(command, input=request, stdout=full, stderr=subprocess.PIPE, text=True)
     assert (done.returncode, done.stderr) == (2, "doalg: Cannot write the output: No space left on device.\n")
+
+
+# Saved by R 4.5.3 with saveRDS.
+R_FILES = [
+    # e <- data.frame(from = c("X","X"), to = c("Y","Y")); e$type <- list("->", "<->")
+    (
+        "H4sIAAAAAAAAA4vgYmBgYGZgYWVmYGYFMhlYQ0PcdC2AYsJgCQYGASBmYmBh4ATSjBEIBppMJILBwCAMloGoYIRKMOnaoYkw24CE"
+        "WJiQhFjzEnNTi6HqmKGCLGlF+bkwU0ryYaIllQWpaNo5i/LL9WBG8IKUNwCJ/////0O3JzknsbgYzT1cKYkliXppRUD9QN4/AGwh"
+        "RfQbAQAA",
+        None,
+        "X -> Y; X <-> Y",
+    ),
+    # matrix(c(0,1,0,0), 2, dimnames = list(to = c("X","Y"), from = c("X","Y")))
+    (
+        "H4sIAAAAAAAAA4vgYmBgYGZgYWVmYGYFMhlYQ0PcdC0YGJj4gBwWBiiw/8CAA7AwAQlGoEpOkEEpmblAiheImRAYRQkHUEleYm5q"
+        "MVBKGKpGAExD5BkjYIxIfDIoZrJCDURRzlSSD2WxpBXlg5z1D4QB3U9+z/EAAAA=",
+        "effects",
+        "X -> Y",
+    ),
+    # cbind(from = c("Z","X"), to = c("X","Y"))
+    (
+        "H4sIAAAAAAAAA4vgYmBgYGZgYWVmYGYFMhlYQ0PcdC0YGJgEgBwWIOQE0oxRMEYEBiMSqIwJxIAKMKdk5gIpXiBmQmAUJRxAJXmJ"
+        "uanFQLYwVM0/IBYAsyFqWNKK8nOhbKaSfJAKADJHvy6sAAAA",
+        None,
+        "Z -> X -> Y",
+    ),
+]
+
+
+@pytest.mark.parametrize(("content", "rows", "meaning"), R_FILES, ids=["list column", "to and from", "text matrix"])
+def test_graphs_as_r_keeps_them(tmp_path, content, rows, meaning):
+    pytest.importorskip("rdata")
+    (path := tmp_path / "graph.rds").write_bytes(base64.b64decode(content))
+    assert read_graph(path, rows=rows) == Graph(meaning)
+    if rows:
+        with pytest.raises(GraphError, match="corner"):
+            read_graph(path)
