@@ -78,11 +78,16 @@ def _dot_label(name: str) -> str:
 
 def dot(graph: Diagram) -> str:
     """With DoWhy's observed="no" for a hidden node. In Graphviz y grows upwards."""
+    from doalg.formats.vocabulary import HIDDEN_LABEL
+
     attributes = _attributes(
         graph,
         lambda mark: 'observed="no",style=dashed' if mark == "latent" else f"{mark}=true",
         lambda x, y: f"{_number(x)},{_number(-y)}!",
     )
+    for name in graph.observed:
+        if HIDDEN_LABEL.search(name.lower()):
+            attributes[name] = attributes.get(name, "") + ' [observed="yes"]'
     lines = [quoted(name) + attributes.get(name, "") + _dot_label(name) for name in graph.nodes]
     lines += [f"{quoted(a)} -> {quoted(b)}" for a, b in graph.directed]
     lines += [f"{quoted(a)} -> {quoted(b)} [dir=both,style=dashed,constraint=false]" for a, b in graph.bidirected]

@@ -56,3 +56,8 @@ def test_an_error_has_its_place(text, place):
 def test_every_written_form_gives_the_same_diagram(graph):
     for source in (graph.text(), graph.dagitty(), graph.dot(), graph.to_json(), graph.to_networkx()):
         assert Graph(diagram_of(read_mixed(source))) == graph
+
+
+def test_a_name_that_dot_must_label_stays_measured():
+    graph = Graph('"Unobserved &c; more" -> Y')
+    assert Graph(graph.dot()) == graph
