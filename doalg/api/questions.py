@@ -71,16 +71,7 @@ class Questions(Structure):
         """The adjustment sets for an effect: `.test(nodes)`, `.find()`, `.minimal_sets()`, `.optimal()`, ..."""
         from doalg.criteria.adjustment import Adjustment
 
-        return Adjustment(
-            self._diagram,
-            treatment,
-            outcome,
-            criterion=criterion,
-            controlled=controlled,
-            among_selected=among_selected,
-            required=required,
-            forbidden=forbidden,
-        )
+        return Adjustment(self._diagram, treatment, outcome, criterion, controlled, among_selected, required, forbidden)
 
     def frontdoor(
         self,
@@ -93,7 +84,7 @@ class Questions(Structure):
         """The front-door sets for an effect: `.test(nodes)`, `.exists()`, `.find()`, `.all_sets()`."""
         from doalg.criteria.frontdoor import FrontDoor
 
-        return FrontDoor(self._diagram, treatment, outcome, required=required, forbidden=forbidden)
+        return FrontDoor(self._diagram, treatment, outcome, required, forbidden)
 
     def adjustment_formula(self, treatment: Names, outcome: Names, nodes: Names, **options: Any) -> Estimand:
         """The estimand that a valid adjustment set gives. `options` are those of `adjustment`."""
@@ -114,7 +105,7 @@ class Questions(Structure):
         """The instruments for an effect: iterate over them, or `.test(instrument, given)`."""
         from doalg.criteria.instruments import Instruments
 
-        return Instruments(self._diagram, treatment, outcome, required=required, forbidden=forbidden)
+        return Instruments(self._diagram, treatment, outcome, required, forbidden)
 
     def independences(self, kind: Literal["pairs", "all", "basis"] = "pairs") -> Iterator[Independence]:
         """Lazily, one independence for each separable pair, "all" with minimal separators, or a "basis" of the rest."""

@@ -66,7 +66,8 @@ def _effect(graph: Diagram, term: Term) -> _Effect | None:
         return None
     changed = graph.descendants(event.var for event in term.do)
     after = any(event.var in changed for event in term.given)
-    causes = graph.cut(into=[e.var for e in settings]).ancestors(e.var for e in term.of + term.given * after)
+    outcomes = term.of + term.given if after else term.of
+    causes = graph.cut(into=[e.var for e in settings]).ancestors(e.var for e in outcomes)
     do = tuple(event for event in settings if event.var in causes)
     if len({event.var for event in do + term.given}) < len(do + term.given):
         return None

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable
 
 from doalg.graph.diagram import Diagram
 from doalg.graph.edges import closure
+from doalg.graph.reach import breadth_first
 
 
 def bearing_on(graph: Diagram, names: Iterable[str]) -> list[str]:
@@ -11,12 +12,8 @@ def bearing_on(graph: Diagram, names: Iterable[str]) -> list[str]:
 
     They are closed under parents and districts, so the rest of the law is a factor that constrains none of them.
     """
-    order = sorted(graph.numbers(names))
-    seen = set(order)
-    for node in order:
-        new = [other for other in (*graph.edges.parents[node], *graph.edges.siblings[node]) if other not in seen]
-        order += dict.fromkeys(new)
-        seen.update(new)
+    parents, siblings = graph.edges.parents, graph.edges.siblings
+    order = breadth_first(sorted(graph.numbers(names)), lambda node: (*parents[node], *siblings[node]))
     return [graph.nodes[node] for node in order]
 
 
@@ -25,7 +22,7 @@ def rerooted(graph: Diagram, settings: Collection[str]) -> Diagram:
 
     The two allow the same laws, counterfactual ones too: X can draw the hidden cause afresh from Z (Evans 2016).
     """
-    parents, _, siblings = graph.edges
+    parents, siblings = graph.edges.parents, graph.edges.siblings
     arrows: dict[str, str] = {}
     for node, name in enumerate(graph.nodes):
         if not parents[node] and len(siblings[node]) == 1 and name not in settings and name not in arrows.values():
@@ -48,8 +45,7 @@ def one_cause(graph: Diagram, names: Collection[str]) -> bool:
     """Whether one hidden cause reaches all of `names`, so that their response types can have any joint law."""
     targets, hidden = graph.numbers(names), graph.numbers(graph.latent)
     visible = graph.numbers(graph.observed)
-    parents = graph.edges.parents
-    above = [closure([node], parents, visible) for node in targets]
+    above = [closure([node], graph.edges.parents, visible) for node in targets]
     if len(above) < 2 or hidden.intersection(*above):
         return True
     edges = ({node, other} for node in above[0] for other in graph.edges.siblings[node])

@@ -14,6 +14,7 @@ from doalg.expr.tree import ONE, ZERO, Event, Events, Expr, Policy, Same, Term, 
 from doalg.expr.walk import flattened, substitute
 from doalg.graph.diagram import Diagram
 from doalg.graph.edges import closure
+from doalg.graph.reach import breadth_first
 
 # What a node is in a world: a known value, or the number of a copy, which is a function of the noise.
 WorldState = Event | int
@@ -83,16 +84,14 @@ class Worlds:
         settings, states = self.settings[event.world], self.states[event.world]
         if start in settings and settings[start].nested:
             return self.minimal(event.within(settings[start].world))
-        world, pending, seen = [], [start], {start}
-        for node in pending:
+
+        def known(node: int) -> bool:
+            return node in settings or (node != start and isinstance(self.value(states[node]), Event))
+
+        world = []
+        for node in filter(known, breadth_first([start], lambda n: () if known(n) else graph.edges.parents[n])):
             value = self.value(states[node])
-            if isinstance(value, Event) and (node != start or node in settings):
-                world.append(value)
-            elif node in settings:
-                world.append(self.minimal(settings[node]))
-            else:
-                pending += (new := set(graph.edges.parents[node]) - seen)
-                seen |= new
+            world.append(value if isinstance(value, Event) else self.minimal(settings[node]))
         return event.within(tuple(sorted(world, key=lambda setting: graph.index[setting.var])))
 
     def noise(self) -> set[int]:
@@ -142,7 +141,10 @@ def implication(graph: Diagram, expr: Expr, args: tuple[Events, ...]) -> Expr:
     fixed, value = worlds.value(worlds.state(event)), event.within(())
     if not isinstance(fixed, Event):
         raise ProofError(f"the other events do not fix {event.var}")
-    test = ONE if fixed == value else Same(value, fixed) if value.symbol or fixed.symbol else ZERO
+    if fixed == value:
+        test: Expr = ONE
+    else:
+        test = Same(value, fixed) if value.symbol or fixed.symbol else ZERO
     if not rest:
         return test
     others = Term(rest, term.given)

@@ -12,32 +12,19 @@ The flow is one and the same channel in both models, which keeps their observed 
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from fractions import Fraction
 from itertools import count
-from typing import TypeVar
 
 from doalg.counterexamples.circuits import FAIR, Parity, Signal
 from doalg.graph.diagram import Diagram
+from doalg.graph.reach import breadth_first
 from doalg.identification.failures import Hedge
 
 BIASED = Fraction(1, 4)
-T = TypeVar("T")
 
 
-def _tree(roots: Iterable[T], neighbours: Callable[[T], Iterable[T]], within: Container[T]) -> dict[T, T | None]:
-    """Breadth first: for each node that is reached, the next one on its way back to a root."""
-    back: dict[T, T | None] = dict.fromkeys(roots)
-    pending = list(back)
-    for node in pending:
-        for other in neighbours(node):
-            if other not in back and other in within:
-                back[other] = node
-                pending.append(other)
-    return back
-
-
-def _way(node: T | None, back: Mapping[T, T | None], seen: Container[T] = ()) -> list[T]:
+def _way(node: str | None, back: Mapping[str, str | None], seen: Container[str] = ()) -> list[str]:
     """From a node to its root, or to just before a node in `seen`."""
     way = []
     while node is not None and node not in seen:
@@ -67,8 +54,8 @@ class Wiring:
         self._paths: dict[str, dict[str, str | None]] = {}
         # Outcomes draw the flow first, so that it ends in a condition only where it must.
         free = set(projection.nodes).difference(hedge.actions, hedge.conditions)
-        self._next = _tree(hedge.outcomes, projection.parents, free)
-        self._next |= _tree(hedge.conditions, projection.parents, free - self._next.keys())
+        self._next = breadth_first(hedge.outcomes, projection.parents, free)
+        self._next |= breadth_first(hedge.conditions, projection.parents, free - self._next.keys())
         self._sink_of: dict[str, str] = {}
         for node, onward in self._next.items():
             self._sink_of[node] = node if onward is None else self._sink_of[onward]
@@ -108,18 +95,13 @@ class Wiring:
     def _parity(self) -> list[str]:
         """Wire as little of the hedge as holds an action, and give the part of the inner set that this takes."""
         graph, inner, outer = self._projection, set(self._hedge.inner), set(self._hedge.outer)
-        child = _tree(self._hedge.inner, graph.parents, outer)
-        partner = _tree(self._hedge.inner, lambda node: _siblings(graph, node), outer)
+        child = breadth_first(self._hedge.inner, graph.parents, outer)
+        partner = breadth_first(self._hedge.inner, lambda node: _siblings(graph, node), outer)
         actions = set(self._hedge.actions)
-        taken = [next(node for node in child if node in actions)]
-        seen = set(taken)
-        for node in taken:
-            for other in dict.fromkeys([child[node], partner[node]]):
-                if other is not None and other not in seen:
-                    seen.add(other)
-                    taken.append(other)
+        action = next(node for node in child if node in actions)
+        taken = breadth_first([action], lambda node: filter(None, [child[node], partner[node]]))
         anchors = [node for node in taken if node in inner]
-        span = _tree(anchors[:1], lambda node: _siblings(graph, node), inner)
+        span = breadth_first(anchors[:1], lambda node: _siblings(graph, node), inner)
         core: dict[str, None] = {}
         for anchor in anchors:
             core |= dict.fromkeys(_way(anchor, span, core))
@@ -157,14 +139,13 @@ class Wiring:
         graph, sink_of, conditions = self._projection, self._sink_of, set(self._hedge.conditions)
         edges: dict[str, dict[str, tuple[str, str, bool]]] = defaultdict(dict)
         for b in self._next:
-            ends = [(a, True) for a in _siblings(graph, b)] + [
-                (a, False) for a in graph.parents(b) if a not in conditions
-            ]
+            ends = [(a, True) for a in _siblings(graph, b)]
+            ends += [(a, False) for a in graph.parents(b) if a not in conditions]
             for a, shared in ends:
                 if a in sink_of:
                     edges[sink_of[a]].setdefault(sink_of[b], (a, b, shared))
                     edges[sink_of[b]].setdefault(sink_of[a], (a, b, shared))
-        back = _tree(self._sinks, edges.__getitem__, sink_of)
+        back = breadth_first(self._sinks, edges.__getitem__, sink_of)
         wanted = {sink_of[target]: target for target in targets}
         if (nearest := next((sink for sink in back if sink in wanted), None)) is None:
             return None
@@ -204,7 +185,7 @@ class Wiring:
     def _hidden_above(self, node: str) -> dict[str, str | None]:
         """The node and the latent ones with a hidden path to it, each with its next step on that path."""
         if node not in self._paths:
-            self._paths[node] = _tree([node], self._graph.parents, self._graph.latent)
+            self._paths[node] = breadth_first([node], self._graph.parents, self._graph.latent)
         return self._paths[node]
 
     def _deliver(self, signal: Signal, first: str, target: Signal) -> Signal:

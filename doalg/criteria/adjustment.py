@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from doalg.criteria.criterion import Nodes, Verdict, effect_ends, require_choice
 from doalg.criteria.paths import witness
-from doalg.criteria.separators import Separators, reached
+from doalg.criteria.separators import Separators
 from doalg.errors import QueryError
 from doalg.expr.tree import Event, Events, Expr, Term, bare, product, summed
 from doalg.graph.diagram import Diagram, Names
@@ -50,7 +50,7 @@ def _without(edges: Edges, tails: Set[int], heads: Set[int]) -> Edges:
         parents[head] = [node for node in parents[head] if node not in tails]
     for tail in tails:
         children[tail] = [node for node in children[tail] if node not in heads]
-    return Edges(parents, children, edges.siblings)
+    return Edges(parents=parents, children=children, siblings=edges.siblings)
 
 
 class Adjustment(Separators):
@@ -64,9 +64,8 @@ class Adjustment(Separators):
     def __init__(
         self,
         graph: Diagram,
-        treatment: Names | None = None,
-        outcome: Names | None = None,
-        *,
+        treatment: Names | None,
+        outcome: Names | None,
         criterion: str = "complete",
         controlled: Names = (),
         among_selected: bool = False,
@@ -98,7 +97,7 @@ class Adjustment(Separators):
             return fault
         reason = (
             f"{self._bias} ties the outcome to the selection, so no set gives the population's effect from this "
-            "sample. Ask for the effect among the selected instead (--among-selected)."
+            "sample. Ask for the effect among the selected instead (`among_selected`)."
         )
         return Verdict(False, reason, self._bias)
 
@@ -110,8 +109,9 @@ class Adjustment(Separators):
 
     def _why_required(self, node: int) -> str:
         name = self.graph.nodes[node]
-        mark = "selected" if node in self.selected else "adjusted" if name in self.graph.adjusted else None
-        return f"{name} is marked {mark}" if mark else super()._why_required(node)
+        if node in self.selected:
+            return f"{name} is marked selected"
+        return f"{name} is marked adjusted" if name in self.graph.adjusted else super()._why_required(node)
 
     def _why_barred(self, node: int) -> str:
         graph, name = self.graph, self.graph.nodes[node]
@@ -128,11 +128,11 @@ class Adjustment(Separators):
 
     def formula(self, nodes: Names = ()) -> Expr:
         """The adjustment formula of a set, which must be valid."""
-        numbers = self._numbers(nodes)
-        if not (verdict := self.test(self._named(numbers))):
+        covariates = self._named(self._numbers(nodes))
+        if not (verdict := self.test(covariates)):
             raise QueryError(f"That is not an adjustment set: {verdict}")
         named = self.graph.named
-        return adjustment_formula(named(self.first), named(self.second), self._named(numbers), named(self.selected))
+        return adjustment_formula(named(self.first), named(self.second), covariates, named(self.selected))
 
     def optimal(self) -> Optimal | None:
         """The O-set (Henckel, Perković and Maathuis 2022), as Runge (2021) extends it to hidden variables.
@@ -145,15 +145,15 @@ class Adjustment(Separators):
         edges, allowed = self.edges, self.allowed
         ancestors = self._ancestors(self.required)
         canonical = ancestors & allowed
-        risky = reached(edges, self.first, canonical, canonical) | closure(self.second, edges.children)
+        risky = edges.reached(self.first, canonical, canonical) | closure(self.second, edges.children)
         opened = ancestors | allowed - risky
-        blanket = reached(edges, self.second, allowed, opened) & allowed
+        blanket = edges.reached(self.second, allowed, opened) & allowed
         nodes = blanket & opened | self.required
-        core = reached(edges, self.second, allowed, ancestors) & nodes | self.required
+        core = edges.reached(self.second, allowed, ancestors) & nodes | self.required
         rivals = (n for n in sorted(blanket - nodes) if self._minimal(self.required | {n}, allowed) is not None)
         if (rival := next(rivals, None)) is not None:
             doubt = f"a set with {self.graph.nodes[rival]} may do better"
-        elif extra := reached(edges, self.first, core, core) & nodes - core:
+        elif extra := edges.reached(self.first, core, core) & nodes - core:
             doubt = f"a set without {self.graph.nodes[min(extra)]} may do better"
         else:
             return Optimal(self._named(nodes), True, "No valid set has a smaller asymptotic variance.")

@@ -81,7 +81,7 @@ def require_unselected(graph: Diagram, what: str) -> None:
     if graph.selected:
         raise QueryError(
             f"{what} need a sample of the whole population, and this one is selected on "
-            f"{listed(sorted(graph.selected))}. Remove the mark, or give --ignore-marks, to ask about the population."
+            f"{listed(sorted(graph.selected))}. Remove the mark, or set `ignore_marks`, to ask about the population."
         )
 
 
@@ -92,9 +92,11 @@ class Criterion(ABC):
     """
 
     def __init__(self, graph: Diagram, first: set[int], second: set[int], required: Names, forbidden: Names) -> None:
-        self.graph, self.first, self.second = graph, first, second
+        self.graph, self.edges, self.first, self.second = graph, graph.edges, first, second
         self.required, self.forbidden = graph.numbers(required), graph.numbers(forbidden)
-        self.allowed = set(range(len(graph.nodes))) - graph.numbers(graph.latent) - first - second - self.forbidden
+        self.allowed = set(range(len(graph.nodes))).difference(
+            graph.numbers(graph.latent), first, second, self.forbidden
+        )
 
     def __repr__(self) -> str:
         first, second = phrase(self.graph.named(self.first)), phrase(self.graph.named(self.second))

@@ -5,12 +5,27 @@ from collections.abc import Set
 from doalg.criteria.adjustment import adjustment_formula, events
 from doalg.criteria.criterion import Criterion, Nodes, Verdict, braced, effect_ends, require_unselected
 from doalg.criteria.paths import witness
-from doalg.criteria.separators import reached
 from doalg.errors import QueryError
 from doalg.expr.tree import Expr, Term, product, summed
 from doalg.expr.walk import substitute
 from doalg.graph.diagram import Diagram, Names, Path
-from doalg.graph.edges import Edges, closure
+from doalg.graph.edges import closure
+from doalg.graph.reach import HEAD, TAIL, Transition, walk
+
+# A walk from the outcomes never climbs through a candidate, whose edges out are cut. One that it meets head on is
+# lost and has its edges again: if they lead to an outcome, the walk could come back and climb on from it.
+_from_outcomes = walk(
+    Transition(TAIL, ("children", "parents", "siblings"), unless="cut"),
+    Transition(HEAD, ("children",), unless="treatments"),
+    Transition(HEAD, ("parents", "siblings"), only="opened"),
+)
+# The back-door paths of mediators. Those `held` are the treatments and the mediators, which pass no walk downwards.
+_from_mediators = walk(
+    Transition(TAIL, ("children",), unless="held"),
+    Transition(TAIL, ("parents", "siblings"), unless="treatments"),
+    Transition(HEAD, ("children",), unless="held"),
+    Transition(HEAD, ("parents", "siblings"), only="held"),
+)
 
 
 def frontdoor_formula(treatments: Nodes, outcomes: Nodes, mediators: Nodes) -> Expr:
@@ -31,9 +46,8 @@ class FrontDoor(Criterion):
     def __init__(
         self,
         graph: Diagram,
-        treatment: Names | None = None,
-        outcome: Names | None = None,
-        *,
+        treatment: Names | None,
+        outcome: Names | None,
         required: Names = (),
         forbidden: Names = (),
     ) -> None:
@@ -41,22 +55,18 @@ class FrontDoor(Criterion):
         require_unselected(graph, "Front-door sets")
         super().__init__(graph, first, second, required, forbidden)
         self._back = graph.edges.cut(out_of=first)
-        self._confounded = reached(self._back, first, set(), set())
+        self._confounded = self._back.reached(first, set(), set())
         self._above = closure(second, graph.edges.parents)
 
     def _usable(self, required: Set[int], allowed: Set[int]) -> set[int]:
         """The largest set of relevant nodes that meets both conditions on back doors."""
-        edges = self.graph.edges
-        relevant = self._above | closure(required, edges.parents, self._above)
+        relevant = self._above | closure(required, self.edges.parents, self._above)
         candidates = relevant & allowed - self._confounded
-        # A walk from the outcomes never climbs to a candidate, whose edges out are cut. One that it meets head on is
-        # lost and has its edges again: if they lead to an outcome, the walk could come back and climb on from it.
-        climbing = edges._replace(parents=edges.cut(out_of=candidates).parents)
-        _, lost = climbing.reach(self.second, self.first, self._above | self.first)
-        return candidates.difference(lost)
+        cut, opened = candidates | self.first, self._above | self.first
+        return candidates - _from_outcomes(self.edges, self.second, cut=cut, treatments=self.first, opened=opened)[HEAD]
 
     def _minimal(self, required: Set[int], allowed: Set[int]) -> set[int] | None:
-        parents, children, siblings = self.graph.edges
+        parents, children = self.edges.parents, self.edges.children
         usable = self._usable(required, allowed)
         unguarded = closure(self.second, parents, usable)
         if not required <= usable or not unguarded.isdisjoint(self.first):
@@ -65,12 +75,12 @@ class FrontDoor(Criterion):
         last = {parent for node in unguarded for parent in parents[node] if parent in usable} | required
         needed = {child for node in closure(self.first, children, last) for child in children[node] if child in last}
         # ...and the ones through which a back-door path of a kept node would go on to an outcome.
-        ending = Edges(parents, [() if node in last else ends for node, ends in enumerate(children)], siblings)
-        return reached(ending, needed | required, self.first, last | self.first) & last
+        found = _from_mediators(self.edges, needed | required, treatments=self.first, held=last | self.first)
+        return last & set.union(*found)
 
     def _causal_path(self, avoided: Set[int]) -> Path | None:
         nothing = [()] * len(self.graph.nodes)
-        downward = Edges(nothing, self.graph.edges.children, nothing)
+        downward = self.edges._replace(parents=nothing, siblings=nothing)
         return witness(self.graph, downward, self.first, self.second, avoided)
 
     def _back_door(self, nodes: Set[int], cut: Set[int]) -> Verdict | None:
@@ -78,7 +88,7 @@ class FrontDoor(Criterion):
         if nodes & self._confounded:
             path = witness(self.graph, self._back, self.first, nodes, set())
             return Verdict(False, f"{path} is an open back-door path from the treatment.", path)
-        path = witness(self.graph, self.graph.edges.cut(out_of=cut), nodes, self.second, self.first)
+        path = witness(self.graph, self.edges.cut(out_of=cut), nodes, self.second, self.first)
         if path is None:
             return None
         return Verdict(False, f"{path} is a back-door path to the outcome that the treatment does not block.", path)
@@ -86,10 +96,9 @@ class FrontDoor(Criterion):
     def _judge(self, nodes: set[int]) -> Verdict:
         if path := self._causal_path(nodes):
             return Verdict(False, f"{path} is a causal path that the set misses.", path)
-        fault = self._back_door(nodes, nodes)
-        return (
-            Verdict(True, f"{braced(self._named(nodes))} meets the front-door criterion.") if fault is None else fault
-        )
+        if (fault := self._back_door(nodes, nodes)) is not None:
+            return fault
+        return Verdict(True, f"{braced(self._named(nodes))} meets the front-door criterion.")
 
     def _obstacle(self) -> Verdict:
         usable = self._usable(self.required, self.allowed)

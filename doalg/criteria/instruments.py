@@ -10,10 +10,11 @@ from typing import NamedTuple
 from doalg.criteria.adjustment import Adjustment
 from doalg.criteria.criterion import Nodes, Verdict, braced, sides
 from doalg.criteria.paths import explain, witness
-from doalg.criteria.separators import reached, touched
+from doalg.criteria.separators import touched
 from doalg.errors import QueryError
 from doalg.graph.diagram import Diagram, Names
 from doalg.graph.edges import closure
+from doalg.graph.reach import open_walks
 
 
 class Instrument(NamedTuple):
@@ -33,18 +34,15 @@ class Instruments:
     def __init__(
         self,
         graph: Diagram,
-        treatment: Names | None = None,
-        outcome: Names | None = None,
-        *,
+        treatment: Names | None,
+        outcome: Names | None,
         required: Names = (),
         forbidden: Names = (),
     ) -> None:
-        self.graph = graph
-        self._effect = effect = Adjustment(
-            graph, treatment, outcome, among_selected=True, required=required, forbidden=forbidden
-        )
+        effect = Adjustment(graph, treatment, outcome, among_selected=True, required=required, forbidden=forbidden)
         if len(effect.first) + len(effect.second) > 2:
             raise QueryError("Instruments are for one treatment and one outcome. Name one of each.")
+        self.graph, self._effect = graph, effect
         self.treatment, self.outcome = graph.named(effect.first) + graph.named(effect.second)
 
     def __repr__(self) -> str:
@@ -80,7 +78,7 @@ class Instruments:
         effect, given = self._effect, self._effect.required
         if effect._fault(given) is not None:
             return ()
-        relevant, tied = (reached(effect.edges, end, given, given) for end in (effect.first, effect.second))
+        relevant, tied = (effect.edges.reached(end, given, given) for end in (effect.first, effect.second))
         return self.graph.named(relevant & effect.allowed - tied - given)
 
     def __iter__(self) -> Iterator[Instrument]:
@@ -91,7 +89,7 @@ class Instruments:
             return
         shared = closure([*effect.second, *required], edges.parents)
         # The ancestors of a candidate make a difference only where a walk from the outcome could meet them.
-        near = reached(edges, effect.second, allowed, shared)
+        near = edges.reached(effect.second, allowed, shared)
         beyond = closure(near - shared, edges.children)
         common = frozenset(near & allowed & shared | required)
         relevant: dict[frozenset[int], set[int]] = {}
@@ -99,13 +97,13 @@ class Instruments:
             opened, wall = shared, common
             if node in beyond:
                 opened = shared | closure([node], edges.parents, shared)
-                wider = reached(edges, effect.second, allowed, opened)
+                wider = edges.reached(effect.second, allowed, opened)
                 if node in wider:
                     continue
                 wall = frozenset(wider & allowed & opened | required)
             if wall not in relevant:
                 relevant = {key: relevant[key] for key in relevant.keys() & {common}}
-                relevant[wall] = reached(edges, effect.first, wall, wall)
+                relevant[wall] = edges.reached(effect.first, wall, wall)
             if node in relevant[wall]:
                 given = required
                 if wall != required:
@@ -117,7 +115,7 @@ class Instruments:
 def instruments_for(graph: Diagram, treatments: Collection[str], outcomes: Collection[str]) -> list[str]:
     """The nodes, nearest first, that are tied to the treatments but independent of all the potential outcomes."""
     x, y = graph.numbers(treatments), graph.numbers(outcomes)
-    by_tail, by_head = graph.edges.cut(out_of=x).reach(y, (), ())
-    barred = closure(x, graph.edges.children).union(by_tail, by_head, graph.numbers(graph.latent))
-    above, beside = graph.edges.reach(sorted(x), (), ())
+    confounded = graph.edges.cut(out_of=x).reached(y, (), ())
+    barred = closure(x, graph.edges.children) | confounded | graph.numbers(graph.latent)
+    above, beside = open_walks(graph.edges, sorted(x), blocked=(), opened=())
     return [graph.nodes[node] for node in above | beside if node not in barred]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Set
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from heapq import heapify, heappop, heappush
 from itertools import count
 from operator import itemgetter
@@ -12,14 +12,15 @@ from doalg.criteria.criterion import require_choice, sides
 from doalg.errors import listed
 from doalg.graph.diagram import Diagram, Names, Path
 from doalg.graph.edges import Edges
+from doalg.graph.reach import Trail, breadth_first, distance, open_walks, way_back
 
 KINDS = ("all", "causal", "backdoor")
 Shape = Literal["chain", "fork", "collider"]
 PathKind = Literal["causal", "backdoor", "noncausal"]
 # Nodes, and the arrow that leads to each. The arrow before a path's first node is empty.
 Route = tuple[tuple[int, ...], tuple[str, ...]]
-# An arrow, the node that it leads to, and the state of `Edges.reach` from which the way goes on.
-Hop = tuple[str, int, int]
+# An arrow, the node that it leads to, and the way on from there.
+Hop = tuple[str, int, Trail]
 
 
 @dataclass(frozen=True, repr=False)
@@ -33,7 +34,9 @@ class PathReport:
     def kind(self) -> PathKind:
         """A "noncausal" path leaves along an arrow, unlike a "backdoor" one, but later turns against one."""
         arrows = self.path.arrows
-        return "backdoor" if arrows[0] != "->" else "causal" if set(arrows) == {"->"} else "noncausal"
+        if arrows[0] != "->":
+            return "backdoor"
+        return "causal" if set(arrows) == {"->"} else "noncausal"
 
     @property
     def junctions(self) -> tuple[tuple[str, Shape], ...]:
@@ -72,7 +75,8 @@ class PathReport:
         nodes = listed(phrases.values())
         if not is_open:
             return f"{self.path} is blocked at {nodes}."
-        return f"{nodes} open{'s' * (len(phrases) == 1)} {self.path}." if nodes else f"{self.path} is open."
+        verb = "opens" if len(phrases) == 1 else "open"
+        return f"{nodes} {verb} {self.path}." if nodes else f"{self.path} is open."
 
     def __str__(self) -> str:
         return self.reason
@@ -89,13 +93,9 @@ def witness(graph: Diagram, edges: Edges, first: Set[int], second: Set[int], giv
 
 def _given_below(graph: Diagram, given: Set[int]) -> dict[int, str]:
     """For each ancestor of `given`, the nearest given node at or below it."""
-    below = {node: graph.nodes[node] for node in sorted(given)}
-    pending = list(below)
-    for node in pending:
-        for parent in graph.edges.parents[node]:
-            if parent not in below:
-                below[parent] = below[node]
-                pending.append(parent)
+    below: dict[int, str] = {}
+    for node, child in breadth_first(sorted(given), graph.edges.parents.__getitem__).items():
+        below[node] = graph.nodes[node] if child is None else below[child]
     return below
 
 
@@ -108,43 +108,19 @@ class _Routes:
     """The shortest way on to `targets` from every node, keeping clear of `avoided`."""
 
     def __init__(self, edges: Edges, targets: Set[int], blocked: Set[int], opened: Set[int], avoided: Set[int]) -> None:
-        self.parents, self.targets = edges.parents, targets
         self.blocked, self.opened = blocked | avoided, opened - avoided
-        self.by_tail, self.by_head = edges.reach(sorted(targets), self.blocked, self.opened)
-        self.lengths = dict.fromkeys(targets, 0)
-
-    def length(self, state: int) -> int:
-        lengths, trail = self.lengths, []
-        while state not in lengths:
-            trail.append(state)
-            state = self.by_tail[state] if state >= 0 else self.by_head[~state]
-        for earlier in reversed(trail):
-            lengths[earlier] = lengths[state] + 1
-            state = earlier
-        return lengths[state]
+        self.by_tail, self.by_head = open_walks(edges, sorted(targets), blocked=self.blocked, opened=self.opened)
 
     def passes(self, before: str, node: int, after: str) -> bool:
         return node in self.opened if before != "<-" and after != "->" else node not in self.blocked
 
-    def start(self, arrow: str, node: int) -> int | None:
-        """The state that begins the shortest way on, for a path that comes to `node` along `arrow`."""
-        down = node in self.by_tail and node not in self.blocked
-        if node in self.by_head and self.passes(arrow, node, "<-"):
-            return node if down and self.length(node) <= self.length(~node) else ~node
-        return node if down else None
-
-    def way(self, arrow: str, state: int) -> Route:
-        nodes, arrows = [max(state, ~state)], [arrow]
-        while state not in self.targets:
-            if state >= 0:
-                state = self.by_tail[state]
-                arrows.append("->")
-            else:
-                state = self.by_head[~state]
-                node = max(state, ~state)
-                arrows.append("<-" if node not in self.blocked and node in self.parents[nodes[-1]] else "<->")
-            nodes.append(state if state >= 0 else ~state)
-        return tuple(nodes), tuple(arrows)
+    def start(self, arrow: str, node: int) -> Trail | None:
+        """The shortest way on, for a path that comes to `node` along `arrow`."""
+        down = None if node in self.blocked else self.by_tail.get(node)
+        up = self.by_head.get(node)
+        if up is None or not self.passes(arrow, node, "<-"):
+            return down
+        return down if down and distance(down) <= distance(up) else up
 
 
 def path_sides(graph: Diagram, first: Names | None, second: Names | None, given: Names) -> list[set[int]]:
@@ -171,34 +147,33 @@ def _search(
     graph: Diagram, first: Set[int], second: Set[int], given: Set[int], kind: str, only_open: bool
 ) -> Iterator[PathReport]:
     """Yen's algorithm (1971). The filters steer the search, so the paths that they drop cost nothing."""
-    below, names = _given_below(graph, given), graph.nodes
-    edges = graph.edges
+    below, names, edges = _given_below(graph, given), graph.nodes, graph.edges
     moves = [("->", edges.children), ("<-", edges.parents), ("<->", edges.siblings)]
     if kind == "causal":
         nothing = [()] * len(names)
-        edges, moves = Edges(edges.parents, nothing, nothing), moves[:1]
+        edges, moves = edges._replace(children=nothing, siblings=nothing), moves[:1]
     blocked, opened = (given, below.keys()) if only_open else (set[int](), set(range(len(names))))
     routes = _Routes(edges, second, blocked, opened, first)
-    known: dict[tuple[str, int], list[Hop]] = {}
 
+    @cache
     def steps(before: str, node: int) -> list[Hop]:
         """The steps from `node` that lead on to the second set, if the path's own nodes are not in the way."""
-        found = known[before, node] = [
+        return [
             (arrow, other, state)
             for arrow, neighbours in moves
-            if (routes.passes(before, node, arrow) if before else kind != "backdoor" or arrow != "->")
+            if not before or routes.passes(before, node, arrow)
             for other in neighbours[node]
             if (state := routes.start(arrow, other)) is not None
         ]
-        return found
 
     # An entry has a length, a tie-breaker, a route, how many of its nodes are kept, and the step that follows those.
     # The length is a lower bound, unless there is no step: then the route is a whole path.
     order = count()
     heap: list[tuple[int, int, Route, int, Hop | None]] = [
-        (1 + routes.length(step[2]), next(order), ((source,), ("",)), 1, step)
+        (1 + distance(step[2]), next(order), ((source,), ("",)), 1, step)
         for source in sorted(first)
         for step in steps("", source)
+        if kind != "backdoor" or step[0] != "->"
     ]
     heapify(heap)
     while heap:
@@ -206,21 +181,20 @@ def _search(
         visited = set(nodes[:kept])
         if step is not None:
             arrow, node, state = step
-            rest, onward = routes.way(arrow, state)
+            rest, onward = way_back(state)
             if not visited.isdisjoint(rest):
                 detours = _Routes(edges, second, blocked, opened, first | visited)
                 if (detour := detours.start(arrow, node)) is not None:
-                    rest, onward = detours.way(arrow, detour)
-                    whole = nodes[:kept] + rest, arrows[:kept] + onward
+                    rest, onward = way_back(detour)
+                    whole = (*nodes[:kept], *rest), (*arrows[:kept], arrow, *onward)
                     heappush(heap, (kept + len(rest) - 1, next(order), whole, kept, None))
                 continue
-            nodes, arrows = nodes[:kept] + rest, arrows[:kept] + onward
+            nodes, arrows = (*nodes[:kept], *rest), (*arrows[:kept], arrow, *onward)
         yield PathReport(Path(itemgetter(*nodes)(names), arrows[1:]), tuple(map(below.get, nodes[1:-1])))
         route = nodes, arrows
         for place in range(kept + 1, len(nodes)):
-            last = arrows[place - 1], nodes[place - 1]
-            visited.add(last[1])
-            for step in known.get(last) or steps(*last):
+            visited.add(nodes[place - 1])
+            for step in steps(arrows[place - 1], nodes[place - 1]):
                 arrow, node, state = step
                 if node not in visited and (node != nodes[place] or arrow != arrows[place]):
-                    heappush(heap, (place + routes.length(state), next(order), route, place, step))
+                    heappush(heap, (place + distance(state), next(order), route, place, step))

@@ -1,7 +1,7 @@
 """Separating sets: one, all the minimal ones, and the cheapest (van der Zander, Liśkiewicz and Textor 2019).
 
 A minimal separator lies among the ancestors of the two sides and of the required nodes. With all those colliders
-opened, `Edges.reach` walks the moral graph of the ancestors without ever building it.
+opened, `Edges.reached` walks the moral graph of the ancestors without ever building it.
 """
 
 import math
@@ -12,18 +12,13 @@ from numbers import Real
 from doalg.criteria.criterion import Criterion, Nodes, Verdict, braced, phrase
 from doalg.criteria.paths import explain, witness
 from doalg.errors import QueryError, listed
-from doalg.graph.diagram import Diagram, Names, Path
+from doalg.graph.diagram import Diagram, Path
 from doalg.graph.edges import Edges, closure
-
-
-def reached(edges: Edges, starts: Set[int], blocked: Set[int], opened: Set[int]) -> set[int]:
-    by_tail, by_head = edges.reach(starts, blocked, opened)
-    return {*by_tail, *by_head}
 
 
 def touched(edges: Edges, starts: Set[int], wall: Set[int], allowed: Set[int], ancestors: Set[int]) -> set[int]:
     """The nodes of `wall` that a walk meets. It cannot come back from outside `ancestors`, so it is stopped there."""
-    return reached(edges, starts, allowed - ancestors | wall, ancestors) & wall
+    return edges.reached(starts, allowed - ancestors | wall, ancestors) & wall
 
 
 def separation(
@@ -42,16 +37,12 @@ class Separators(Criterion):
     # What is said of a set that passes; a subclass cuts `edges`, so that only some paths count.
     _paths = "path"
 
-    def __init__(self, graph: Diagram, first: set[int], second: set[int], required: Names, forbidden: Names) -> None:
-        super().__init__(graph, first, second, required, forbidden)
-        self.edges = graph.edges
-
     def _ancestors(self, required: Set[int]) -> set[int]:
         return closure([*self.first, *self.second, *required], self.edges.parents)
 
     def _nearest(self, edges: Edges, blocked: Set[int], required: Set[int], ancestors: Set[int]) -> set[int] | None:
         """The minimal separator within `blocked` that is nearest to `second` (van der Zander and Liśkiewicz 2020)."""
-        near = reached(edges, self.second, blocked, ancestors)
+        near = edges.reached(self.second, blocked, ancestors)
         if not near.isdisjoint(self.first):
             return None
         wall = near & blocked & ancestors | required
@@ -72,9 +63,8 @@ class Separators(Criterion):
         given = self._ancestors(self.required) & self.allowed
         path = witness(self.graph, self.edges, self.first, self.second, given)
         assert path is not None
-        return Verdict(
-            False, f"{path} cannot be blocked along with the other paths{self._why_open(path, given)}.", path
-        )
+        reason = f"{path} cannot be blocked along with the other paths{self._why_open(path, given)}."
+        return Verdict(False, reason, path)
 
     def _why_open(self, path: Path, given: Set[int]) -> str:
         report = explain(self.graph, path, given)
@@ -105,8 +95,8 @@ class Separators(Criterion):
         children = [[child for child in nodes if child in ancestors] for nodes in self.edges.children]
         edges = self.edges._replace(children=children)
         # A node next to `first` cannot move.
-        stuck = reached(edges, self.first, allowed, ancestors) | self.required
-        pending: list[tuple[Set[int], Set[int], list[int], int]] = []
+        stuck = edges.reached(self.first, allowed, ancestors) | self.required
+        pending: list[tuple[set[int], Set[int], list[int], int]] = []
         kept: Set[int] = set()
         while True:
             if found is not None:
@@ -115,7 +105,7 @@ class Separators(Criterion):
             if not pending:
                 return
             blocked, kept, movable, place = pending.pop()
-            allowed, kept = set(blocked) - {movable[place]}, {*kept, *movable[:place]}
+            allowed, kept = blocked - {movable[place]}, {*kept, *movable[:place]}
             found = self._nearest(edges, allowed, self.required, ancestors)
             if found is not None and kept <= found:
                 yield self._named(found)
@@ -129,7 +119,7 @@ class Separators(Criterion):
             return None
         ancestors = self._ancestors(self.required)
         # A node next to both sides is in every separator. Setting those aside often leaves no flow to compute.
-        first, second = (reached(self.edges, side, self.allowed, ancestors) for side in (self.first, self.second))
+        first, second = (self.edges.reached(side, self.allowed, ancestors) for side in (self.first, self.second))
         settled = found & first & second | self.required
         if len(found - settled) > (0 if prices else 1):
             found = self._minimum_cut(ancestors, settled, prices) | settled
@@ -151,9 +141,10 @@ class Separators(Criterion):
                 seen |= district
                 for node in district.union(*[self.edges.parents[member] for member in district]) - settled:
                     hubs[node].append(("hub", hub))
+        terminals = dict.fromkeys(self.first, "first") | dict.fromkeys(self.second, "second")
         network: nx.DiGraph[object] = nx.DiGraph()
         for node, near in hubs.items():
-            entry = "first" if node in self.first else "second" if node in self.second else node
+            entry = terminals.get(node, node)
             if node in free and len(near) < 2:
                 continue
             exit = ~node if node in free else entry

@@ -1,9 +1,12 @@
-"""Adjacency lists over numbered nodes: the linear-time walks, surgery and m-separation."""
+"""Adjacency lists over numbered nodes: ancestors and the like, surgery and m-separation, each in linear time."""
 
 from collections.abc import Collection, Container, Iterable, Sequence
 from typing import NamedTuple
 
+from doalg.graph.reach import connected, distance, open_walks, way_back
+
 Adjacency = Sequence[Sequence[int]]
+_REVERSED = {"->": "<-", "<-": "->", "<->": "<->"}
 
 
 def closure(starts: Iterable[int], neighbours: Adjacency, avoid: Container[int] = ()) -> set[int]:
@@ -25,9 +28,12 @@ class Edges(NamedTuple):
     children: Adjacency
     siblings: Adjacency
 
+    def neighbours(self, node: int) -> tuple[int, ...]:
+        return *self.parents[node], *self.children[node], *self.siblings[node]
+
     def cut(self, into: Iterable[int] = (), out_of: Iterable[int] = ()) -> "Edges":
         """Without the arrowheads at `into`, bidirected ones too, and the directed edges leaving `out_of`."""
-        parents, children, siblings = map(list, self)
+        parents, children, siblings = list(self.parents), list(self.children), list(self.siblings)
         heads, tails = set(into), set(out_of)
         for ends, near, far in (
             (heads, parents, children),
@@ -40,67 +46,22 @@ class Edges(NamedTuple):
                 near[end] = ()
         return Edges(parents, children, siblings)
 
-    def reach(
-        self, starts: Iterable[int], blocked: Container[int], opened: Container[int]
-    ) -> tuple[dict[int, int], dict[int, int]]:
-        """Walk every open path from `starts`: the one separation routine (Shachter 1998, Bayes-ball).
-
-        A collider is passed when it is in `opened`, any other node when it is not in `blocked`.
-        For m-separation both are the conditioning set. Returns the nodes entered by a tail (the starts
-        too) and those entered by an arrowhead. Each maps to the state that it was reached from, which is
-        `node` after a tail and `~node` after an arrowhead.
-        """
-        parents, children, siblings = self
-        by_tail = {node: node for node in starts}
-        by_head: dict[int, int] = {}
-        pending = list(by_tail)
-        for state in pending:
-            node = state if state >= 0 else ~state
-            passes = node not in blocked
-            if passes:
-                for other in children[node]:
-                    if other not in by_head:
-                        by_head[other] = state
-                        pending.append(~other)
-            if passes if state >= 0 else node in opened:
-                for other in parents[node]:
-                    if other not in by_tail:
-                        by_tail[other] = state
-                        pending.append(other)
-                for other in siblings[node]:
-                    if other not in by_head:
-                        by_head[other] = state
-                        pending.append(~other)
-        return by_tail, by_head
+    def reached(self, starts: Iterable[int], blocked: Container[int], opened: Container[int]) -> set[int]:
+        """The ends of the walks from `starts` that pass only `opened` colliders, and no other node `blocked`."""
+        return set.union(*connected(self, starts, blocked=blocked, opened=opened))
 
     def separated(self, first: Iterable[int], second: Iterable[int], given: Container[int]) -> bool:
         """Whether `given` m-separates two sets that are disjoint from it."""
-        by_tail, by_head = self.reach(first, given, given)
-        return not any(node in by_tail or node in by_head for node in second)
+        return self.reached(first, given, given).isdisjoint(second)
 
     def open_path(
         self, first: Iterable[int], second: Collection[int], given: Collection[int]
     ) -> tuple[list[int], list[str]] | None:
         """The nodes and arrows of a shortest path that `given` leaves open, if there is one."""
         # Opening the ancestors of `given` spares the detour down to it, so the shortest walk is a path.
-        by_tail, by_head = self.reach(sorted(first), given, closure(given, self.parents))
-
-        def back_from(state: int) -> list[int]:
-            states = [state]
-            while (earlier := by_tail[state] if state >= 0 else by_head[~state]) != state:
-                states.append(state := earlier)
-            return states[::-1]
-
-        ends = [
-            next((n for n in by_tail if n in second), None),
-            next((~n for n in by_head if n in second), None),
-        ]
-        states = min((back_from(end) for end in ends if end is not None), key=len, default=None)
-        if states is None:
+        found = open_walks(self, sorted(first), blocked=given, opened=closure(given, self.parents))
+        ends = [entered[node] for entered in found for node in entered if node in second]
+        if not ends:
             return None
-        nodes = [state if state >= 0 else ~state for state in states]
-        arrows = [
-            "<-" if state >= 0 else "->" if node in self.children[last] and last not in given else "<->"
-            for last, node, state in zip(nodes, nodes[1:], states[1:], strict=False)
-        ]
-        return nodes, arrows
+        nodes, arrows = way_back(min(ends, key=distance))
+        return nodes[::-1], [_REVERSED[arrow] for arrow in reversed(arrows)]

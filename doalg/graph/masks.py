@@ -56,7 +56,9 @@ class Masks(NamedTuple):
 
     @classmethod
     def of(cls, names: Sequence[str], edges: Edges, latent: Iterable[int]) -> "Masks":
-        parents, children, siblings = ([mask_of(nodes) for nodes in kind] for kind in edges)
+        parents, children, siblings = (
+            [mask_of(nodes) for nodes in kind] for kind in (edges.parents, edges.children, edges.siblings)
+        )
         return cls(names, parents, children, siblings, mask_of(latent))
 
     @property

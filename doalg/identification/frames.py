@@ -7,10 +7,18 @@ from doalg.expr.tree import Events, Term
 from doalg.graph.diagram import Diagram
 from doalg.graph.edges import closure
 from doalg.graph.masks import Masks, mask_of, project
+from doalg.graph.reach import HEAD, TAIL, Transition, breadth_first, walk
 from doalg.identification.plans import Pins, Source
 
 # How many nodes a frame offers beyond those that it needs.
 SPARE_NODES = 50
+# Districts and their parents, among the nodes `above`. A hidden node passes every walk, an observed one as a collider.
+_districts = walk(
+    Transition(HEAD, ("parents", "siblings"), only="above"),
+    Transition(HEAD, ("children",), only="latent"),
+    Transition(TAIL, ("children", "parents", "siblings"), only="latent"),
+    start=HEAD,
+)
 
 
 class Frame(NamedTuple):
@@ -61,23 +69,13 @@ def nearby(graph: Diagram, term: Term, fixed: Collection[str] = ()) -> Frame:
     """
     if graph.masks:
         return Frame(graph.masks, graph.index)
-    parents, children, siblings = graph.edges
-    others = graph.numbers(fixed)
+    edges, others = graph.edges, graph.numbers(fixed)
     asked = {graph.index[event.var] for event in term.of + term.given} | others
-    above, latent = closure(asked, parents), graph.numbers(graph.latent)
+    above, latent = closure(asked, edges.parents), graph.numbers(graph.latent)
     if len(above) <= SPARE_NODES:
         return projected(graph, above - latent)
-    district = graph.numbers(event.var for event in term.do).union(others, *(children[node] for node in others)) & above
-    pending = list(district)
-    for node in pending:
-        linked = [*siblings[node], *latent.intersection(parents[node]), *(children[node] if node in latent else ())]
-        pending += (new := above.intersection(linked) - district)
-        district |= new
-    near = district.union(asked, *(parents[node] for node in district))
+    actions = graph.numbers(event.var for event in term.do).union(others, *(edges.children[node] for node in others))
+    near = above & asked.union(*_districts(edges, actions, above=above, latent=latent & above))
     # Further nodes are not needed, but one of them can stand in for several near ones and shorten the formula.
-    pending, most = sorted(near & above), len(near) + SPARE_NODES
-    for node in pending:
-        if len(near) < most:
-            pending += sorted(new := above.intersection([*parents[node], *children[node], *siblings[node]]) - near)
-            near |= new
-    return projected(graph, (near & above) - latent)
+    kept = breadth_first(sorted(near), lambda node: sorted(edges.neighbours(node)), above, len(near) + SPARE_NODES)
+    return projected(graph, kept.keys() - latent)

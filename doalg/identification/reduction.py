@@ -10,6 +10,7 @@ from doalg.calculus.proof import Chain
 from doalg.expr.tree import Expr, Term, bare
 from doalg.expr.walk import fresh, map_terms, terms
 from doalg.graph.diagram import Diagram
+from doalg.graph.reach import breadth_first
 from doalg.identification.cores import reduced
 from doalg.identification.counterfactuals import ConflictError, reduce_counterfactual
 from doalg.identification.failures import Failure, Rescue
@@ -84,11 +85,7 @@ def remembering(planning: Planning) -> Planning:
 
 
 def _pins(plan: Plan) -> bool:
-    seen, pending = {plan}, [plan]
-    for part in pending:
-        pending += set(part.parts) - seen
-        seen.update(part.parts)
-    return any(part.pins for part in seen)
+    return any(part.pins for part in breadth_first([plan], lambda whole: whole.parts))
 
 
 def _cancel_alike(chain: Derivation) -> None:

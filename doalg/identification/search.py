@@ -12,6 +12,7 @@ from math import prod
 from doalg.expr.tree import Term
 from doalg.graph.diagram import Diagram
 from doalg.graph.edges import closure
+from doalg.graph.reach import breadth_first
 from doalg.identification.failures import SearchEnd
 from doalg.identification.frames import Frame, fixed_in, projected
 from doalg.identification.plans import Plan, Source
@@ -57,11 +58,9 @@ def _problems(
     optional = (
         graph.numbers(e.var for source in data for e in source.of) & closure(needed, graph.edges.parents) - needed
     )
-    nearest = sorted(seen := graph.numbers(event.var for event in term.events))
-    for node in nearest:
-        nearest += (new := sorted({other for ends in graph.edges for other in ends[node]} - seen))
-        seen.update(new)
-    ranked = [node for node in nearest if node in optional] + sorted(optional - seen)
+    asked = graph.numbers(event.var for event in term.events)
+    nearest = breadth_first(sorted(asked), lambda node: sorted(graph.edges.neighbours(node)))
+    ranked = [node for node in nearest if node in optional] + sorted(optional.difference(nearest))
     first = max(0, min(len(ranked), _SMALL.bit_length() // 2 - len(needed)))
     for count in range(first, len(ranked) + 1):
         frame = projected(graph, needed.union(ranked[:count]))

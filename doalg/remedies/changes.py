@@ -8,6 +8,7 @@ from doalg.errors import LimitError, QueryError
 from doalg.expr.tree import Event, Events, Expr, Formula, Term, bare
 from doalg.expr.walk import free_symbols, terms
 from doalg.graph.diagram import Diagram
+from doalg.graph.reach import breadth_first
 from doalg.identification.failures import Failure
 from doalg.identification.indicators import indicators_of
 from doalg.identification.solver import solve
@@ -80,13 +81,8 @@ def populations_of(problem: Problem) -> tuple[Events, ...]:
 
 def nearest(problem: Problem, starts: Iterable[str], among: set[int]) -> list[int]:
     """The nodes `among`, by their distance from `starts` along edges of any kind."""
-    order = sorted(problem.graph.numbers(starts))
-    unseen = among.difference(order)
-    for node in order:
-        for kind in problem.graph.edges:
-            order += (new := [other for other in kind[node] if other in unseen])
-            unseen.difference_update(new)
-    return order + sorted(unseen)
+    order = breadth_first(sorted(problem.graph.numbers(starts)), problem.graph.edges.neighbours, among)
+    return [*order, *sorted(among.difference(order))]
 
 
 def cause_names(problem: Problem, change: Change) -> list[str]:
