@@ -88,9 +88,8 @@ class Adjustment(Separators):
         self.allowed |= self.selected
         self.allowed -= self._affected
         # A sample gives the population's effect just when no such path is open (Correa, Tian and Bareinboim 2018).
-        self._bias = (
-            witness(graph, self.edges, second, self.selected, set()) if self.selected and not among_selected else None
-        )
+        at_risk = self.selected and not among_selected
+        self._bias = witness(graph, self.edges, second, self.selected, set()) if at_risk else None
 
     def _fault(self, nodes: Set[int]) -> Verdict | None:
         if (fault := super()._fault(nodes)) is not None or self._bias is None:

@@ -166,16 +166,14 @@ class Criterion(ABC):
 
         Each set parts from an earlier one at some node, and agrees with it on the nodes before (Lawler 1972).
         """
+        if (found := self._found()) is None:
+            return
+        yield self._named(found)
         free = sorted(self.allowed - self.required)
-        found, start = self._found(), 0
-        pending: list[tuple[set[int], int]] = []
-        while found is not None or pending:
-            if found is not None:
+        pending = [(found, place) for place in range(len(free))]
+        while pending:
+            earlier, place = pending.pop()
+            settled = (earlier ^ {free[place]}).difference(later := free[place + 1 :])
+            if (found := self._minimal(settled, settled.union(later))) is not None:
                 yield self._named(found)
-                pending += [(found, place) for place in range(start, len(free))]
-                found = None
-            else:
-                earlier, place = pending.pop()
-                start = place + 1
-                settled = (earlier ^ {free[place]}).difference(free[start:])
-                found = self._minimal(settled, settled.union(free[start:]))
+                pending += [(found, other) for other in range(place + 1, len(free))]

@@ -96,21 +96,16 @@ class Separators(Criterion):
         edges = self.edges._replace(children=children)
         # A node next to `first` cannot move.
         stuck = edges.reached(self.first, allowed, ancestors) | self.required
-        pending: list[tuple[set[int], Set[int], list[int], int]] = []
-        kept: Set[int] = set()
-        while True:
-            if found is not None:
-                movable = sorted(found - stuck - kept)
-                pending += [(allowed, kept, movable, place) for place in range(len(movable))]
-            if not pending:
-                return
+        movable = sorted(found - stuck)
+        pending = [(allowed, set[int](), movable, place) for place in range(len(movable))]
+        while pending:
             blocked, kept, movable, place = pending.pop()
             allowed, kept = blocked - {movable[place]}, {*kept, *movable[:place]}
             found = self._nearest(edges, allowed, self.required, ancestors)
             if found is not None and kept <= found:
                 yield self._named(found)
-            else:
-                found = None
+                movable = sorted(found - stuck - kept)
+                pending += [(allowed, kept, movable, place) for place in range(len(movable))]
 
     def smallest(self, costs: Mapping[str, float] | None = None) -> Nodes | None:
         """A set with the fewest nodes or, given `costs`, the least total cost. An unlisted node costs 1."""
