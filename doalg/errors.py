@@ -35,14 +35,6 @@ class GraphError(DoalgError):
     code = "graph"
 
 
-class CycleError(GraphError):
-    """A directed cycle through `nodes`, of which the last is the first."""
-
-    def __init__(self, message: str, nodes: Iterable[str] = ()) -> None:
-        super().__init__(message)
-        self.nodes = tuple(nodes)
-
-
 class QueryError(DoalgError):
     """A question that makes no sense for its graph."""
 

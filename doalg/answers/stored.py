@@ -14,7 +14,7 @@ from doalg.calculus.worlds import Worlds
 from doalg.counterexamples.checking import check_counterexample
 from doalg.counterexamples.construction import Counterexample
 from doalg.criteria.criterion import Verdict
-from doalg.errors import NoEstimandError, ParseError, ProofError, QueryError, propose
+from doalg.errors import NoEstimandError, ParseError, ProofError, QueryError, about, propose
 from doalg.expr import wire
 from doalg.expr.tree import Ratio, Term
 from doalg.expr.walk import free_symbols, places, shape
@@ -27,7 +27,11 @@ from doalg.syntax.queries import parse_formula
 
 def load(source: str | Json) -> Identified | NotIdentifiable | Unknown:
     """The answer that `to_json` wrote. Evidence that is stored with it is checked, and raises ProofError if wrong."""
-    node = wire.parse_json(source) if isinstance(source, str) else source
+    with about("answer"):
+        return _loaded(wire.parse_json(source) if isinstance(source, str) else source)
+
+
+def _loaded(node: Json) -> Identified | NotIdentifiable | Unknown:
     wire.require_version(node)
     status, data = wire.field(node, "status", str), node.get("data")
     if not (data is None or isinstance(data, str)):
@@ -40,7 +44,8 @@ def load(source: str | Json) -> Identified | NotIdentifiable | Unknown:
         if set(estimand.free) != free_symbols(query).keys():
             raise ProofError('The estimand\'s "free" symbols are not those of the query.')
         if "text" in node:
-            written = parse_formula(wire.field(node, "text", str))
+            with about("text"):
+                written = parse_formula(wire.field(node, "text", str))
             if (shape(written.formula), written.where) != (shape(estimand.formula), estimand.where):
                 raise ProofError('The stored "text" is not the stored estimand.')
         if "proof" in node:

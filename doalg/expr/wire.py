@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import Any, Literal, NotRequired, TypedDict, TypeVar
 
 from doalg import limits
-from doalg.errors import ParseError
+from doalg.errors import ParseError, at
 from doalg.expr.tree import (
     Add,
     Definition,
@@ -129,6 +129,8 @@ def parse_json(text: str | bytes) -> Any:
     limits.require(len(text), limits.JSON_CHARACTERS, "characters of JSON")
     try:
         return json.loads(text)
+    except json.JSONDecodeError as error:
+        raise at(ParseError(f"This is not valid JSON: {error}."), error.doc, error.pos) from None
     except (ValueError, RecursionError) as error:
         raise ParseError(f"This is not valid JSON: {error}.") from None
 

@@ -45,7 +45,7 @@ class Model:
         noise, latent = set[str](), set[str]()
         for name, program, mark, drawn in statements:
             if name in programs:
-                raise ModelError(f"{name} is defined twice. Keep one of its equations.")
+                raise ModelError(f"{name} is defined twice. Keep one of its equations.", node=name)
             programs[name] = program
             if mark == "noise" or (drawn and not mark and NOISE_NAME.fullmatch(name)):
                 (latent if reads(program) else noise).add(name)
@@ -58,7 +58,8 @@ class Model:
             if cause not in programs:
                 raise ModelError(
                     f"The equation of {name} reads {cause}, which is not defined. {propose(cause, programs)} "
-                    f"If it is a category, put it in single quotes: '{cause}'."
+                    f"If it is a category, put it in single quotes: '{cause}'.",
+                    node=cause,
                 )
         try:
             order = Diagram(Parts(programs, edges)).nodes
@@ -90,7 +91,7 @@ class Model:
     def require(self, names: Iterable[str]) -> None:
         for name in names:
             if name not in self.programs:
-                raise ModelError(f"{name} is not in the model. {propose(str(name), self.programs)}")
+                raise ModelError(f"{name} is not in the model. {propose(str(name), self.programs)}", node=str(name))
 
     def do(self, programs: Mapping[str, Program]) -> "Model":
         """Surgery: the model with other equations for some of its names."""
