@@ -15,8 +15,8 @@ import numpy as np
 from doalg.api.graph import as_diagram
 from doalg.expr.fold import Algebra
 from doalg.expr.tree import Event, Formula, Number, Policy, Same, Term, Value, bare
+from doalg.expr.walk import events_in
 from doalg.graph.diagram import Diagram
-from doalg.scm.generic import events_in
 
 PRIME = 2**31 - 1
 # The number of values of the variables that the query sets, of the others, and of each hidden cause.

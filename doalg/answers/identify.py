@@ -1,15 +1,19 @@
 """The main job: a graph, a query and the data at hand in; an answer out."""
 
+import re
 from collections.abc import Iterable
 
 from doalg.answers.kinds import Identified, NotIdentifiable, Unknown
+from doalg.answers.reasons import reason_of
 from doalg.api.expressions import Estimand
 from doalg.api.posing import DataSource, pose
 from doalg.errors import QueryError
-from doalg.expr.tree import Expr
+from doalg.expr.tree import Expr, bare
+from doalg.expr.walk import events_in, flattened
 from doalg.graph.diagram import Diagram
 from doalg.identification.failures import Failure, Hedge
 from doalg.identification.solver import solve
+from doalg.render.text import name_text
 
 
 def identify(
@@ -28,14 +32,28 @@ def identify(
     """
     problem = pose(graph, query, data, missing)
     if budget is not None and not (isinstance(budget, int) and budget >= 0):
-        raise QueryError(f"The budget is a whole number, 0 or more, but it is {budget!r:.40}.")
+        raise QueryError(f"The budget is a whole number, 0 or more, but it is {budget!r:.40}.", "budget")
     found = solve(problem, budget, _two_models)
     if not isinstance(found, Failure):
         estimand = Estimand.of(found.formula)
         return Identified(problem=problem, estimand=estimand, _solution=found, _budget=budget)
-    if found.proven:
-        return NotIdentifiable(problem=problem, hedge=found.hedge, _failure=found)
-    return Unknown(problem=problem, _failure=found)
+    fields: dict[str, object] = {"problem": problem, "_failure": found}
+    if isinstance(query, str) and (name := _perhaps_natural(problem.query, query)):
+        mend = f"Here {name} in a subscript is set to a fixed value. For its natural value, write {name}_{{}}."
+        fields["reason"] = f"{reason_of(found)} {mend}"
+    return NotIdentifiable(**fields, hedge=found.hedge) if found.proven else Unknown(**fields)
+
+
+def _perhaps_natural(query: Expr, typed: str) -> str | None:
+    """The A of Y(A, M(0)), which papers often mean as whatever A would be anyway."""
+    for event in events_in([query]):
+        inner = {each.var for setting in event.world for each in flattened(setting.world)}
+        for setting in event.world:
+            if setting == bare(setting.var) and setting.var in inner:
+                name = name_text(setting.var)
+                if re.search(rf"[({{,]\s*{re.escape(name)}\s*[,)}}]", typed):
+                    return name
+    return None
 
 
 def _two_models(graph: Diagram, query: Expr, hedge: Hedge) -> object:

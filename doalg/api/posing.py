@@ -4,13 +4,13 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 
 from doalg import limits
-from doalg.api.expressions import as_expr
 from doalg.api.graph import Graph, as_diagram
 from doalg.api.quantities import quantity
+from doalg.api.reader import read_query, read_source
 from doalg.errors import QueryError, about
 from doalg.expr.tree import Expr, Term
 from doalg.graph.diagram import Diagram
-from doalg.identification.binding import bind, bind_data, bind_source, indicator_of, marked_query
+from doalg.identification.binding import bind_data, indicator_of, marked_query
 from doalg.problem import ALL_EXPERIMENTS, Problem, Sources
 from doalg.records import Json, Record
 from doalg.render.text import text
@@ -59,8 +59,7 @@ def pose(graph: object, query: object = None, data: DataSource = None, missing: 
     diagram = as_diagram(graph)
     if isinstance(query, str) and query.strip().isalpha():
         query = quantity(diagram, query.strip())
-    with about("query", query):
-        bound = bind(diagram, marked_query(diagram) if query is None else as_expr(query))
+    bound = read_query(diagram, marked_query(diagram) if query is None else query)
     return Problem(diagram, bound, sources_in(diagram, data, missing))
 
 
@@ -76,7 +75,7 @@ def sources_in(graph: Diagram, data: DataSource, missing: str | Iterable[str] = 
 def _listed_sources(graph: Diagram, data: DataSource, indicators: dict[str, str]) -> Sources:
     listed = _several(data)
     if _ALL_EXPERIMENTS not in (source.strip().lower() for source in listed if isinstance(source, str)):
-        return bind_data(graph, [_source(graph, source) for source in listed], indicators)
+        return bind_data(graph, [read_source(graph, source) for source in listed], indicators)
     if indicators or len(listed) > 1 or graph.selected or graph.population:
         raise QueryError(
             '"all experiments" stands alone, for complete and unbiased data on one population. With other terms, '
@@ -94,8 +93,3 @@ def missing_entries(missing: object) -> list[str]:
 
 def _several(given: object) -> list[object]:
     return list(given) if isinstance(given, Iterable) and not isinstance(given, str | Term) else [given]
-
-
-def _source(graph: Diagram, source: object) -> Term:
-    with about("data", source):
-        return bind_source(graph, as_expr(source, "data"))

@@ -11,7 +11,7 @@ from doalg.errors import QueryError, about, propose
 from doalg.expr.tree import Event, Events, Expr, Literal, Term, add, bare, negated
 from doalg.graph.diagram import Diagram, Names
 
-QUANTITIES = ("ATE", "ATT", "CATE", "CDE", "NDE", "NIE", "PSE", "PN", "PS", "PNS")
+QUANTITIES = ("ATE", "ATT", "ETT", "CATE", "CDE", "NDE", "NIE", "PSE", "PN", "PS", "PNS")
 
 
 def quantity(
@@ -28,7 +28,7 @@ def quantity(
 ) -> Expr:
     """The query that `name` stands for, between the graph's marked exposure and outcome unless others are given.
 
-    - "ATE", "ATT" and "CATE": the average effect, that on the treated, and that for each value of `given`.
+    - "ATE", "ATT" and "CATE": the average effect, that on the treated (also "ETT"), and that at each `given`.
     - "CDE", "NDE" and "NIE": the controlled direct, natural direct and natural indirect effects, of which the
       last two add up to the ATE. `mediators` are by default all the observed nodes on causal paths.
     - "PSE": the effect along `paths` alone, each as "X -> M -> Y" or as a list of nodes.
@@ -69,7 +69,7 @@ def quantity(
             return Term((yes.within((on,)), no.within((off,))), context, star=star)
         case "ATE" | "CATE":
             sides = set_to(on), set_to(off)
-        case "ATT":
+        case "ATT" | "ETT":
             sides = had(on, seen=(on,)), had(off, seen=(on,))
         case "PSE":
             with about("paths"):

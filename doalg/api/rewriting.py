@@ -3,21 +3,19 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from doalg.api.expressions import as_expr
 from doalg.api.graph import as_diagram
+from doalg.api.reader import read_independence, read_query, read_variables
 from doalg.calculus.kernel import RULES
 from doalg.calculus.laws import LAWS
 from doalg.calculus.moves import Refusal, apply_at, steps_from
 from doalg.calculus.proof import Chain, Step
 from doalg.criteria.criterion import Verdict
-from doalg.errors import ProofError, QueryError, about, propose
+from doalg.errors import ProofError, QueryError, propose
 from doalg.expr.tree import Events, Expr, Formula, bare
 from doalg.expr.walk import places, shape
 from doalg.graph.diagram import Diagram, Names, Path
-from doalg.identification.binding import bind, bind_events
 from doalg.identification.cross_world import open_path_across
 from doalg.render.derivations import proof_text
-from doalg.syntax.queries import parse_events, parse_independence
 
 
 @dataclass(frozen=True, repr=False)
@@ -58,7 +56,7 @@ def rewrite(
     A variable may have a value, as in "S=1".
     """
     diagram = as_diagram(graph)
-    line = _bound(diagram, "expression", expression)
+    line = read_query(diagram, expression, "expression")
     name = f"rule {rule}" if str(rule).isdigit() else str(rule).lower()
     if name not in (*RULES, *LAWS):
         raise QueryError(f"{rule} is not a rule. {propose(name, (*RULES, *LAWS))}", "rule")
@@ -66,7 +64,7 @@ def rewrite(
     events = tuple(event for text in names for event in _events(diagram, text))
     if any(event.world for event in events):
         raise QueryError("A rule takes plain variables, without subscripts.", "variable")
-    wanted = None if term is None else shape(_bound(diagram, "term", term))
+    wanted = None if term is None else shape(read_query(diagram, term, "term"))
     refusals, why = [], "the expression has no such term"
     for place, part in places(line):
         if wanted in (None, shape(part)):
@@ -86,26 +84,19 @@ def rewrite(
 def moves(graph: object, expression: object) -> Iterator[Move]:
     """Lazily, every valid move that involves one variable, or none."""
     diagram = as_diagram(graph)
-    line = _bound(diagram, "expression", expression)
+    line = read_query(diagram, expression, "expression")
     return (Move(line, step) for step in steps_from(diagram, line))
 
 
 def independent(graph: object, statement: str) -> Verdict:
     """Whether the graph implies an independence of counterfactuals, such as "Y(x) ⊥ X | Z"; ⊥ may be _||_."""
     diagram = as_diagram(graph)
-    with about("statement", statement):
-        first, second, given = (bind_events(diagram, side) for side in parse_independence(statement))
+    first, second, given = read_independence(diagram, statement)
     if path := open_path_across(diagram, first, second, given):
         why = f"the path {path} is open" if path.arrows else f"both sides hold {path}"
         return Verdict(False, f"Separation does not show it: {why}.", path)
     return Verdict(True, "The graph implies it: every path between the two sides is blocked.")
 
 
-def _bound(graph: Diagram, field: str, source: object) -> Expr:
-    with about(field, source):
-        return bind(graph, as_expr(source))
-
-
 def _events(graph: Diagram, text: str) -> Events:
-    with about("variable", text):
-        return (bare(text),) if text in graph.index else bind_events(graph, parse_events(text))
+    return (bare(text),) if text in graph.index else read_variables(graph, text)

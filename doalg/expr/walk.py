@@ -115,6 +115,13 @@ def flattened(events: Iterable[Event]) -> Iterator[Event]:
             yield from flattened(event.world)
 
 
+def events_in(exprs: Iterable[Expr]) -> list[Event]:
+    """Every event that the expressions mention, in subscripts, sums and policies too."""
+    nodes = [node for expr in exprs for _, node in places(expr)]
+    nodes += [policy for node in nodes if isinstance(node, Term) for policy in node.policies]
+    return list(flattened(e for node in nodes for e in (node.over if isinstance(node, Sum) else own_events(node))))
+
+
 def free_symbols(expr: Expr) -> dict[Event, None]:
     """The symbols that nothing binds, without their worlds, as an ordered set."""
     if isinstance(expr, Term):

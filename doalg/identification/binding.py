@@ -16,7 +16,7 @@ from doalg.render.text import literal_text, name_text, text
 def marked_query(graph: Diagram) -> Term:
     """The effect of the marked exposures on the marked outcomes."""
     if not (graph.exposure and graph.outcome):
-        raise QueryError('Give a query, such as "P(Y | do(X))", or mark the graph: X [exposure]; Y [outcome].')
+        raise QueryError('Give a query, such as "P(Y | do(X))", or mark the graph: X [exposure]; Y [outcome].', "query")
     outcomes, exposures = (graph.named(graph.numbers(names)) for names in (graph.outcome, graph.exposure))
     return Term(tuple(map(bare, outcomes)), (), tuple(map(bare, exposures)), star=bool(graph.population))
 
@@ -106,7 +106,8 @@ def _in_population(graph: Diagram, term: Term) -> Term:
 def _require_measured(graph: Diagram, events: Iterable[Event]) -> None:
     for var, _, _, _ in events:
         if var not in graph.index:
-            raise QueryError(f"{var} is not in the graph. {propose(var, graph.nodes)}", node=var)
+            mend = "Here an action is a subscript: Y_{X=x}." if var == "do" else propose(var, graph.nodes)
+            raise QueryError(f"{var} is not in the graph. {mend}", node=var)
         if var in graph.latent:
             raise QueryError(f"{var} is latent, so no term can mention it. Drop it, or remove its mark.", node=var)
 

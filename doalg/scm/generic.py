@@ -6,8 +6,8 @@ from itertools import count, islice, pairwise, product
 from math import prod
 from random import Random
 
-from doalg.expr.tree import Event, Expr, Policy, Sum, Term
-from doalg.expr.walk import flattened, own_events, places
+from doalg.expr.tree import Expr, Policy
+from doalg.expr.walk import events_in as events_in
 from doalg.graph.diagram import Diagram
 from doalg.scm.exact import Policies
 from doalg.scm.network import Mechanism, Network
@@ -16,13 +16,6 @@ from doalg.scm.sparse import Assignment, Domains, State, require_room, rows_of, 
 # Chances are multiples of 1/FINE, so that a wrong formula has next to no chance of being right by luck.
 FINE = 2**28
 _NOISE_STATES = 16
-
-
-def events_in(exprs: Iterable[Expr]) -> list[Event]:
-    """Every event that the expressions mention, in subscripts, sums and policies too."""
-    nodes = [node for expr in exprs for _, node in places(expr)]
-    nodes += [policy for node in nodes if isinstance(node, Term) for policy in node.policies]
-    return list(flattened(e for node in nodes for e in (node.over if isinstance(node, Sum) else own_events(node))))
 
 
 def literals_in(exprs: Iterable[Expr]) -> dict[str, list[State]]:

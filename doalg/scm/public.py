@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any, Self
 from doalg import extras, limits
 from doalg.api.arguments import plain_value
 from doalg.api.graph import Graph, as_diagram
-from doalg.errors import ModelError, QueryError
+from doalg.api.reader import read_formula
+from doalg.errors import ModelError, QueryError, about
 from doalg.expr.tree import Event, Expr, Formula
 from doalg.graph.diagram import Names
 from doalg.records import Json
@@ -21,7 +22,6 @@ from doalg.scm.tabulation import continuous_draw
 from doalg.scm.values import Evaluator, literal_of
 from doalg.scm.writing import dump_model, listed_noise, load_model, model_lines, model_of
 from doalg.syntax.models import Apply, Call, Constant, Program, Read, Statement, parse_equation, parse_model
-from doalg.syntax.queries import parse_formula
 
 if TYPE_CHECKING:
     from doalg.scm.sampling import Draws
@@ -79,13 +79,14 @@ class SCM:
         if not isinstance(noise, Mapping | None):
             raise ModelError(f'noise maps names to distributions, as in {{"U": "Normal(0, 1)"}}, not {noise!r:.40}.')
         statements = [Statement(name, _program(name, law), "noise") for name, law in (noise or {}).items()]
-        if isinstance(equations, Mapping):
-            statements += [Statement(name, _program(name, source)) for name, source in equations.items()]
-        else:
-            statements += parse_model(equations)
-        hidden = {latent} if isinstance(latent, str) else set(latent)
-        self._model = Model.of(s._replace(mark="latent") if s.name in hidden else s for s in statements)
-        self._model.require(hidden)
+        with about("model", equations):
+            if isinstance(equations, Mapping):
+                statements += [Statement(name, _program(name, source)) for name, source in equations.items()]
+            else:
+                statements += parse_model(equations)
+            hidden = {latent} if isinstance(latent, str) else set(latent)
+            self._model = Model.of(s._replace(mark="latent") if s.name in hidden else s for s in statements)
+            self._model.require(hidden)
 
     @classmethod
     def random(cls, graph: object, seed: int = 0, sizes: Sequence[int] = (2,), cross_world: bool = False) -> Self:
@@ -101,7 +102,8 @@ class SCM:
 
     @classmethod
     def from_json(cls, node: object) -> Self:
-        return cls(load_model(node))
+        with about("model"):
+            return cls(load_model(node))
 
     def to_json(self) -> Json:
         return dump_model(self._model)
@@ -140,15 +142,16 @@ class SCM:
 
     def do(self, settings: str | Mapping[str, object] | None = None, /, **values: object) -> Self:
         """The model after surgery: `do(X=1)`, `do({"Blood pressure": 120})`, or new equations, `do("X := Z > 0")`."""
-        if isinstance(settings, str):
-            programs = {statement.name: statement.program for statement in parse_model(settings)}
-        elif isinstance(settings, Mapping | None):
-            programs, values = {}, {**(settings or {}), **values}
-        else:
-            raise ModelError(f'An action is written do(X=1), do({{"X": 1}}) or do("X := 1"), not {settings!r:.40}.')
-        for name, value in values.items():
-            programs[name] = (Constant(value),) if isinstance(value, str) else _program(name, value)
-        return type(self)(self._model.do(programs))
+        with about("do", settings):
+            if isinstance(settings, str):
+                programs = {statement.name: statement.program for statement in parse_model(settings)}
+            elif isinstance(settings, Mapping | None):
+                programs, values = {}, {**(settings or {}), **values}
+            else:
+                raise ModelError(f'An action is written do(X=1), do({{"X": 1}}) or do("X := 1"), not {settings!r:.40}.')
+            for name, value in values.items():
+                programs[name] = (Constant(value),) if isinstance(value, str) else _program(name, value)
+            return type(self)(self._model.do(programs))
 
     def sample(self, size: int, seed: int = 0, hidden: bool = False) -> dict[str, "Draws"]:
         """One numpy array for each observed variable; with `hidden`, for the latent ones and the noise too.
@@ -161,7 +164,8 @@ class SCM:
         extras.require("Sampling", "numpy")
         from doalg.scm.sampling import sample
 
-        return sample(self._model, size, seed, self._model.programs if hidden else self.observed)
+        with about("model"):
+            return sample(self._model, size, seed, self._model.programs if hidden else self.observed)
 
     def evaluate(
         self,
@@ -175,9 +179,10 @@ class SCM:
         order in which they first appear, to a fraction. `policies` holds a function or a nested table for each policy.
         """
         if not isinstance(query, str | Expr | Formula):
-            raise QueryError(f"Expected a query or an estimand, but found {query!r:.40}.")
-        formula = parse_formula(query) if isinstance(query, str) else query
-        formula = formula if isinstance(formula, Formula) else Formula(formula)
+            raise QueryError(f"Expected a query or an estimand, but found {query!r:.40}.", "query")
+        if isinstance(query, str):
+            query = read_formula(lambda: as_diagram(self.graph), query, self._model.require)
+        formula = query if isinstance(query, Formula) else Formula(query)
         axes, cells = self._evaluator.values(formula, at, policies)
         return cells if axes else cells[()]
 

@@ -11,9 +11,8 @@ from doalg.api.arguments import read_at
 from doalg.data.spellings import as_level
 from doalg.errors import ModelError, PositivityError, QueryError, listed
 from doalg.expr.tree import Event, Events, Formula, Literal, Term, default_symbol
-from doalg.expr.walk import bodies, flattened, free_symbols, terms
+from doalg.expr.walk import bodies, events_in, flattened, free_symbols, terms
 from doalg.scm.exact import Exact, Undefined, given_policies
-from doalg.scm.generic import events_in
 from doalg.scm.model import Model
 from doalg.scm.network import Network
 from doalg.scm.sparse import Assignment, SparseTable, State, renamed, rows_of, spread, state_of

@@ -1,27 +1,41 @@
-"""A claim as a draft writes it (grammar/draft.lark), where x is a value of X. It is respelled as query text.
+"""Text as a draft writes it (grammar/draft.lark), where x is a value of X. It is respelled as query text.
 
 Every token ends up in that text or is refused, with its place in the draft.
 """
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import pairwise
 from typing import Any
 
 from lark import Token, Transformer, Tree
 
 from doalg import limits
-from doalg.errors import ParseError
-from doalg.expr.tree import Expr, Formula, default_symbol
+from doalg.expr.tree import default_symbol
 from doalg.graph.diagram import Diagram
 from doalg.syntax.parser import Language, Misplaced
-from doalg.syntax.queries import parse_claim
-from doalg.syntax.symbols import NUMBER, DraftNode, Symbols, is_own_symbol, parts, refusal, set_apart, split, values_in
-from doalg.syntax.tex import RANGES, plain
+from doalg.syntax.queries import RANGES
+from doalg.syntax.symbols import (
+    NUMBER,
+    DraftNode,
+    Symbols,
+    is_own_symbol,
+    parts,
+    query_side,
+    refusal,
+    set_apart,
+    split,
+    value_places,
+    values_in,
+)
+from doalg.syntax.tex import plain
+from doalg.syntax.traced import Traced
 
 CHARACTERS = 1_000_000
 _TRUTHS = ("True", "TRUE", "true", "False", "FALSE", "false")
-_EXAMPLE = r"A claim looks like P(y \mid do(x)) = \sum_z P(y \mid x, z) P(z)."
+_EXAMPLE = r"A term looks like P(y \mid do(x)), and a formula like \sum_z P(y \mid x, z) P(z)."
+_OUTER_MEAN = "Say what the outer mean runs over, as in E_Z[E[Y | X=1, Z]]."
+_FIXED_OR_NOT = "may be fixed or averaged over. Give it a value, or name what the mean runs over: E_Z[E[Y | x, Z]]."
 _POWER = "doalg reads no powers. Write the product out, or a potential outcome as Y^{x=2}."
 _ACTION = "For a mean under an action, write E[Y | do(x)]."
 # What stands where the text stopped making sense, and the mend.
@@ -30,7 +44,7 @@ _MENDS = {
     r"\^": f"{_POWER} A sum runs over all of a variable's values, and takes no limits.",
     r"(?<=\w)=|(?<=\w )=": "A sum runs over all of a variable's values, and takes no limits.",
     r"\|": f"A bar stands only in P(...) or E[...], once. {_ACTION}",
-    r"\s*\Z": "The claim ends too soon: it lacks a closing bracket, or a term.",
+    r"\s*\Z": "The text ends too soon: it lacks a closing bracket, or a term.",
 }
 _NESTED_MEAN = re.compile(r"E\s*[(\[]\s*E\s*[(\[]")
 
@@ -39,11 +53,12 @@ def _stuck(text: str, at: int) -> str:
     """The parser would point into the plain text, so the place is handed back, to be found in the draft."""
     mends = [mend for slip, mend in _MENDS.items() if re.compile(slip).match(text, at)]
     if _NESTED_MEAN.search(text):
-        mends = ["Say what the outer mean runs over, as in E_Z[E[Y | X=1, Z]]."]
+        mends = [_OUTER_MEAN]
     raise Misplaced(Token("", "", at), f"doalg cannot read on from here. {next(iter(mends), _EXAMPLE)}")
 
 
-_LANGUAGE = Language("draft", Transformer(), {}, _stuck)
+_STARTS = {"statement": "independence", "variable": "variables"}
+_LANGUAGE = Language("draft", Transformer(), {}, _stuck, dict.fromkeys(["start", *_STARTS.values()], ""))
 
 
 def _quoted(name: str) -> str:
@@ -66,6 +81,27 @@ def _alone(token: Token) -> DraftNode:
     return Tree("event", [Tree("variable", [token])])
 
 
+def _word(event: DraftNode) -> Token:
+    """The first word of an event."""
+    word: Token = parts(parts(event)[0])[0]
+    return word
+
+
+def _named(outcome: str, nodes: Iterable[str], values: Iterable[str]) -> str:
+    return f"{outcome}({', '.join(f'{node}={value}' for node, value in zip(nodes, values, strict=True))})"
+
+
+def _unmatched(outcome: str, values: list[Token], exposures: tuple[str, ...]) -> str:
+    """For lone values that are more, or fewer, than the exposures."""
+    if len(values) > 1:
+        return (
+            f"Each of the {len(values)} values under {outcome} needs a node of its own marked [exposure]. "
+            "Mark just those, or name them: Y(X=1, M=0)."
+        )
+    readings = " or ".join(_named(outcome, [node], values) for node in exposures[:2] or ["X"])
+    return f"Y(1) needs just one node marked [exposure]. Mark one, or name it: {readings}."
+
+
 def _is_policy(event: DraftNode) -> bool:
     return len(parts(event)) == 3 and (parts(event)[1] == "~" or parts(parts(event)[2])[1:2] in (["("], ["["]))
 
@@ -74,15 +110,16 @@ class _Speller:
     def __init__(self, symbols: Symbols, tree: DraftNode, graph: Diagram) -> None:
         self._symbols, self._graph = symbols, graph
         symbols.written = {split(token)[0] for token in tree.scan_values(lambda token: isinstance(token, Token))}
+        self._is_claim = bool(query_side(tree))
         self._policies: dict[str, tuple[str, str]] = {}
         self._takers: dict[str, set[str]] = {}
-        self._bound = values_in([*tree.find_data("names"), *parts(tree)[: parts(tree).index("=")]])
+        self._bound = values_in([*tree.find_data("names"), *query_side(tree)])
         self._bound |= values_in(tree.find_data("call"))
         for event in tree.find_data("event"):
             if len(parts(event)) == 1:
                 continue
             left, sign, right = parts(event)
-            var, (value, *below) = symbols.read(self._joined(left)[0], True)[0], parts(right)
+            var, (value, *below) = self._var(left, True), parts(right)
             if _is_policy(event):
                 self._policies[_function(value)] = var, sign
             elif _is_literal(value):
@@ -113,24 +150,50 @@ class _Speller:
             )
         if rest:
             settings = [_alone(token.update(value=rest)), *settings]
-        world = [self._setting(event, var, len(settings)) for event in settings]
-        if len(world) == 1 and NUMBER.fullmatch(world[0]):
-            return var, symbol, f"({world[0]})"
+        lone = [event for event in settings if self._is_lone(event)]
+        if lone and self._graph.exposure == {var} and len(settings) == 1:
+            # The binder says what X(1) may have been meant as.
+            return var, symbol, f"({_word(lone[0])})"
+        owners = iter(self._set_by(var, settings, lone) if lone else ())
+        world = [
+            f"{_quoted(next(owners))}={_word(event)}" if self._is_lone(event) else self._setting(event)
+            for event in settings
+        ]
         return var, symbol, f"_{{{', '.join(world)}}}" if world or len(parts(node)) == 2 else ""
 
-    def _setting(self, event: DraftNode, outcome: str, count: int) -> str:
+    def _is_lone(self, event: DraftNode) -> bool:
+        """Whether a setting is a value without its variable, as the 1 of Y(1)."""
         match parts(event):
-            case [Tree(children=[str(value)])] if _is_literal(value) and not self._spells_node(value):
-                if count > 1:
-                    raise refusal(event, f"Say which node each value under {outcome} sets, as in Y_{{X=1, M_{{X=0}}}}.")
-                if NUMBER.fullmatch(value) and self._graph.exposure:
-                    return value
-                # With no exposure marked, the 1 of Y(1) belongs to the one cause of Y that the draft gives it to.
-                takers = self._takers.get(value, set()) - {outcome}
-                takers = takers.intersection(self._graph.ancestors(outcome)) or takers
-                if len(takers := set(self._graph.exposure) or takers) != 1:
-                    raise refusal(event, "Y(1) needs just one node marked [exposure]. Mark one, or name it: Y(X=1).")
-                return f"{_quoted(*takers)}={value}"
+            case [Tree(children=[str(value)])]:
+                return _is_literal(value) and not self._spells_node(value)
+        return False
+
+    def _set_by(self, outcome: str, settings: list[DraftNode], lone: list[DraftNode]) -> tuple[str, ...]:
+        """The node of each `lone` value: the marked exposures that the other settings leave, earliest first."""
+        graph, values = self._graph, [_word(event) for event in lone]
+        nodes = set(graph.exposure) - {outcome, *self._vars(event for event in settings if not self._is_lone(event))}
+        if not graph.exposure and self._is_claim and len(settings) == 1:
+            # The formula tells: the 1 of Y(1) belongs to the one cause of Y that it gives a 1.
+            nodes = self._takers.get(values[0], set()) - {outcome}
+            nodes = nodes.intersection(graph.ancestors(outcome)) or nodes
+        order = graph.named(graph.numbers(nodes))
+        if len(order) != len(values):
+            raise refusal(lone[0], _unmatched(outcome, values, order))
+        for first, second in pairwise(order):
+            if len(set(values)) > 1 and first not in graph.ancestors(second):
+                swapped = [{first: second, second: first}.get(node, node) for node in order]
+                readings = " or ".join(_named(outcome, names, values) for names in (order, swapped))
+                raise refusal(lone[0], f"No causal path says if {first} or {second} comes first. Write {readings}.")
+        return order
+
+    def _var(self, node: DraftNode, named: bool = False) -> str:
+        return self._symbols.read(self._joined(node)[0], named)[0]
+
+    def _vars(self, events: Iterable[DraftNode]) -> set[str]:
+        return {self._tag(left) or self._var(left, bool(right)) for left, *right in map(parts, events)}
+
+    def _setting(self, event: DraftNode) -> str:
+        match parts(event):
             case [variable] if var := self._tag(variable):
                 return f"{_quoted(var)}={self._value(var, variable)}"
             case [variable] if (found := self._variable(variable))[2]:
@@ -211,11 +274,82 @@ class _Speller:
     def _term(self, opener: Token, of: DraftNode, given: list[DraftNode]) -> str:
         if self._policies.get(opener[:-1], ("", ""))[1] == "~":
             raise refusal(opener, f"{opener}...) may be a probability or the policy. Call the policy pi.")
-        conditions = self._conditions([Tree("conditions", [*self._as_action(of, parts(given[0]) if given else [])])])
+        items = self._as_action(of, parts(given[0]) if given else [])
+        conditions = self._conditions([Tree("conditions", [*items])])
         star = "*" if "*" in opener else ""
         if opener.type == "E":
             return f"E{star}[{self._outcomes(parts(of))}{conditions}]"
+        if len(parts(of)) == 1 and self._is_all_nodes(parts(of)[0]):
+            return f"P{star}({self._other_nodes(of, items)}{conditions})"
         return f"P{star}({self._events([of])}{conditions})"
+
+    def _is_all_nodes(self, event: DraftNode) -> bool:
+        """Whether this is the V of P(V | do(Z)), which a node or a symbol of that name overrides."""
+        is_alone = event in (_alone(Token("NAME", "V")), _alone(Token("NAME", "v")))
+        return is_alone and not (self._symbols.matches("v") or _word(event) in self._symbols.owners)
+
+    def _other_nodes(self, of: DraftNode, conditions: list[DraftNode]) -> str:
+        actions = [event for item in conditions if item.data == "action" for event in parts(parts(item)[0])]
+        taken = self._vars([*actions, *(item for item in conditions if item.data == "event")])
+        taken |= self._graph.selected | self._graph.population
+        if not (others := [node for node in self._graph.observed if node not in taken]):
+            raise refusal(of, "V stands for the observed nodes that are not behind the bar, and there are none.")
+        return ", ".join(map(_quoted, others))
+
+    def _is_random(self, event: DraftNode) -> bool:
+        """Whether an event is a variable and not one of its values: Z and not z, unless the node is called z."""
+        word, primes = split(_word(event))
+        return len(parts(event)) == 1 and not primes and (word != word.lower() or word in self._symbols.nodes)
+
+    def _random_conditions(self, items: list[Any]) -> Iterator[DraftNode]:
+        """The events of the variables that these terms are functions of."""
+        for item in items:
+            if isinstance(item, Token) or _is_number(item):
+                continue
+            if item.data in ("group", "braces", "fraction"):
+                yield from self._random_conditions(parts(item))
+                continue
+            if item.data not in ("probability", "expectation", "iterated"):
+                raise refusal(item, _OUTER_MEAN)
+            if item.data == "probability" and any(map(self._is_random, parts(parts(item)[1]))):
+                raise refusal(item, f"This outcome {_FIXED_OR_NOT}")
+            conditions = parts(parts(item)[-1]) if parts(item)[-1].data == "conditions" else []
+            random = [event for event in conditions if event.data == "event" and self._is_random(event)]
+            # Where a node's name is its own symbol, only a value beside it shows that the writer marks what is fixed.
+            unclear = [word for word in map(_word, random) if word.islower()]
+            if unclear and conditions[1:] and all(e.data == "event" and len(parts(e)) == 1 for e in conditions):
+                raise refusal(unclear[0], f"{unclear[0]} {_FIXED_OR_NOT}")
+            yield from random
+
+    def _iterated(self, opener: Token, items: list[Any]) -> str:
+        """E[E[Y | x, Z, W] | W] is Σ_z E[Y | x, z, w] P(z | w): the mean is over what is still random."""
+        given = [item for item in items[-1:] if getattr(item, "data", "") == "conditions"]
+        body = items[: len(items) - len(given)]
+        random = [*self._random_conditions(body)]
+        conditions = [event for node in given for event in node.find_data("event")]
+        outer = [event for node in given for event in parts(node) if event.data == "event"]
+        known = {self._event(event) for event in outer}
+        over = {self._event(event): event for event in random if self._event(event) not in known}
+        if not over:
+            raise refusal(opener, f"No variable in this mean is random: z is a value of Z. {_OUTER_MEAN}")
+        fixed = self._vars(event for event in conditions if not self._is_lone(event))
+        fixed |= self._at_own_symbol(body, random)
+        for event in over.values():
+            var, symbol, world = self._variable(parts(event)[0])
+            if world or symbol != default_symbol(var) or var in fixed:
+                raise refusal(event, f"{var} is random here, but also fixed or counterfactual. Write the sum out.")
+        star = "*" if "*" in opener else ""
+        weight = f"P{star}({', '.join(over)}{self._conditions(given)})"
+        return f"(sum_{{{', '.join(over)}}} ({self._row(body)}) {weight})"
+
+    def _at_own_symbol(self, items: list[Any], random: list[DraftNode]) -> set[str]:
+        """The nodes X of which `items` hold a fixed x, which a sum over X would capture."""
+        words = [holder[i] for holder, i in value_places(items)]
+        fixed = [word for word in words if not any(word is _word(event) for event in random)]
+        for inner in (node for item in items if isinstance(item, Tree) for node in item.find_data("iterated")):
+            own = [item for item in parts(inner)[1:] if getattr(item, "data", "") != "conditions"]
+            fixed = [word for word in fixed if not any(word is _word(e) for e in self._random_conditions(own))]
+        return {node for word in fixed if "'" not in word for node in self._symbols.matches(split(word)[0])}
 
     def _conditions(self, nodes: list[DraftNode]) -> str:
         items = [item for node in nodes for item in parts(node)]
@@ -293,6 +427,7 @@ class _Speller:
             is_open = getattr(first, "data", "") == "average" and parts(first)[-1].data in (
                 "probability",
                 "expectation",
+                "iterated",
             )
             if is_open and isinstance(second, Tree) and second.data != "arbitrary":
                 raise refusal(second, "It is not clear where the mean before this ends. Write E_Z[...].")
@@ -336,7 +471,15 @@ class _Speller:
                 return self._factor(name)
             case "start", items:
                 return self._row(items)
-            case "group", items:
+            case "independence", [first, second, *rest]:
+                self._row([item for item in rest if item.data == "arbitrary"])
+                given = self._events([item for item in rest if item.data == "events"])
+                return f"{self._events([first])} ⊥ {self._events([second])}{given and f' | {given}'}"
+            case "variables", items:
+                return self._events(items)
+            case "iterated", [opener, *items]:
+                return self._iterated(opener, items)
+            case "group" | "braces", items:
                 return f"({self._row(items)})"
             case "fraction", [top, bottom]:
                 return f"({self.text(top)} / {self.text(bottom)})"
@@ -367,19 +510,57 @@ def _require_one_equation(tree: DraftNode) -> None:
         raise Misplaced(signs[1] if signs else Token("", "", 0), message)
 
 
-def parse_draft(source: str, graph: Diagram, names: Mapping[str, str]) -> tuple[Expr, Formula]:
-    """The two sides of a claim about `graph`. `names` gives the plain spelling of the LaTeX for a name."""
+def _open_braces(tree: DraftNode, is_tex: bool) -> None:
+    """TeX prints no bare braces. Those round a sum sign go, and those that change the reading are refused."""
+    for node in tree.iter_subtrees():
+        if node.data not in ("start", "group", "braces", "iterated"):
+            continue
+        row: list[Any] = []
+        for item in parts(node):
+            is_sign = _kind(item) == "braces" and _kind(parts(item)[-1]) == "sum"
+            row += parts(item) if is_sign else [item]
+        node.children = row
+        for before, item, after in zip(["+", *row], row, [*row[1:], "+"], strict=False):
+            if not (is_tex and _kind(item) == "braces"):
+                continue
+            inside = set(map(_kind, parts(item)))
+            starts = _kind(before) in ("+", "=", "ITERATED")
+            ends = _kind(after) in ("+", "-", "=", "WHERE", "AND", "arbitrary", "conditions")
+            if (inside & {"+", "-"} and not (starts and ends)) or ("sum" in inside and not ends):
+                raise refusal(
+                    item,
+                    "TeX does not print the braces round this, so it reads one way with them and another without. "
+                    r"Write \{ and \} if they are brackets, or else leave them out.",
+                )
+
+
+def _kind(item: Any) -> str:
+    """The rule of a tree, the type of a token, or a sign itself."""
+    if isinstance(item, Tree):
+        return str(item.data)
+    return str(item.type if isinstance(item, Token) and item.type != "SIGN" else item)
+
+
+def is_tex(text: str) -> bool:
+    return bool(re.search(r"\\[a-zA-Z]|\A\s*\$", text))
+
+
+def respelled(source: str, field: str, graph: Diagram, names: Mapping[str, str]) -> str:
+    """A draft about `graph` as query text. `names` gives the plain spelling of the LaTeX for a name.
+
+    `field` says what it is: a "claim", a "statement" of independence, a "variable", or any other word for a formula.
+    """
     limits.require(len(source), CHARACTERS, "characters in a draft")
     symbols = Symbols(graph.nodes)
-    draft = plain(source.removeprefix("\ufeff"), names, lambda word: bool(symbols.matches(word)))
+    draft = plain(Traced.of(field, source.removeprefix("\ufeff")), names, lambda word: bool(symbols.matches(word)))
     try:
-        tree = _LANGUAGE.parse(draft.text)
-        _require_one_equation(tree)
+        tree = _LANGUAGE.parse(draft.text, _STARTS.get(field, "start"))
+        if field == "claim":
+            _require_one_equation(tree)
+        _open_braces(tree, is_tex(source))
         set_apart(tree)
-        return parse_claim(_Speller(symbols, tree, graph).text(tree))
+        return _Speller(symbols, tree, graph).text(tree)
     except Misplaced as error:
         refused = draft.refusal(error.token.start_pos or 0, error.message, error.kind, len(error.token))
-    except ParseError as error:
-        refused = ParseError(f"The claim was put into query text, which does not parse. {error}")
     # Raised out here, it has no context, which would hold the whole parser.
     raise refused

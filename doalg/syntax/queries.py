@@ -20,6 +20,10 @@ _DIGITS = 1000
 # As Python, R and JSON spell them.
 _TRUTHS = {"True": 1, "TRUE": 1, "true": 1, "False": 0, "FALSE": 0, "false": 0}
 _CUT_NAME = r"[\w.]+(?:(?:[ \t]+|[-%&])[\w.]+)+"
+RANGES = (
+    "A term takes values, not ranges such as Y <= y. For an outcome, ask for P(Y | do(X)), and add up the values that "
+    "you want. For a condition, ask for the joint law, and divide one such sum by another."
+)
 _BRACKETS = "Write P(...) for a probability, and E[...] for an expectation."
 # What stands where the text stopped making sense, and the mend.
 _MENDS = {
@@ -27,9 +31,9 @@ _MENDS = {
     r"(?<=\bdo )\w": "An action stands in brackets: do(X).",
     r"(?:(?<=\))|(?<=\) ))=": "A value goes inside the brackets, as in do(X=1).",
     r"(?<==)=": "One = gives a value: X=1.",
-    r"[<>≤≥≠]|!=": "A term takes values, not ranges. Ask for P(Y | do(X)), and add up the values that you want.",
+    r"[<>≤≥≠]|!=": RANGES,
     r"['‘’“”]": 'Names and categories go in straight double quotes: Sex="male".',
-    r"\^": "Write a potential outcome as Y_{X=1} or Y(X=1).",
+    r"\^": "Write a potential outcome as Y^{X=1}, Y_{X=1} or Y(X=1).",
     r"[∣│¦]": "The bar is the | of the keyboard.",
 }
 
@@ -238,7 +242,8 @@ _WORDS = {
     "_WHERE": "'where'",
 }
 _EXAMPLES = {
-    **dict.fromkeys(["start", "claim"], "A query looks like P(Y | do(X)), or E[Y | do(X=1)] - E[Y | do(X=0)]."),
+    "start": "A query looks like P(Y | do(X)), or E[Y | do(X=1)] - E[Y | do(X=0)].",
+    "claim": "A claim looks like P(y | do(x)) = sum_z P(y | x, z) P(z).",
     "independence": 'An independence is written as "Y_{X=x} ⊥ X | Z", or with _||_ for ⊥. An action is a subscript.',
     "events": "A list of variables looks like X, S=1.",
 }
@@ -278,7 +283,7 @@ def parse_expression(text: str, called: str = "query") -> Expr:
 
 def parse_claim(text: str) -> tuple[Expr, Formula]:
     """The two sides of `QUERY = FORMULA`."""
-    query, formula = _LANGUAGE.parse(text, "claim")
+    query, formula = _LANGUAGE.parse(text, "claim", "claim")
     _checked(query, formula.formula, *(part.body for part in formula.where))
     return query, formula
 
@@ -291,5 +296,5 @@ def parse_independence(text: str) -> list[Events]:
 
 
 def parse_events(text: str) -> Events:
-    events: Events = _LANGUAGE.parse(text, "events", "variables")
+    events: Events = _LANGUAGE.parse(text, "events", "variable")
     return events

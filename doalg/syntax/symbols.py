@@ -17,6 +17,10 @@ NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?(e[-+]?[0-9]+)?")
 _INDEX = re.compile(r"[0-9]+|star|tilde|bar")
 
 
+class UnknownWordError(QueryError):
+    """A word that the graph gives no meaning."""
+
+
 def parts(node: Any) -> list[Any]:
     children: list[Any] = node.children
     return children
@@ -56,10 +60,14 @@ def values_in(items: Iterable[Any]) -> set[str]:
     return {str(holder[i]) for holder, i in value_places(items)}
 
 
+def query_side(tree: DraftNode) -> list[Any]:
+    """What stands before a claim's equals sign. Any other text has no such side."""
+    return parts(tree)[: parts(tree).index("=")] if "=" in parts(tree) else []
+
+
 def set_apart(tree: DraftNode) -> None:
     """Prime the X of E_X[1[X = x] X], where the query has x. Elsewhere X and x are one symbol."""
-    left = parts(tree)[: parts(tree).index("=")]
-    free = {word.lower(): word for word in values_in(left)}
+    free = {word.lower(): word for word in values_in(query_side(tree))}
     primes = "'" * (1 + max((word.count("'") for word in values_in([tree])), default=0))
     for row in [parts(node) for node in tree.iter_subtrees()][::-1]:
         for i, binder in enumerate(row):
@@ -120,7 +128,8 @@ class Symbols:
                 if rest and token.endswith("'"):
                     raise refusal(token, f"It is not clear what is primed in {token}. Write y_{{x'}} or y'_x.")
                 return var, self.symbol(var, word[:cut], primes), rest
-        raise refusal(token, f"{word} is neither a node nor a value of one. {propose(word, self.nodes)}")
+        message = f"{word} is neither a node nor a value of one. {propose(word, self.nodes)}"
+        raise Misplaced(token, message, UnknownWordError)
 
     def is_variable(self, word: str, var: str) -> bool:
         """Whether a word that is given as a value of `var` names a variable instead, as Z, Y_0 and m_x do."""

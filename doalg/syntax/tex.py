@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Mapping
 
 from doalg.syntax.integrals import as_sums
+from doalg.syntax.queries import RANGES
 from doalg.syntax.traced import Replacement, Traced
 
 _STYLE = r"(?:math|text)(?:rm|it|bf|sf|tt|sc|bbm|bb|ds|cal|scr|op|normal)"
@@ -23,13 +24,13 @@ _COMMANDS = {
     **dict.fromkeys([*",;:! \\\n\t[]()", "quad", "qquad", "nonumber", "notag", "displaystyle", "textstyle"], " "),
     **dict.fromkeys(["limits", "nolimits", "substack", "rm", "it", "bf"], ""),
     **dict.fromkeys(["cdots", "dots", "ldots", "dotsi"], "⋯"),
+    **dict.fromkeys(["perp", "bot", "indep", "independent", "ci", "Perp", "amalg", "coprod"], "⊥"),
     **{"sum": " Σ", "int": "∫", "iint": "∫∫", "iiint": "∫∫∫", "sim": "~", "{": "(", "}": ")", "_": "_"},
     **{"in": "∈", "forall": " for all ", "emptyset": "∅", "varnothing": "∅"},
 }
-RANGES = "A term takes values, not ranges. Write the values one by one, or leave the variable free."
 _ADVICE = {
     **dict.fromkeys(["le", "leq", "ge", "geq", "ne", "neq", "lt", "gt", "notin"], RANGES),
-    **dict.fromkeys(["approx", "propto", "simeq"], "A claim is an exact equation."),
+    **dict.fromkeys(["approx", "propto", "simeq"], "Only exact equations are read."),
     **dict.fromkeys(["begin", "end"], "Of environments, it reads those that only lay out an equation."),
     **dict.fromkeys(["|", "Vert", "parallel"], r"Write \mid for a condition, and do(x) for an action."),
     "infty": "Sums and integrals run over all of a variable's values. Leave the range out.",
@@ -42,6 +43,8 @@ _LAYOUT: list[tuple[str, Replacement]] = [
     (r"\\(?:left|right|middle|[bB]igg?[lrm]?)(?![a-zA-Z])\.?", ""),
     (r"\^\s*\{\s*((?:\\prime\s*)+)\}|\^\s*(\\prime)", lambda found: "'" * found[0].count("prime")),
     (r"\^\s*(?:\{\s*(?:\*|\\ast|\\star)\s*\}|\*|\\ast\b|\\star\b)", "⋆"),
+    (r"(?<=[^\W\d])[*∗](?=\s*(?:[,|)\]}]|\\mid|\\right|\Z))", "⋆"),
+    (r"_\|\|_|⫫", "⊥"),
     (r"\\[dt]?frac\s*([0-9])\s*([0-9])", r"\\frac{\1}{\2}"),
     (r"(?<=\\int)(?:\\limits)?_\{-\\infty\}\^(?:\{\+?\\infty\}|\\infty)", " "),
     (r"\\mathbb\s*(?:\{R\}|R\b)", "ℝ"),
@@ -127,7 +130,7 @@ def _commands(draft: Traced) -> Traced:
     return draft.sub(r"(?s)\\([a-zA-Z]+|.?)", command)
 
 
-def plain(source: str, names: Mapping[str, str], is_name: Callable[[str], bool]) -> Traced:
+def plain(draft: Traced, names: Mapping[str, str], is_name: Callable[[str], bool]) -> Traced:
     """`names` gives the plain spelling of each piece of LaTeX that stands for a name or a letter."""
     quotes: dict[str, int] = {}
 
@@ -144,9 +147,8 @@ def plain(source: str, names: Mapping[str, str], is_name: Callable[[str], bool])
             return found[0]
         return kept('"' + re.sub("^(?:``|“)(.*)(?:''|”)$", r"\1", words) + '"')
 
-    draft = Traced.of(source)
-    draft.forbid("\0", "This character has no meaning in a claim.")
-    present = sorted((latex for latex in names if latex.partition(r"\;")[0] in source), key=len, reverse=True)
+    draft.forbid("\0", "This character has no meaning in a formula.")
+    present = sorted((latex for latex in names if latex.partition(r"\;")[0] in draft.source), key=len, reverse=True)
     patterns = [_GAP.join(map(re.escape, latex.split(r"\;"))) for latex in present]
     patterns = [pattern + "(?![a-zA-Z])" if pattern[-1].isalpha() else pattern for pattern in patterns]
     draft = draft.sub(r"(?:\nThere is no causal path from [^\n]*+)+\s*\Z", "")

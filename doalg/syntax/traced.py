@@ -10,15 +10,16 @@ Replacement = str | Callable[[re.Match[str]], str]
 
 
 class Traced(NamedTuple):
-    """`origins` holds the place in `source` of each character of `text`, and of its end."""
+    """`origins` holds the place in `source` of each character of `text`, and of its end. Errors say `called`."""
 
+    called: str
     source: str
     text: str
     origins: Sequence[int]
 
     @classmethod
-    def of(cls, source: str) -> "Traced":
-        return cls(source, source, range(len(source) + 1))
+    def of(cls, called: str, source: str) -> "Traced":
+        return cls(called, source, source, range(len(source) + 1))
 
     def edited(self, edits: Iterable[tuple[int, int, str]]) -> "Traced":
         """With new text for each stretch from a start to an end. They are in order, and do not overlap."""
@@ -32,7 +33,7 @@ class Traced(NamedTuple):
             done = end
         if not parts:
             return self
-        return Traced(self.source, "".join([*parts, self.text[done:]]), [*origins, *self.origins[done:]])
+        return self._replace(text="".join([*parts, self.text[done:]]), origins=[*origins, *self.origins[done:]])
 
     def sub(self, pattern: str, new: Replacement) -> "Traced":
         matches = re.finditer(pattern, self.text)
@@ -44,7 +45,7 @@ class Traced(NamedTuple):
         """The error for `length` characters of `text`, at their place in `source`."""
         first = min(self.origins[start], len(self.source.rstrip()))
         last = self.origins[min(start + max(length, 1), len(self.text)) - 1]
-        error = kind(f"In the claim, {pointed(self.source, first)}\n{message}")
+        error = kind(f"In the {self.called}, {pointed(self.source, first)}\n{message}")
         return at(error, self.source, first, max(1, last - first + 1))
 
     def forbid(self, pattern: str, message: str) -> None:

@@ -8,11 +8,10 @@ from random import Random
 from typing import NamedTuple, TypeVar
 
 from doalg.expr.tree import ONE, Events, Expr, Formula, Term, product
-from doalg.expr.walk import bodies, free_symbols, map_terms, terms
+from doalg.expr.walk import bodies, events_in, free_symbols, map_terms, terms
 from doalg.graph.diagram import Diagram, Pair
 from doalg.identification.cores import reduced
 from doalg.scm.blind_spots import varied
-from doalg.scm.generic import events_in
 
 T = TypeVar("T")
 _WINDOW = 5

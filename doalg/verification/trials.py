@@ -13,12 +13,12 @@ from typing import Any, NamedTuple
 
 from doalg.errors import LimitError, QueryError
 from doalg.expr.tree import Event, Formula, Policy, Product, Term
-from doalg.expr.walk import bodies, free_symbols, places
+from doalg.expr.walk import bodies, events_in, free_symbols, places
 from doalg.graph.diagram import Diagram, Parts
 from doalg.scm.blind_spots import BlindSpot, blind_spot
 from doalg.scm.exact import PRIME, Exact, Undefined
 from doalg.scm.gaussian import Gaussian, NotGaussian
-from doalg.scm.generic import FINE, domain_with, events_in, literals_in, random_network, random_policies, spans_worlds
+from doalg.scm.generic import FINE, domain_with, literals_in, random_network, random_policies, spans_worlds
 from doalg.scm.model import Model
 from doalg.scm.sparse import Assignment, SparseTable, State, rows_of
 from doalg.scm.writing import model_of

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import partial
@@ -12,29 +11,25 @@ from typing import Any, Literal, NamedTuple
 from doalg.api.arguments import keyed
 from doalg.api.expressions import Estimand, as_expr
 from doalg.api.graph import as_diagram
-from doalg.api.posing import DataSource, Posed, pose
+from doalg.api.posing import DataSource, Posed, sources_in
 from doalg.api.proofs import Proof
+from doalg.api.reader import read_claim
 from doalg.calculus import kernel
 from doalg.calculus.proof import ChainResult
-from doalg.errors import ParseError, QueryError, listed
+from doalg.errors import QueryError, about, listed
 from doalg.expr import wire
-from doalg.expr.tree import Event, Expr, Formula, Term, default_symbol
-from doalg.expr.walk import bodies, free_symbols, map_terms, terms
+from doalg.expr.tree import Expr, Formula, Term
+from doalg.expr.walk import bodies, events_in, free_symbols, map_terms, terms
 from doalg.graph.diagram import Diagram
 from doalg.identification.binding import bind
 from doalg.problem import Problem
 from doalg.records import Json, Record, plain
 from doalg.render.display import display, display_formula
-from doalg.render.latex_names import GREEK, math_name
 from doalg.render.subscripts import as_intervention, in_one_world
-from doalg.render.text import literal_text, name_text, quoted, text
-from doalg.scm.generic import events_in
+from doalg.render.text import literal_text, name_text, text
 from doalg.scm.public import SCM
 from doalg.scm.values import literal_of
 from doalg.scm.writing import model_lines
-from doalg.syntax.drafts import parse_draft
-from doalg.syntax.queries import parse_claim
-from doalg.syntax.symbols import PLAIN_WORD, is_own_symbol
 from doalg.verification.claims import prove_claim
 from doalg.verification.doubts import doubt_text
 from doalg.verification.trials import Agreement, Doubt, Rule, Trials
@@ -168,43 +163,13 @@ def _choice(entry: Any) -> str:
     return listed(f"{value} with chance {p}" for value, p in entry.items()) if isinstance(entry, dict) else str(entry)
 
 
-def _latex_names(graph: Diagram) -> dict[str, str]:
-    """The Greek letters, and the ways to typeset each name that is more than a plain word."""
-    names = {form % command: letter for letter, command in GREEK.items() for form in ("%s", "{%s}")}
-    for node in graph.nodes:
-        if not PLAIN_WORD.fullmatch(node) and node not in GREEK:
-            for name in (node.lower(), node):
-                forms = [rf"\{font}{{{name}}}" for font in ("text", "textit", "mathrm", "mathit")]
-                names |= dict.fromkeys([math_name(name), math_name(name, unicode=True), *forms], quoted(name))
-    return names
-
-
-def _is_plain(graph: Diagram, event: Event) -> bool:
-    """Whether an event can only be query text. A draft's reader has more to say of x, Y(1) and Y=Z."""
-    if not event.var:
-        return bool(graph.exposure)
-    is_variable = event.symbol in graph.index and event.symbol != default_symbol(event.var)
-    return event.var in graph.index and not is_variable and not is_own_symbol(event.var, event.value)
-
-
-def _read(graph: Diagram, claim: object) -> tuple[Expr, Formula]:
-    """Query text means what it says. Anything else is read as a draft."""
-    if not isinstance(claim, str):
-        raise ParseError(f'A claim is text, such as "P(Y | do(X)) = P(Y | X)", but this is {claim!r:.40}.')
-    with suppress(ParseError):
-        query, formula = parse_claim(claim)
-        if all(_is_plain(graph, event) for event in events_in([query, *bodies(formula)])):
-            return query, formula
-    return parse_draft(claim, graph, _latex_names(graph))
-
-
 def _sides(graph: Diagram, claim: str | Expr, formula: str | Expr | Formula | None) -> tuple[Expr, Formula]:
     if formula is None:
-        return _read(graph, claim)
+        return read_claim(graph, claim)
     left = claim if isinstance(claim, str) else text(as_expr(claim))
     if isinstance(formula, str):
-        return _read(graph, f"{left} = {formula}")
-    return _read(graph, f"{left} = 0")[0], formula if isinstance(formula, Formula) else Formula(as_expr(formula))
+        return read_claim(graph, f"{left} = {formula}")
+    return read_claim(graph, f"{left} = 0")[0], formula if isinstance(formula, Formula) else Formula(as_expr(formula))
 
 
 def _is_available(problem: Problem, term: Term) -> bool:
@@ -226,19 +191,20 @@ def verify(
     `data` and `missing` are those of `identify`; they decide only which terms are unavailable.
     """
     if not isinstance(seed, Integral):
-        raise QueryError(f"The seed is {seed!r:.40}. Give a whole number, such as 0.")
+        raise QueryError(f"The seed is {seed!r:.40}. Give a whole number, such as 0.", "seed")
     graph = as_diagram(graph)
     query, written = _sides(graph, claim, formula)
     names = [part.name for part in written.where]
     if twice := [name for name, count in Counter(names).items() if count > 1]:
-        raise QueryError(f"{twice[0]}(...) is defined twice. Give each part a name of its own.")
-    problem = pose(graph, query, data, missing)
-    query = problem.query
-    # A formula that adjusts for a latent node can be true, although no data give it.
-    mentioned = [event.var for event in events_in(bodies(written)) if event.var]
-    whole = graph if graph.latent.isdisjoint(mentioned) else graph.marked(latent=())
-    whole.numbers(mentioned)
-    main, *parts = (map_terms(body, lambda term: bind(whole, term)) for body in bodies(written))
+        raise QueryError(f"{twice[0]}(...) is defined twice. Give each part a name of its own.", "claim")
+    with about("claim", claim):
+        query = bind(graph, query)
+        # A formula that adjusts for a latent node can be true, although no data give it.
+        uses_latent = any(name in graph.latent for name in {event.var for event in events_in(bodies(written))})
+        whole = graph.marked(latent=()) if uses_latent else graph
+        whole.numbers(event.var for event in events_in(bodies(written)) if event.var)
+        main, *parts = (map_terms(body, lambda term: bind(whole, term)) for body in bodies(written))
+    problem = Problem(graph, query, sources_in(graph, data, missing))
     where = tuple(part._replace(body=body) for part, body in zip(written.where, parts, strict=True))
     free = free_symbols(query)
     estimand = Estimand(main, where, tuple(free), tuple(event for event in free_symbols(main) if event not in free))
@@ -248,8 +214,10 @@ def verify(
     verdict = partial(Verification, problem=problem, formula=estimand, unavailable=unavailable, notes=tuple(notes))
     if chains := prove_claim(whole, query, estimand):
         return verdict(status="proved", proof=Equality(problem._replace(graph=whole), estimand, chains))
-    trials = Trials(whole, Formula(query), estimand, int(seed))
-    if isinstance(found := trials.run(), Doubt):
+    with about("claim"):
+        trials = Trials(whole, Formula(query), estimand, int(seed))
+        found = trials.run()
+    if isinstance(found, Doubt):
         return verdict(status="undecided", trials=found.trials, reason=doubt_text(found))
     if isinstance(found, Agreement):
         if found.gaussian:

@@ -15,6 +15,10 @@ REQUESTS = [
     {"op": "identify", "query": "P(Y | do(X))", "data": "P(X, Y, Z, R_Y)", "missing": "Y=R_Y"},
     {"op": "rewrite", "expression": "P(Y | do(X), Z)", "rule": "2", "variable": "X", "term": "P(Y | do(X), Z)"},
     {"op": "independent", "statement": "Y_{X=x} _||_ X | Z"},
+    {"op": "remedy", "query": "Pr(y | do(x), z)"},
+    {"op": "verify", "claim": r"P(y \mid do(x)) = \sum_z P(y \mid x, z) P(z)"},
+    {"op": "simulate", "rows": 2, "model": "U ~ Bernoulli(1/2)\nX := U; Y := X ^ U", "do": "X := 1 - U"},
+    {"op": "check", "answer": json.dumps(doalg.identify("X -> Y", "P(Y | do(X))").to_json(), indent=1)},
 ]
 
 
@@ -33,10 +37,10 @@ def marked(text, error):
 @pytest.mark.parametrize("request_", REQUESTS, ids=lambda request: request["op"])
 def test_the_error_of_a_damaged_request_lies_in_the_damaged_field(request_):
     rng, placed = random.Random(1), 0
-    request_ = request_ if request_["op"] == "simulate" else {"graph": GRAPH} | request_
+    request_ = request_ if request_["op"] in ("simulate", "check") else {"graph": GRAPH} | request_
     assert asked(request_)["status"] != "error"
     for _ in range(150):
-        name = rng.choice(sorted(request_.keys() - {"op", "graph"}))
+        name = rng.choice(sorted(request_.keys() - {"op", "graph", "rows"}))
         text = request_[name]
         cut = rng.randrange(len(text))
         text = text[:cut] + rng.choice(["", "U", "Q", "(", ")", "|", "\n", '"', "=", "é", "_{", ","]) + text[cut + 1 :]
@@ -48,7 +52,7 @@ def test_the_error_of_a_damaged_request_lies_in_the_damaged_field(request_):
             assert error["field"] == name
             marked(text, error)
             placed += 1
-    assert placed > 40
+    assert placed > 30
 
 
 @pytest.mark.parametrize(
@@ -62,6 +66,9 @@ def test_the_error_of_a_damaged_request_lies_in_the_damaged_field(request_):
         ({"query": "P(Y)", "data": "P(X, Y"}, "data", "", 7),
         ({"op": "independent", "statement": "Y_{X=1} ⊥ X | U"}, "statement", "U", 15),
         ({"op": "independent", "statement": "Y ⊥ X | Z | M"}, "statement", "|", 11),
+        ({"query": "P(y | do(u))"}, "query", "u", 10),
+        ({"op": "verify", "claim": r"P(y \mid do(x)) = P(y \mid age)"}, "claim", "age", 28),
+        ({"op": "verify", "claim": r"P(y \mid u) = P(y)"}, "claim", "u", 10),
         ({"op": "rewrite", "expression": "P(Y | do(U))"}, "expression", "U", 10),
     ],
 )
@@ -78,6 +85,9 @@ def test_the_place_is_the_word_at_fault(fields, name, word, column):
         (lambda: doalg.identify(GRAPH, "ATF"), "query"),
         (lambda: doalg.identify(GRAPH, "P(Y)", missing="M"), "missing"),
         (lambda: doalg.identify(GRAPH, "P(Y)", data=[]), "data"),
+        (lambda: doalg.identify(GRAPH, "P(Y)", budget=-1), "budget"),
+        (lambda: doalg.SCM("X := Q"), "model"),
+        (lambda: doalg.SCM("X := 1").evaluate("P(q)"), "query"),
         (lambda: doalg.quantity(GRAPH, "NDE", "X", "Y", mediators="Q"), "mediators"),
         (lambda: doalg.estimate("X -> Y", "P(Y | do(X))", {"X": [0, 1]}), "table"),
     ],

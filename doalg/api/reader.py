@@ -1,0 +1,157 @@
+"""The one reader of all text about a graph: queries, data, formulas, claims and independences.
+
+Query text that makes sense for the graph means what it says. Anything else is taken for a draft, as a paper or doalg's
+own display writes it, and is respelled as query text. The grammars are loaded only when they are needed.
+"""
+
+from collections.abc import Callable, Container, Iterable
+from contextlib import suppress
+from typing import TypeVar
+
+from doalg.api.expressions import as_expr
+from doalg.errors import DoalgError, ModelError, ParseError, QueryError, about
+from doalg.expr.tree import Event, Events, Expr, Formula, Term, default_symbol
+from doalg.expr.walk import bodies, events_in
+from doalg.graph.diagram import Diagram
+from doalg.identification.binding import bind, bind_events, bind_source
+
+_REFUSALS = ParseError, QueryError, ModelError
+_Parsed = TypeVar("_Parsed")
+_Meant = TypeVar("_Meant")
+
+
+def read_query(graph: Diagram, source: object, field: str = "query") -> Expr:
+    """Text or a tree, checked against the graph and with its shorthands spelled out."""
+    return _read(graph, source, field, lambda text: as_expr(text, field), lambda expr: bind(graph, expr))
+
+
+def read_source(graph: Diagram, source: object) -> Term:
+    return _read(graph, source, "data", lambda text: as_expr(text, "data"), lambda expr: bind_source(graph, expr))
+
+
+def read_variables(graph: Diagram, text: str) -> Events:
+    from doalg.syntax.queries import parse_events
+
+    return _read(graph, text, "variable", parse_events, lambda events: bind_events(graph, events))
+
+
+def read_independence(graph: Diagram, text: str) -> list[Events]:
+    """The two sides, and the conditions."""
+    from doalg.syntax.queries import parse_independence
+
+    return _read(graph, text, "statement", parse_independence, lambda sides: [bind_events(graph, s) for s in sides])
+
+
+def read_formula(graph: Callable[[], Diagram], text: str, require: Callable[[Iterable[str]], None]) -> Formula:
+    """A formula about a model. `require` refuses the names that it lacks, and only a draft needs its `graph`."""
+    from doalg.syntax.queries import parse_formula
+
+    def checked(formula: Formula) -> Formula:
+        require(event.var for event in events_in(bodies(formula)) if event.var)
+        return formula
+
+    with suppress(*_REFUSALS):
+        return checked(parse_formula(text))
+    return _read(graph(), text, "query", parse_formula, checked)
+
+
+def read_claim(graph: Diagram, text: object) -> tuple[Expr, Formula]:
+    """The two sides, which may mention latent nodes."""
+    from doalg.syntax.queries import parse_claim
+
+    if not isinstance(text, str):
+        raise ParseError(f'A claim is text, such as "P(Y | do(X)) = P(Y | X)", but this is {text!r:.40}.', "claim")
+
+    def is_plain(sides: tuple[Expr, Formula]) -> bool:
+        return all(_is_plain(graph, event) for event in events_in([sides[0], *bodies(sides[1])]))
+
+    return _read(graph, text, "claim", parse_claim, lambda sides: sides, is_plain)
+
+
+def node_names(entries: Iterable[str], nodes: Container[str]) -> list[str]:
+    """The names in an option, where "X,Y" is two unless it is one of `nodes`. In a list, quotes hold a comma."""
+    import csv
+
+    names = []
+    for entry in entries:
+        if entry in nodes or "," not in entry:
+            names.append(entry)
+        else:
+            rows = csv.reader(entry.splitlines(), skipinitialspace=True)
+            names += [name.strip() for row in rows for name in row if name.strip()] or [entry]
+    return names
+
+
+def _read(
+    graph: Diagram,
+    source: object,
+    field: str,
+    parse: Callable[..., _Parsed],
+    meaning: Callable[[_Parsed], _Meant],
+    is_plain: Callable[[_Parsed], bool] | None = None,
+) -> _Meant:
+    refusal = None
+    try:
+        with about(field, source):
+            parsed = parse(source)
+            if not is_plain or is_plain(parsed):
+                return meaning(parsed)
+    except _REFUSALS as error:
+        # An error about a node of the graph shows that the text was understood.
+        if not isinstance(source, str) or error.node in graph.index:
+            raise
+        refusal = error
+    with about(field, source):
+        return meaning(_read_draft(graph, str(source), field, parse, refusal))
+
+
+def _read_draft(
+    graph: Diagram, source: str, field: str, parse: Callable[[str], _Parsed], refusal: DoalgError | None
+) -> _Parsed:
+    """`refusal` is why it is no query text, and stands unless the text is more like a draft."""
+    from doalg.syntax.drafts import is_tex, respelled
+    from doalg.syntax.symbols import UnknownWordError
+
+    is_draft = field == "claim" or is_tex(source)
+    try:
+        text = respelled(source, field, graph, _latex_names(graph))
+    except (ParseError, QueryError) as error:
+        is_stuck = isinstance(error, ParseError | UnknownWordError) and not is_draft
+        raise (refusal if refusal and is_stuck and not _is_later(error, refusal) else error) from None
+    try:
+        return parse(text)
+    except ParseError as error:
+        if error.line is None:
+            raise
+        if isinstance(refusal, ParseError) and not is_tex(source):
+            raise refusal from None
+        raise ParseError(f"The {field} was put into query text, which does not parse. {error}") from None
+
+
+def _is_later(error: DoalgError, other: DoalgError) -> bool:
+    return other.line is not None and (error.line, error.column) > (other.line, other.column)
+
+
+def _is_plain(graph: Diagram, event: Event) -> bool:
+    """Whether an event of a claim can only be query text. A draft's reader has more to say of x, Y(1) and Y=Z."""
+    from doalg.syntax.symbols import is_own_symbol
+
+    if not event.var:
+        return len(graph.exposure) == 1
+    is_variable = event.symbol in graph.index and event.symbol != default_symbol(event.var)
+    return event.var in graph.index and not is_variable and not is_own_symbol(event.var, event.value)
+
+
+def _latex_names(graph: Diagram) -> dict[str, str]:
+    """The Greek letters, and the ways to typeset each name that is more than a plain word."""
+    from doalg.render.latex_names import GREEK, math_name
+    from doalg.render.text import quoted
+    from doalg.syntax.symbols import PLAIN_WORD
+
+    names = {form % command: letter for letter, command in GREEK.items() for form in ("%s", "{%s}")}
+    for node in graph.nodes:
+        if not PLAIN_WORD.fullmatch(node) and node not in GREEK:
+            for name in (node.lower(), node):
+                forms = [rf"\{font}{{{name}}}" for font in ("text", "textit", "mathrm", "mathit")]
+                names |= dict.fromkeys([math_name(name), math_name(name, unicode=True), *forms], quoted(name))
+    return names
