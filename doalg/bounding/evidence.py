@@ -9,8 +9,8 @@ from doalg.bounding.forms import Range
 from doalg.bounding.numeric import VARIABLES, useful
 from doalg.bounding.programme import ObservedLaw
 from doalg.data.counts import ContinuousError
+from doalg.data.spellings import level_of, setting
 from doalg.errors import DataError, listed
-from doalg.estimation.levels import level_of, setting
 from doalg.estimation.plugin import require_symbols
 from doalg.estimation.sources import CountedSources, SampledLaw
 from doalg.expr.tree import Event, Expr, Literal, Sum, Term, Value, bare, product

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from fractions import Fraction
 from math import prod
 
+from doalg.api.arguments import fixed_by
 from doalg.counterexamples.circuits import ParityAlgebra
 from doalg.counterexamples.construction import Counterexample
 from doalg.counterexamples.recognition import circuit_of
@@ -14,7 +15,7 @@ from doalg.graph.diagram import Diagram
 from doalg.scm.generic import literals_in
 from doalg.scm.model import Model, reads
 from doalg.scm.sparse import State
-from doalg.scm.values import Evaluator, fixed_by, scalar
+from doalg.scm.values import Evaluator, scalar
 from doalg.scm.writing import load_model
 
 

@@ -8,6 +8,7 @@ from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
+from doalg.api.arguments import keyed
 from doalg.counterexamples.circuits import Circuit, ParityAlgebra, Signal
 from doalg.counterexamples.result import CounterexampleResult
 from doalg.counterexamples.wiring import Wiring
@@ -22,7 +23,7 @@ from doalg.render.text import literal_text
 from doalg.scm.exact import Undefined
 from doalg.scm.generic import domain_with, events_in, literals_in
 from doalg.scm.sparse import State
-from doalg.scm.values import keyed, literal_of
+from doalg.scm.values import literal_of
 from doalg.scm.writing import model_name, table_text
 
 if TYPE_CHECKING:

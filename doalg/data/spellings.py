@@ -6,7 +6,7 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import Any
 
-from doalg.errors import DataError, listed
+from doalg.errors import DataError, PositivityError, listed, propose
 from doalg.render.text import literal_text, name_text
 
 _TRUTHS = {"false": "0", "true": "1"}
@@ -62,6 +62,13 @@ def _normal(text: str) -> str:
 
 def level_text(level: Any, plain: Callable[[Any], str] = literal_text) -> str:
     return f"{level} ({level.label})" if hasattr(level, "label") else plain(level)
+
+
+def level_of(name: str, levels: Sequence[Any], value: Any) -> int:
+    if (found := find_level(levels, value)) is None:
+        hint = propose(literal_text(value), map(level_text, levels))
+        raise PositivityError(f"No row has {setting(name, value)}. {hint}")
+    return found
 
 
 def setting(name: str, value: Any) -> str:

@@ -17,10 +17,10 @@ from doalg.api.arguments import policy_law
 from doalg.data.columns import MISSING
 from doalg.data.counts import WHOLES, require_numbers
 from doalg.data.keys import Ints
+from doalg.data.spellings import find_level, level_of, setting
 from doalg.errors import DataError, LimitError, PositivityError, listed
 from doalg.estimation.contraction import Contraction
 from doalg.estimation.factors import ONE_ROW, Factor, Rows, multiplied, ones, summed_out
-from doalg.estimation.levels import find_level, level_of, setting
 from doalg.estimation.sources import CountedSources
 from doalg.expr import tree
 from doalg.expr.fold import Fold, Leaf

@@ -8,13 +8,13 @@ import numpy as np
 
 from doalg.data.counts import require_numbers
 from doalg.data.keys import Floats, Ints, grouped
+from doalg.data.spellings import level_of, setting
 from doalg.errors import DataError, PositivityError, QueryError, listed
 from doalg.estimation import linear
 from doalg.estimation.arms import Means, Study, beyond_reach, doubly_robust, regression, weighting
 from doalg.estimation.bootstrap import percentiles, progress
 from doalg.estimation.contrasts import Contrast, linearised
 from doalg.estimation.learners import FOLDS, folds, regressor
-from doalg.estimation.levels import level_of, setting
 from doalg.estimation.plugin import require_symbols
 from doalg.estimation.results import Estimated, EstimateRow, Uncertainty
 from doalg.estimation.samples import Sample, Variate

@@ -14,13 +14,12 @@ import numpy as np
 from doalg.api.arguments import read_at
 from doalg.data.columns import MISSING, Code
 from doalg.data.keys import Floats
-from doalg.data.spellings import as_level
+from doalg.data.spellings import as_level, setting
 from doalg.errors import DataError, PositivityError, QueryError
 from doalg.estimation.bootstrap import percentiles, progress
 from doalg.estimation.contraction import require_rows
 from doalg.estimation.elimination import Eliminator
 from doalg.estimation.factors import Factor, Rows
-from doalg.estimation.levels import setting
 from doalg.estimation.results import Estimated, EstimateRow, Uncertainty
 from doalg.estimation.sources import CountedSources
 from doalg.expr.tree import Event, Events, Formula, Literal, default_symbol

@@ -7,8 +7,8 @@ from numbers import Integral, Real
 from typing import Any, NamedTuple
 
 from doalg import limits
+from doalg.data.spellings import find_level, level_text, setting
 from doalg.errors import QueryError, listed
-from doalg.estimation.levels import find_level, level_text, setting
 from doalg.estimation.summaries import Association, EstimateSummary, ListedEstimate, Sensitivity
 from doalg.expr.tree import Literal
 from doalg.records import ABSENT, Json

@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from doalg.data.spellings import level_of
 from doalg.errors import DataError, QueryError
 from doalg.estimation.contrasts import Contrast
 from doalg.estimation.fitting import doses, outcome_of, weights_of, within_group
-from doalg.estimation.levels import level_of
 from doalg.estimation.linear import residuals
 from doalg.estimation.results import Estimated
 from doalg.estimation.samples import Sample

@@ -9,9 +9,9 @@ import numpy as np
 
 from doalg.data.columns import MISSING, Code
 from doalg.data.counts import Counts, tally
+from doalg.data.spellings import setting
 from doalg.data.tables import Reading, Table
 from doalg.errors import DataError, QueryError, listed
-from doalg.estimation.levels import setting
 from doalg.expr.tree import Event, Expr, Literal, Sum, Term, Value
 from doalg.expr.walk import own_events, places, terms
 from doalg.render.display import display
@@ -125,7 +125,8 @@ class CountedSources:
     def covers(self, expr: Expr) -> bool:
         """Whether one table has been counted over all that another expression needs."""
         return len(self.counts) == 1 and all(
-            event.var in (counts.codes if term.mean and event in term.of else self._categories)
+            self.located(term)[0] in self.counts
+            and event.var in (counts.codes if term.mean and event in term.of else self._categories)
             for counts in self.counts.values()
             for term in terms(expr)
             for event in term.events

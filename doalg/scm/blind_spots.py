@@ -11,9 +11,9 @@ from enum import Enum
 from itertools import chain, combinations, product
 from typing import NamedTuple
 
+from doalg.expr.fold import Algebra, Leaf
 from doalg.expr.tree import Event, Events, Formula, Number, Policy, Same, Term, Value
 from doalg.expr.walk import flattened
-from doalg.scm.algebra import Algebra, Leaf
 
 BlindSpot = Enum("BlindSpot", "INTERACTION SHAPE")
 

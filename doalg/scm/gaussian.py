@@ -17,9 +17,9 @@ from math import prod
 from random import Random
 from typing import NamedTuple
 
+from doalg.expr.fold import Algebra, Leaf
 from doalg.expr.tree import Event, Events, Formula, Number, Policy, Same, Term, Value
 from doalg.graph.diagram import Pair
-from doalg.scm.algebra import Algebra, Leaf
 from doalg.scm.exact import PRIME
 from doalg.scm.network import Mechanism, Network, WorldCopies
 from doalg.scm.sparse import state_of

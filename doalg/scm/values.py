@@ -5,8 +5,6 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
-from doalg.api.arguments import fixed_by as fixed_by
-from doalg.api.arguments import keyed as keyed
 from doalg.api.arguments import read_at
 from doalg.data.spellings import as_level
 from doalg.errors import ModelError, PositivityError, QueryError, listed
