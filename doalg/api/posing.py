@@ -64,16 +64,20 @@ def pose(graph: object, query: object = None, data: DataSource = None, missing: 
 
 
 def sources_in(graph: Diagram, data: DataSource, missing: str | Iterable[str] = ()) -> Sources:
-    names = missing_entries(missing)
-    with about("missing"):
-        limits.require(len(names), MISSING_VARIABLES, "variables with missing values")
-        indicators = dict(indicator_of(graph, entry) for entry in names)
+    indicators = _indicators(graph, missing_entries(missing)) if missing else {}
+    if data is None:
+        return bind_data(graph, None, indicators)
     with about("data"):
-        return bind_data(graph, None, indicators) if data is None else _listed_sources(graph, data, indicators)
+        return _listed_sources(graph, _several(data), indicators)
 
 
-def _listed_sources(graph: Diagram, data: DataSource, indicators: dict[str, str]) -> Sources:
-    listed = _several(data)
+def _indicators(graph: Diagram, entries: list[str]) -> dict[str, str]:
+    with about("missing"):
+        limits.require(len(entries), MISSING_VARIABLES, "variables with missing values")
+        return dict(indicator_of(graph, entry) for entry in entries)
+
+
+def _listed_sources(graph: Diagram, listed: list[object], indicators: dict[str, str]) -> Sources:
     if _ALL_EXPERIMENTS not in (source.strip().lower() for source in listed if isinstance(source, str)):
         return bind_data(graph, [read_source(graph, source) for source in listed], indicators)
     if indicators or len(listed) > 1 or graph.selected or graph.population:

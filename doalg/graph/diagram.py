@@ -138,7 +138,7 @@ class Diagram:
             return {self.index[name] for name in ([names] if isinstance(names, str) else names)}
         except KeyError as error:
             name = str(error.args[0])
-            raise GraphError(f"{name} is not in the graph. {propose(name, self.nodes)}") from None
+            raise GraphError(f"{name} is not in the graph. {propose(name, self.nodes)}", node=name) from None
 
     def named(self, numbers: Iterable[int]) -> tuple[str, ...]:
         """The names of nodes, in topological order."""

@@ -5,10 +5,10 @@ from itertools import product
 
 from doalg import limits
 from doalg.calculus.worlds import acting
-from doalg.errors import GraphError, QueryError, listed, propose
+from doalg.errors import QueryError, listed, propose
 from doalg.expr.tree import Event, Events, Expr, Policy, Ref, Sum, Term, bare, default_symbol
 from doalg.expr.walk import children, flattened, map_terms, own_events, places, terms
-from doalg.graph.diagram import Diagram
+from doalg.graph.diagram import CycleError, Diagram
 from doalg.problem import OBSERVED, Sources
 from doalg.render.text import literal_text, name_text, text
 
@@ -141,8 +141,8 @@ def _check_policies(graph: Diagram, term: Term) -> None:
             raise QueryError(f"{policy.name} names two policies. Give each its own name, such as pi1 and pi2.")
     try:
         acting(graph, term)
-    except GraphError as cycle:
-        path = str(cycle).partition(": ")[2].partition(". Remove")[0]
+    except CycleError as error:
+        path = " -> ".join(error.cycle)
         raise QueryError(f"The policy makes a cycle: {path}. It can read only what comes before its action.") from None
 
 
