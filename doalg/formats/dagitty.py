@@ -15,7 +15,7 @@ from doalg.graph.mixed import MixedGraph
 from doalg.syntax.graphs import MARK_SPELLINGS, position_of
 from doalg.syntax.parser import Language, Misplaced
 
-_ARROW = re.compile(r"[-<>@]+")
+_ARROW = re.compile(r"[-<>@→←↔]+")
 
 
 class _Fact(NamedTuple):
@@ -59,6 +59,17 @@ class _DagittyBuilder(Transformer[Token, _Statement]):
         return _joined(statements)
 
     group = start
+
+    def listed(self, items: list[Any]) -> _Statement:
+        """Commas part edges and marked nodes. Beside a bare node, one may as well be meant to group."""
+        for (before, after), comma in zip(pairwise(items[::2]), items[1::2], strict=True):
+            if not (before.facts and after.facts):
+                raise Misplaced(
+                    comma,
+                    "This comma may join nodes or end a statement. Put several nodes in braces, as in X -> {A B}, "
+                    "or end the statement with a semicolon, as in X -> A; B.",
+                )
+        return _joined(items[::2])
 
     def wrapped(self, items: list[Any]) -> _Statement:
         kind = re.findall(r"(?:strict\s+)?(\w+)", items[0].lower())[0]

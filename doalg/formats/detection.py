@@ -23,6 +23,8 @@ _OPENINGS = (
 )
 _FILE_NAME = r"(?i)\s*[\w./\\:~ -]+\.(?:dagitty|dag|dot|gv|gml|graphml|xml|json|txt|csv|tsv|xlsx?|dta|sav|rds)\s*"
 _LEGACY = r"(?:\s++|#.*+)*+[^\n,;]{0,200}\S[ \t]++(?:[0-9]++|[EOAU]{1,4})(?:[ \t]++@\S++)?[ \t]*+\n\s*+\S"
+# An arrow after a name, unlike one in a cell of its own.
+_GRAPH_TEXT = r'->|<-|[\[{]|(?:(?<=\w)|(?<=[\w"] ))[→←↔]'
 _ARROW_HEADER = r'(?i)\s*(?:""[,;\t]|[,;\t])?\W?(?:from|source|cause|name)\W?[,;\t][^\n<>]+\n'
 # R's write.table puts spaces between cells, and quotes round the names unless it is told not to.
 _SPACED = (
@@ -39,7 +41,7 @@ def _is_table(text: str) -> bool:
     """Whether there are rows of cells, and nothing that only graph text has."""
     if re.match(_ARROW_HEADER, text) or re.match(_SPACED, text):
         return True
-    return not re.search(r"->|<-|--|[\[{]", text) and len(re.findall(r"\S[ ]*[,;\t][ ]*\S.*", text[:100_000])) > 1
+    return not re.search(f"--|{_GRAPH_TEXT}", text) and len(re.findall(r"\S[ ]*[,;\t][ ]*\S.*", text[:100_000])) > 1
 
 
 def read(text: str, rows: str | None = None, table: bool = False) -> MixedGraph:
@@ -61,7 +63,7 @@ def read(text: str, rows: str | None = None, table: bool = False) -> MixedGraph:
             raise ParseError(
                 f"This is {form}, which doalg does not read. Load it with pgmpy or pyAgrum, and give that."
             )
-    if not table and re.match(_LEGACY, lines) and not re.search(r"->|<-|[\[{]", text):
+    if not table and re.match(_LEGACY, lines) and not re.search(_GRAPH_TEXT, text):
         return _read_with("legacy", lines)
     if table or _is_table(lines):
         from doalg.formats import cells, edge_lists
@@ -71,7 +73,7 @@ def read(text: str, rows: str | None = None, table: bool = False) -> MixedGraph:
         raise FileError(
             f'{text.strip()} looks like a file name, not a graph. In Python use read_graph("{text.strip()}").'
         )
-    if re.fullmatch(r'\s*+"(?=[^"]*(?:->|<-))[^"]*+"\s*', text):
+    if re.fullmatch(r'\s*+"(?=[^"]*(?:->|<-|[→←↔]))[^"]*+"\s*', text):
         raise ParseError("The whole graph stands in quotes, which would make it one node's name. Remove them.")
     return scan_graph(text) or _read_with("dagitty", text)
 

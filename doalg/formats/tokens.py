@@ -21,7 +21,7 @@ _CIRCLE = re.compile(
 )
 # What stands where the text stopped making sense, and the mend.
 _MENDS = {
-    r"(?:(?<=\] )|(?<=\]))(?:->|<-)": "Mark a node in a statement of its own: X -> Y; X [exposure].",
+    r"(?:(?<=\] )|(?<=\]))(?:->|<-|[→←↔])": "Mark a node in a statement of its own: X -> Y; X [exposure].",
     r"//|/\*": "A comment starts with #.",
     r",": "Put several nodes in braces, as in X -> {A B}, and end a statement with a semicolon.",
     r"~~": "For lavaan's X ~~ Y, write X <-> Y.",
@@ -29,7 +29,7 @@ _MENDS = {
     r"~": "For the formula Y ~ A + B, write {A B} -> Y.",
     r"(?<=dagitty)\(|'\s*dag\s*\{": "Give the model code alone, from dag { to its closing brace.",
     r"[“”„‘]|(?<!\w)['’]": 'Names go in straight double quotes: "like this".',
-    r"[<>=→←↔–—]|-[->]|(?<![\w.])-": "Edges are written ->, <- and <->.",
+    r"[<>=⇒⟶⟷⇄⇔–—]|-[->]|(?<![\w.])-": "Edges are written ->, <- and <->.",
 }
 
 WORDS = {"NAME": "a name", "QUOTED": "a name", "NUMBER": "a number", "ARROW": "an arrow"}
