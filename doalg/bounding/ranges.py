@@ -167,7 +167,7 @@ def _same_bottom(first: _Quotient, second: _Quotient) -> bool:
 
 
 def _product(first: Extent, second: Extent) -> Extent:
-    corners = [0.0 if isnan(a * b) else a * b for a, b in product(first, second)]
+    corners = [0.0 if isnan(a * b) else a * b for a in (first.low, first.high) for b in (second.low, second.high)]
     return Extent(min(corners), max(corners))
 
 
