@@ -7,7 +7,7 @@ from doalg.answers.kinds import Identified, NotIdentifiable, Unknown
 from doalg.answers.reasons import reason_of
 from doalg.api.expressions import Estimand
 from doalg.api.posing import DataSource, pose
-from doalg.errors import QueryError
+from doalg.errors import QueryError, about
 from doalg.expr.tree import Expr, bare
 from doalg.expr.walk import events_in, flattened
 from doalg.graph.diagram import Diagram
@@ -33,7 +33,8 @@ def identify(
     problem = pose(graph, query, data, missing)
     if budget is not None and not (isinstance(budget, int) and budget >= 0):
         raise QueryError(f"The budget is a whole number, 0 or more, but it is {budget!r:.40}.", "budget")
-    found = solve(problem, budget, _two_models)
+    with about("query"):
+        found = solve(problem, budget, _two_models)
     if not isinstance(found, Failure):
         estimand = Estimand.of(found.formula)
         return Identified(problem=problem, estimand=estimand, _solution=found, _budget=budget)

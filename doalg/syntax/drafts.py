@@ -473,8 +473,8 @@ class _Speller:
                 return self._row(items)
             case "independence", [first, second, *rest]:
                 self._row([item for item in rest if item.data == "arbitrary"])
-                given = self._events([item for item in rest if item.data == "events"])
-                return f"{self._events([first])} ⊥ {self._events([second])}{given and f' | {given}'}"
+                given = self._conditions([item for item in rest if item.data == "events"])
+                return f"{self._events([first])} ⊥ {self._events([second])}{given}"
             case "variables", items:
                 return self._events(items)
             case "iterated", [opener, *items]:

@@ -88,6 +88,7 @@ def test_the_place_is_the_word_at_fault(fields, name, word, column):
         (lambda: doalg.identify(GRAPH, "P(Y)", budget=-1), "budget"),
         (lambda: doalg.SCM("X := Q"), "model"),
         (lambda: doalg.SCM("X := 1").evaluate("P(q)"), "query"),
+        (lambda: doalg.identify(GRAPH, "P(Y_{X=1} | X=0, X=1)"), "query"),
         (lambda: doalg.quantity(GRAPH, "NDE", "X", "Y", mediators="Q"), "mediators"),
         (lambda: doalg.estimate("X -> Y", "P(Y | do(X))", {"X": [0, 1]}), "table"),
     ],
