@@ -18,6 +18,7 @@ from doalg.identification.failures import Failure, Hedge
 from doalg.identification.solver import Method, Solution, solve
 from doalg.records import Json
 from doalg.render.display import display_formula
+from doalg.render.legend import abbreviated, in_full
 from doalg.render.notation import DEFAULT, Notation
 
 if TYPE_CHECKING:
@@ -172,15 +173,19 @@ class Identified(Answer):
 
         return in_one_world(self.query, self.problem.graph) if notation.style == "do" else self.query
 
+    def notation(self, notation: Notation = DEFAULT) -> Notation:
+        """With the symbols and sets of this answer's legend."""
+        return abbreviated(notation.on(self.problem.graph), self.problem, [self.estimand])
+
     def display(self, notation: Notation = DEFAULT) -> str:
-        equation = display_formula(self.estimand, self._shown_query(notation), notation.on(self.problem.graph))
+        equation = display_formula(self.estimand, self._shown_query(notation), self.notation(notation))
         return "\n".join([equation, *self.notes])
 
     def latex(self, notation: Notation = DEFAULT) -> str:
-        """The equation `query = estimand`, for math mode."""
+        """The equation `query = estimand`, after its legend if it has one, for math mode."""
         from doalg.render.latex import formula_latex
 
-        return formula_latex(self.estimand, self._shown_query(notation), notation.on(self.problem.graph))
+        return formula_latex(self.estimand, self._shown_query(notation), self.notation(notation))
 
     def result(self, certificate: bool = False, notation: Notation = DEFAULT) -> AnswerResult:
         return AnswerResult(
@@ -188,7 +193,7 @@ class Identified(Answer):
             method=self.method,
             method_used=self.method_used,
             text=self.estimand.text(),
-            latex=self.estimand.latex(notation.on(self.problem.graph)),
+            latex=self.estimand.latex(in_full(notation.on(self.problem.graph))),
             notes=self.notes,
             estimand=wire.dump_formula(self.estimand),
             proof=self.proof.result(notation) if certificate else None,

@@ -88,14 +88,15 @@ class Conversions(Structure):
         cut_into: Names = (),
         cut_out_of: Names = (),
         symbols: Mapping[str, str] | None = None,
+        sets: Mapping[str, Names] | None = None,
     ) -> "Picture":
         """A picture, with `nodes`, a `path` or an answer's `hedge` highlighted, and the edges that surgery cuts.
 
-        `symbols` maps a node's name to the text shown in its place.
+        `symbols` maps a node's name to the text shown in its place. Each of `sets` is drawn as one node, by its name.
         """
         from doalg.api.pictures import picture
 
-        return picture(self._diagram, nodes, path, hedge, cut_into, cut_out_of, symbols or {})
+        return picture(self._diagram, nodes, path, hedge, cut_into, cut_out_of, symbols or {}, sets or {})
 
     def svg(self) -> str:
         """The plain picture as SVG."""

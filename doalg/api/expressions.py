@@ -10,6 +10,7 @@ from doalg.expr.tree import Expr, Formula, Node
 from doalg.expr.walk import free_symbols, size
 from doalg.records import Json
 from doalg.render.display import display_formula
+from doalg.render.legend import abbreviated
 from doalg.render.notation import DEFAULT, Notation
 from doalg.render.text import formula_text
 
@@ -79,14 +80,18 @@ class Estimand(Formula):
         """The form that parses back to the same tree."""
         return formula_text(self)
 
+    def _notation(self, notation: Notation) -> Notation:
+        """A formula alone keeps its names, unless it is asked not to."""
+        return abbreviated(notation, None, [self]) if notation.abbreviate else notation
+
     def display(self, notation: Notation = DEFAULT) -> str:
-        return display_formula(self, None, notation)
+        return display_formula(self, None, self._notation(notation))
 
     def latex(self, notation: Notation = DEFAULT) -> str:
         """For math mode, with amsmath."""
         from doalg.render.latex import formula_latex
 
-        return formula_latex(self, None, notation)
+        return formula_latex(self, None, self._notation(notation))
 
     def to_json(self) -> Json:
         return {"version": wire.VERSION, **wire.dump_formula(self)}

@@ -3,14 +3,19 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from os import PathLike, fspath
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from doalg.disk import write_text
 from doalg.draw.highlight import Highlight, of_hedge, of_nodes, of_path, of_surgery
+from doalg.draw.merging import merged
 from doalg.errors import FileError, GraphError
 from doalg.graph.diagram import Diagram, Names, Path
+
+if TYPE_CHECKING:
+    from doalg.draw.scene import Scene
 
 
 @dataclass(frozen=True, repr=False)
@@ -20,17 +25,24 @@ class Picture:
     graph: Diagram
     highlight: Highlight
     symbols: Mapping[str, str]
+    sets: tuple[str, ...] = ()
+
+    @cached_property
+    def _scene(self) -> "Scene":
+        from doalg.draw.scene import scene
+
+        return scene(self.graph, self.highlight, self.symbols, self.sets)
 
     def svg(self) -> str:
         from doalg.draw.svg import svg
 
-        return svg(self.graph, self.highlight, self.symbols)
+        return svg(self._scene)
 
     def tikz(self) -> str:
         """A tikzpicture that needs only \\usepackage{tikz}, and shrinks to fit the line."""
         from doalg.draw.tikz import tikz
 
-        return tikz(self.graph, self.highlight, self.symbols)
+        return tikz(self._scene)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write SVG or TikZ, as the file's ending says."""
@@ -71,7 +83,10 @@ def picture(
     cut_into: Names,
     cut_out_of: Names,
     symbols: Mapping[str, str],
+    sets: Mapping[str, Names],
 ) -> Picture:
+    if sets:
+        graph = merged(graph, {name: graph.named(graph.numbers(members)) for name, members in sets.items()})
     highlight = of_nodes(graph, nodes)
     if path:
         highlight |= of_path(graph, _path(graph, path))
@@ -82,4 +97,4 @@ def picture(
     if cut_into or cut_out_of:
         highlight |= of_surgery(graph, cut_into, cut_out_of)
     graph.numbers(symbols)
-    return Picture(graph, highlight, {name: str(symbol) for name, symbol in symbols.items()})
+    return Picture(graph, highlight, {name: str(symbol) for name, symbol in symbols.items()}, tuple(sets))

@@ -15,13 +15,13 @@ from doalg.counterexamples.wiring import Wiring
 from doalg.errors import LimitError, ParseError, QueryError, listed
 from doalg.expr import wire
 from doalg.expr.tree import Event, Expr, Formula, Literal
-from doalg.expr.walk import free_symbols, substitute
+from doalg.expr.walk import events_in, free_symbols, substitute
 from doalg.graph.diagram import Diagram, natural
 from doalg.identification.failures import Hedge
 from doalg.records import Json
 from doalg.render.text import literal_text
 from doalg.scm.exact import Undefined
-from doalg.scm.generic import domain_with, events_in, literals_in
+from doalg.scm.generic import domain_with, literals_in
 from doalg.scm.sparse import State
 from doalg.scm.values import literal_of
 from doalg.scm.writing import model_name, table_text
@@ -72,6 +72,32 @@ class Counterexample:
         wire.load_events([{"var": name, "value": value} for name, value in at.items()])
         return cls(tuple(models), at, (_fraction(values[0]), _fraction(values[1])))
 
+    @property
+    def account(self) -> str:
+        """How the two models differ, in a sentence."""
+        from doalg.syntax.models import Read, parse_equation
+
+        one, other = (model["equations"] for model in self.definitions)
+        changed = [name for name in one if one[name] != other.get(name)]
+
+        def causes(equations: Mapping[str, str], name: str) -> set[str]:
+            return {step.name for step in parse_equation(equations.get(name, "0")) if isinstance(step, Read)}
+
+        def account(own: Mapping[str, str], rival: Mapping[str, str]) -> str:
+            responses = []
+            for name in changed:
+                extra = causes(own, name) - causes(rival, name)
+                words = [model_name(cause) for cause in own if cause in extra]
+                words += [f"the hidden {cause}" for cause in sorted(extra - own.keys(), key=natural)]
+                if words:
+                    responses.append(f"{model_name(name)} responds to {listed(words)}")
+            return listed(responses, 4)
+
+        sides = {"first": account(one, other), "second": account(other, one)}
+        told = [f"only in the {which} {words}" for which, words in sides.items() if words]
+        how = ", and ".join(told) or f"they make {listed(map(model_name, changed)) or 'their noise'} in different ways"
+        return f"The data cannot tell two models apart, though {how}."
+
     def __str__(self) -> str:
         one, other = (model["equations"] for model in self.definitions)
         idle = {name: None for name in one if one[name] == other.get(name) == "0"}
@@ -83,7 +109,9 @@ class Counterexample:
             "In the first:": [line for line in first if line not in shared],
             "In the second:": [line for line in second if line not in shared],
         }
-        lines = [line for heading, part in parts.items() for line in (heading, *(f"  {text}" for text in part))]
+        lines = [self.account] + [
+            line for heading, part in parts.items() for line in (heading, *(f"  {text}" for text in part))
+        ]
         verdict = "the query is {} in the first and {} in the second.".format(*self.values)
         lines.append(f"Yet at {place} {verdict}" if place else f"Yet {verdict}")
         if idle:
@@ -143,7 +171,7 @@ def _definition(graph: Diagram, circuit: Circuit) -> Json:
         offset = labels.start if isinstance(labels, range) else 0
         if len(bits) > 1 or offset:
             bits = [(f"{2**i}*" if i else "") + (f"({bit})" if " " in bit else bit) for i, bit in enumerate(bits)]
-        code = " + ".join([str(offset)] * bool(offset) + bits) or "0"
+        code = " + ".join([str(offset), *bits] if offset else bits) or "0"
         return code if isinstance(labels, range) else f"{table_text(dict(enumerate(labels)))}[{code}]"
 
     noise = {

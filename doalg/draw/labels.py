@@ -34,6 +34,7 @@ class Run(NamedTuple):
     text: str
     italic: bool = False
     subscript: bool = False
+    bold: bool = False
 
 
 Label = tuple[tuple[Run, ...], ...]

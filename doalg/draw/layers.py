@@ -13,7 +13,7 @@ from itertools import accumulate, pairwise
 from doalg.draw.boxes import Box
 from doalg.draw.highlight import DrawnEdge
 from doalg.draw.ordering import Ordering, Vertex, ordering
-from doalg.draw.positions import LINE_WIDTH, PAGE, Placement, room
+from doalg.draw.positions import LINE_WIDTH, Placement, room
 from doalg.graph.diagram import Diagram
 
 _NODE_GAP = 16.0
@@ -162,8 +162,8 @@ def _row(names: Sequence[str], arrows: Sequence[tuple[str, str]], graph: Diagram
     return []
 
 
-def layered(boxes: Mapping[str, Box], edges: Sequence[DrawnEdge], graph: Diagram) -> Placement:
-    """The first of these that fits the line, or else the smallest.
+def layered(boxes: Mapping[str, Box], edges: Sequence[DrawnEdge], graph: Diagram, shape: float) -> Placement:
+    """The first of these that fits the line, or else the smallest in a space `shape` times as wide as high.
 
     As in textbooks, the covariates above a row from the exposure to the outcome; causes on the left; causes on top.
     """
@@ -175,4 +175,4 @@ def layered(boxes: Mapping[str, Box], edges: Sequence[DrawnEdge], graph: Diagram
     layouts = [_placed(order, boxes, (), transposed) for transposed in (False, True)]
     if row := _row(names, arrows, graph):
         layouts.insert(0, _placed(ordering(names, arrows, edges, row), boxes, row, transposed=True))
-    return min(layouts, key=lambda layout: max(room(layout.centres, boxes), LINE_WIDTH / PAGE))
+    return min(layouts, key=lambda layout: max(room(layout.centres, boxes, shape), LINE_WIDTH / shape))

@@ -29,10 +29,10 @@ def _extent(points: Sequence[complex]) -> complex:
     return complex(max(xs) - min(xs), max(ys) - min(ys))
 
 
-def room(centres: Mapping[str, complex], boxes: Mapping[str, Box]) -> float:
-    """The height of the smallest figure of the usual shape that holds the nodes."""
+def room(centres: Mapping[str, complex], boxes: Mapping[str, Box], shape: float = PAGE) -> float:
+    """The height of the smallest figure that holds the nodes, and is `shape` times as wide."""
     extent = _extent([centre + corner for name, centre in centres.items() for corner in boxes[name].corners])
-    return max(extent.real / PAGE, extent.imag)
+    return max(extent.real / shape, extent.imag)
 
 
 def _completed(names: Sequence[str], edges: Sequence[DrawnEdge], points: Mapping[str, complex]) -> dict[str, complex]:

@@ -1,7 +1,7 @@
 """A picture as shapes with their places and colours, which SVG and TikZ only spell out."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from typing import NamedTuple
 
 from doalg.draw import labels, style
@@ -10,7 +10,7 @@ from doalg.draw.curves import Curve, Router
 from doalg.draw.highlight import DrawnEdge, Highlight, edges_of
 from doalg.draw.labels import Label
 from doalg.draw.layers import layered
-from doalg.draw.positions import stored
+from doalg.draw.positions import PAGE, stored
 from doalg.errors import LimitError
 from doalg.graph.diagram import Diagram
 from doalg.graph.swig import action_of, halves
@@ -21,6 +21,16 @@ _DIAMETER = 22.0
 _SPLIT_GAP = 2.5
 _SPLIT_CORNER = 9.5
 _MARGIN = 4.0
+_KEY = {
+    "exposure": "treatment",
+    "outcome": "outcome",
+    "adjusted": "adjusted for",
+    "latent": "unmeasured",
+    "selected": "selection",
+    "population": "population",
+}
+_SQUARE = ("adjusted", "selected", "population")
+_KEY_GAP = 8.0
 
 _Detours = dict[DrawnEdge, list[list[complex]]]
 
@@ -76,7 +86,9 @@ def _box(label: Label, boxed: bool) -> Box:
     return Box(0, max(width + 9, _DIAMETER - 2), max(height + 6, _DIAMETER - 2))
 
 
-def _placed(graph: Diagram, sizes: dict[str, Box], split: dict[str, str]) -> tuple[dict[str, Box], _Detours]:
+def _placed(
+    graph: Diagram, sizes: dict[str, Box], split: dict[str, str], shape: float
+) -> tuple[dict[str, Box], _Detours]:
     """The halves of a split node are laid out as one node, and then set side by side."""
     whole = {fixed: random for random, fixed in split.items()}
     units = {name: box for name, box in sizes.items() if name not in whole}
@@ -86,7 +98,7 @@ def _placed(graph: Diagram, sizes: dict[str, Box], split: dict[str, str]) -> tup
     edges = [(whole.get(a, a), arrow, whole.get(b, b)) for a, arrow, b in edges_of(graph)]
     edges = [edge for edge in dict.fromkeys(edges) if edge[0] != edge[2]]
     points = {name: complex(*position) for name, position in graph.positions.items() if name in units}
-    found = stored(units, edges, points) or layered(units, edges, graph)
+    found = stored(units, edges, points) or layered(units, edges, graph, shape)
     boxes = {name: box._replace(centre=found.centres[name]) for name, box in units.items()}
     for random, fixed in split.items():
         unit = boxes[random]
@@ -125,7 +137,10 @@ def _arrows(graph: Diagram, boxes: dict[str, Box], detours: _Detours, highlight:
     return sorted(arrows, key=lambda arrow: arrow.edge in highlight.edges)
 
 
-def scene(graph: Diagram, highlight: Highlight, symbols: Mapping[str, str]) -> Scene:
+def scene(
+    graph: Diagram, highlight: Highlight, symbols: Mapping[str, str], sets: Container[str] = (), shape: float = PAGE
+) -> Scene:
+    """The nodes in `sets` stand for several each, and are set in bold. `shape` is the width at hand over the height."""
     if len(graph.nodes) > MOST_NODES or len(edges_of(graph)) > MOST_EDGES:
         raise LimitError(
             f"Too large to draw: a picture holds at most {MOST_NODES} nodes and {MOST_EDGES:,} edges. "
@@ -134,10 +149,12 @@ def scene(graph: Diagram, highlight: Highlight, symbols: Mapping[str, str]) -> S
     if not graph.nodes:
         return Scene(Box(0, _DIAMETER, _DIAMETER), [], [])
     texts, split = _labels(graph, symbols), halves(graph)
+    for name in filter(sets.__contains__, graph.nodes):
+        texts[name] = tuple(tuple(run._replace(bold=True) for run in line) for line in texts[name])
     # By custom a box stands round what is held fixed: by conditioning, by selection or by an action.
     square = graph.adjusted | graph.selected | graph.population | set(filter(action_of, graph.nodes))
     sizes = {name: _box(label, name in square or name in split) for name, label in texts.items()}
-    boxes, detours = _placed(graph, sizes, split)
+    boxes, detours = _placed(graph, sizes, split, shape)
     radii = {name: (0.0, 0.0) if name in square else (style.CORNER, style.CORNER) for name in graph.nodes}
     radii |= dict.fromkeys(split, (_SPLIT_CORNER, 0)) | dict.fromkeys(split.values(), (0, _SPLIT_CORNER))
     nodes = [
@@ -157,3 +174,25 @@ def scene(graph: Diagram, highlight: Highlight, symbols: Mapping[str, str]) -> S
     xs, ys = [point.real for point in points], [point.imag for point in points]
     centre = complex(min(xs) + max(xs), min(ys) + max(ys)) / 2
     return Scene(Box(centre, max(xs) - min(xs) + 2 * _MARGIN, max(ys) - min(ys) + 2 * _MARGIN), nodes, arrows)
+
+
+def with_key(drawn: Scene, graph: Diagram) -> Scene:
+    """With a row below it: for each mark in use, a node that looks so and says what that means."""
+    marks = [mark for mark in _KEY if getattr(graph, mark)]
+    if not marks:
+        return drawn
+    texts = {mark: ((labels.Run(_KEY[mark]),),) for mark in marks}
+    widths = {mark: labels.size(label)[0] + 9 for mark, label in texts.items()}
+    frame, height = drawn.frame, style.LINE + 3
+    across = sum(widths.values()) + _KEY_GAP * (len(marks) - 1)
+    corner = frame.centre + complex(-across / 2, frame.height / 2 + _KEY_GAP)
+    entries = []
+    for mark, width in widths.items():
+        box = Box(corner + complex(width, height) / 2, width, height)
+        radius = 0.0 if mark in _SQUARE else style.CORNER
+        pen, fill = _pen(False, False, mark == "latent"), style.FILLS.get(mark, style.PAPER)
+        entries.append(DrawnNode(f"key: {_KEY[mark]}", box, (radius, radius), texts[mark], pen, fill))
+        corner += width + _KEY_GAP
+    added = _KEY_GAP + height + _MARGIN
+    whole = Box(frame.centre + 1j * added / 2, max(frame.width, across + 2 * _MARGIN), frame.height + added)
+    return Scene(whole, [*drawn.nodes, *entries], drawn.arrows)

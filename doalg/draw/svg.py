@@ -1,13 +1,10 @@
 """A picture as SVG. It has no ids and no style sheet, so any number can stand inline in one page."""
 
-from collections.abc import Mapping
 from html import escape
 
 from doalg.draw import style
-from doalg.draw.highlight import PLAIN, Highlight
 from doalg.draw.labels import Run
-from doalg.draw.scene import Arrow, DrawnNode, Pen, scene
-from doalg.graph.diagram import Diagram
+from doalg.draw.scene import Arrow, DrawnNode, Pen, Scene
 
 _PIXELS = 1.6  # For each point: a figure's 10 pt letters are then the size of a web page's.
 _FONTS = "'Latin Modern Roman', 'CMU Serif', 'Times New Roman', Times, serif"
@@ -69,6 +66,8 @@ def _line(runs: tuple[Run, ...], baseline: complex) -> str:
             look += f' font-size="{style.SUBSCRIPT}"'
         if run.italic:
             look += ' font-style="italic"'
+        if run.bold:
+            look += ' font-weight="bold"'
         spans.append(f"<tspan{look}>{escape(run.text)}</tspan>" if look else escape(run.text))
         lowered = run.subscript
     return f'<text x="{baseline.real:.1f}" y="{baseline.imag:.1f}">{"".join(spans)}</text>'
@@ -81,8 +80,8 @@ def _node(node: DrawnNode) -> str:
     return f'<g class="node"><title>{title}</title>{_outline(node)}{lines}</g>'
 
 
-def svg(graph: Diagram, highlight: Highlight = PLAIN, symbols: Mapping[str, str] | None = None) -> str:
-    frame, nodes, arrows = scene(graph, highlight, symbols or {})
+def svg(drawn: Scene) -> str:
+    frame, nodes, arrows = drawn
     corner, width, height = frame.corners[0], frame.width, frame.height
     return "\n".join(
         [

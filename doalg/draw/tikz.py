@@ -5,10 +5,8 @@ from itertools import groupby
 
 from doalg import limits
 from doalg.draw import style
-from doalg.draw.highlight import PLAIN, Highlight
 from doalg.draw.labels import Run
-from doalg.draw.scene import Arrow, DrawnNode, Pen, scene
-from doalg.graph.diagram import Diagram
+from doalg.draw.scene import Arrow, DrawnNode, Pen, Scene
 from doalg.render.latex_names import GREEK, escape
 
 _LARGEST = 12_000  # TeX's lengths end at 16,383 pt.
@@ -26,6 +24,8 @@ def _pen(pen: Pen) -> list[str]:
 
 
 def _line(runs: tuple[Run, ...]) -> str:
+    if runs[0].bold:
+        return rf"{{\bfseries\boldmath {_line(tuple(run._replace(bold=False) for run in runs))}}}"
     if len(runs) == 1 and not runs[0].italic:
         return escape(runs[0].text)
     pieces = []
@@ -93,15 +93,17 @@ def _arrow(arrow: Arrow, keys: Mapping[str, str], origin: complex) -> str:
     return line + "\n" + rf"\draw[lit] {_at(arrow.cross - origin)} +(-3,-3) -- +(3,3) +(-3,3) -- +(3,-3);"
 
 
-def tikz(graph: Diagram, highlight: Highlight = PLAIN, symbols: Mapping[str, str] | None = None) -> str:
-    frame, nodes, arrows = scene(graph, highlight, symbols or {})
+def tikz(drawn: Scene, height: float | None = None) -> str:
+    """The picture shrinks to fit the line, and `height` in points or else the page."""
+    frame, nodes, arrows = drawn
+    tallest = r"0.85*\textheight" if height is None else f"{height:g}"
     limits.require(round(max(frame.width, frame.height)), _LARGEST, "points across a TikZ picture")
     origin = frame.corners[0]
-    keys = {name: name if name.isascii() and name.isalnum() else f"node-{i}" for i, name in enumerate(graph.nodes)}
+    keys = {name: name if name.isascii() and name.isalnum() else f"node-{i}" for i, (name, *_) in enumerate(nodes)}
     used = {style.INK, style.FAINT, style.ACCENT, style.PAPER, *(node.fill for node in nodes)}
     lines = [
         r"\begin{tikzpicture}[x=1pt, y=-1pt]",
-        rf"\pgfmathsetmacro\shrink{{min(1, \linewidth/{frame.width + 2:.0f}, 0.85*\textheight/{frame.height:.0f})}}",
+        rf"\pgfmathsetmacro\shrink{{min(1, \linewidth/{frame.width + 2:.0f}, {tallest}/{frame.height:.0f})}}",
         *(
             rf"\definecolor{{doalg-{name}}}{{HTML}}{{{colour[1:]}}}"
             for colour, name in _COLOURS.items()

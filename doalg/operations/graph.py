@@ -7,7 +7,7 @@ from doalg.errors import QueryError
 from doalg.graph.diagram import Pair
 from doalg.operations import Operation, Outcome, Status
 from doalg.operations.parameters import Option, Texts
-from doalg.operations.requests import GraphRequest, symbols_in
+from doalg.operations.requests import GraphRequest, sets_in, symbols_in
 from doalg.records import Record
 
 
@@ -15,6 +15,7 @@ class ConversionRequest(GraphRequest):
     nodes: Annotated[Texts, Option("in a picture, highlight this node", "highlight")] = ()
     path: Annotated[str | None, "in a picture, highlight this path, such as 'X <- Z -> Y'"] = None
     symbol: Annotated[Texts, 'in a picture, what to call a node, as in "Blood pressure=B"'] = ()
+    set: Annotated[Texts, 'in a picture, draw several nodes as one, as in "L=Age,Sex"'] = ()
     cut_into: Annotated[Texts, "cut the edges into this node, as do() does; a picture shows them cut"] = ()
     cut_out_of: Annotated[Texts, "cut the edges out of this node"] = ()
     project: Annotated[bool, "replace the hidden nodes by edges (the latent projection)"] = False
@@ -53,7 +54,9 @@ def run(request: ConversionRequest) -> Outcome[ConversionResult]:
     if request.twin:
         graph = graph.twin(_actions(request.twin, graph))
     cut = graph.cut(request.cut_into, request.cut_out_of) if request.cut_into or request.cut_out_of else graph
-    picture = request.call(Graph.draw, graph, symbols=symbols_in(request.symbol))
+    picture = request.call(
+        Graph.draw, graph, symbols=symbols_in(request.symbol), sets=sets_in(request.set, graph.nodes)
+    )
     texts = {"text": cut.text, "dagitty": cut.dagitty, "dot": cut.dot, "mermaid": cut.mermaid}
     views = texts | {"svg": picture.svg, "tikz": picture.tikz}
     return Outcome(Status.RESULT, lambda: ConversionResult(status="graph", **cut.to_json()), views)

@@ -1,9 +1,11 @@
 """`doalg identify`."""
 
+from dataclasses import replace
 from typing import Annotated
 
 from doalg.answers.identify import identify
 from doalg.answers.kinds import AnswerResult, Identified, NotIdentifiable, Unknown
+from doalg.answers.reasons import method_text
 from doalg.operations import Operation, Outcome, Status
 from doalg.operations.requests import (
     DataOptions,
@@ -13,6 +15,7 @@ from doalg.operations.requests import (
     Query,
     SearchBudget,
 )
+from doalg.render.display import Display, lines_text, plain
 from doalg.render.notation import Notation
 
 STATUSES = {Identified: Status.RESULT, NotIdentifiable: Status.NO, Unknown: Status.UNKNOWN}
@@ -61,10 +64,21 @@ def commented(text: str) -> str:
 
 
 def _success(answer: Identified, evidence: bool, notation: Notation) -> str:
-    lines = [answer.display(notation), f"Method: {answer.method}"]
+    own = answer.proof.notation(notation) if evidence else answer.notation(notation)
+    show = Display(own, [answer.estimand, answer.query])
+    # One legend serves all that follows.
+    own = replace(own, abbreviate=False)
+    lines = [*filter(None, [lines_text(show.legend())]), answer.display(own), f"Method: {_method(answer, show)}"]
     if evidence:
-        lines += ["", answer.proof.text(notation), "", *map(str, answer.assumptions)]
+        lines += ["", answer.proof.text(own), "", *map(str, answer.assumptions)]
     return "\n".join(lines)
+
+
+def _method(answer: Identified, show: Display) -> str:
+    used = answer.method_used
+    if not (used and show.notation.abbreviate):
+        return answer.method
+    return method_text(used._replace(nodes=tuple(plain(row) for row in show.node_list(used.nodes))))
 
 
 def _failure(answer: NotIdentifiable | Unknown, evidence: bool) -> str:

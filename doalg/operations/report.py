@@ -1,22 +1,38 @@
 """`doalg report`."""
 
+from collections.abc import Sequence
 from functools import cache, partial
-from typing import Annotated
+from typing import Annotated, Any
 
 from doalg.answers.identify import identify
 from doalg.answers.kinds import AnswerStatus
 from doalg.operations import Operation, Outcome
 from doalg.operations.identify import STATUSES
-from doalg.operations.requests import DataOptions, NotationOptions, QuantityOptions, Query, SearchBudget
+from doalg.operations.parameters import Option
+from doalg.operations.requests import (
+    DataOptions,
+    NotationOptions,
+    QuantityOptions,
+    Query,
+    SearchBudget,
+    TableOptions,
+    Weights,
+    by_distribution,
+    tables_in,
+)
 from doalg.records import Record
 from doalg.reports.compose import FORMATS
 from doalg.reports.report import report
 
 
-class ReportRequest(NotationOptions, QuantityOptions, DataOptions):
+class ReportRequest(NotationOptions, QuantityOptions, TableOptions, DataOptions):
     query: Query = None
     budget: SearchBudget = None
     title: Annotated[str | None, "the report's heading"] = None
+    table: Annotated[
+        Sequence[Any], Option("a table, or one for each --data, to estimate the query from", kind="tables")
+    ] = ()
+    weights: Weights = None
 
 
 class ReportResult(Record):
@@ -27,7 +43,16 @@ class ReportResult(Record):
 def run(request: ReportRequest) -> Outcome[ReportResult]:
     notation = request.notation
     answer = request.call(identify, request.graph, request.spelled(request.query))
-    views = {form: cache(partial(request.call, report, answer, to=form, notation=notation)) for form in FORMATS}
+    options = {
+        name: value for name, value in vars(request).items() if name in (*TableOptions.__annotations__, "weights")
+    }
+    if request.table:
+        tables = tables_in(request.table)
+        options["table"] = by_distribution(tables, request.data) if tables[1:] else tables[0]
+        options |= {"missing": request.missing, "continuous": [name for name in request.continuous if name != "*"]}
+        options |= {} if tables[1:] else {"data": request.data}
+    write = partial(report, answer, notation=notation, title=request.title, **options)
+    views = {form: cache(partial(write, to=form)) for form in FORMATS}
     return Outcome(STATUSES[type(answer)], lambda: ReportResult(status=answer.status, latex=views["latex"]()), views)
 
 

@@ -1,6 +1,6 @@
 """The groups of fields that several requests share. A group's docstring is its heading in the help."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
 from typing import Annotated, Any, Literal
 
@@ -85,6 +85,8 @@ class NotationOptions(GraphRequest):
     continuous: Annotated[Texts, "write integrals and densities for this variable, or for all with *"] = ()
     expectations: Annotated[bool, "write weighted sums as expectations"] = False
     symbol: Annotated[Texts, 'what to call a variable, as in "Blood pressure=B"'] = ()
+    set: Annotated[Texts, 'a symbol for several variables, as in "L=Age,Sex"'] = ()
+    abbreviate: Annotated[bool | None, "use short symbols and a legend (default: where names are long or many)"] = None
     width: Annotated[
         float | None, "the width of typeset lines in points (default: 345, or 450 in a report; 0: no limit)"
     ] = None
@@ -96,7 +98,8 @@ class NotationOptions(GraphRequest):
         notation = DEFAULT
         if not vars(self).keys().isdisjoint(NotationOptions.__annotations__):
             continuous = "*" in self.continuous or self.continuous
-            notation = self.call(Notation, continuous=continuous, symbols=symbols_in(self.symbol))
+            named = {"symbols": symbols_in(self.symbol), "sets": sets_in(self.set, self.graph.nodes)}
+            notation = self.call(Notation, continuous=continuous, **named)
         return notation.on(as_diagram(self.graph))
 
 
@@ -117,6 +120,17 @@ def symbols_in(entries: Texts) -> dict[str, str]:
             raise DoalgError(message, field="symbol")
         symbols[name] = symbol
     return symbols
+
+
+def sets_in(entries: Texts, nodes: Collection[str]) -> dict[str, list[str]]:
+    """A symbol that comes again gets more members."""
+    sets: dict[str, list[str]] = {}
+    for entry in entries:
+        symbol, _, members = map(str.strip, entry.partition("="))
+        if not (symbol and members):
+            raise DoalgError(f'A set is given as in "L=Age,Sex", and not as {entry!r:.40}.', field="set")
+        sets.setdefault(symbol, []).extend([members] if members in nodes else map(str.strip, members.split(",")))
+    return sets
 
 
 def costs_in(entries: Texts) -> dict[str, float]:

@@ -6,9 +6,11 @@ from dataclasses import replace
 from doalg.calculus.proof import Chain, ChainResult, Step, step_result
 from doalg.expr.tree import Expr, Formula
 from doalg.expr.wire import dump
+from doalg.problem import Problem
 from doalg.render.display import Display, lines_text
 from doalg.render.latex import Latex, aligned, source
 from doalg.render.layout import Layout
+from doalg.render.legend import abbreviated, in_full
 from doalg.render.lines import Line, Piece, PieceRow, width_of
 from doalg.render.notation import DEFAULT, Notation
 
@@ -18,6 +20,13 @@ def contents(chains: Sequence[Chain], formula: Formula) -> tuple[list[Expr | For
     steps = [step for chain in chains for step in chain.steps]
     names = {name for step in steps for nodes in step.independence or () for name in nodes}
     return [formula, *(chain.start for chain in chains), *(step.result for step in steps)], names
+
+
+def for_proof(notation: Notation, problem: Problem, chains: Sequence[Chain], formula: Formula) -> Notation:
+    """With the symbols of the proof's result, and more for the names that only its steps have."""
+    exprs, _ = contents(chains, formula)
+    sides = [nodes for chain in chains for step in chain.steps for nodes in step.independence or ()]
+    return abbreviated(notation.on(problem.graph), problem, [formula], exprs, sides)
 
 
 def derivation(chains: Sequence[Chain], formula: Formula, show: Layout) -> list[tuple[str, list[Line]]]:
@@ -60,14 +69,18 @@ def _reason(step: Step, show: Layout) -> PieceRow:
 
 
 def proof_text(chains: Sequence[Chain], formula: Formula, notation: Notation = DEFAULT) -> str:
-    passages = derivation(chains, formula, Display(notation, *contents(chains, formula)))
+    show = Display(notation, *contents(chains, formula))
+    passages = derivation(chains, formula, show)
+    if legend := show.legend():
+        passages.insert(0, ("", legend))
     return "\n\n".join(f"{title}\n{lines_text(lines)}" if title else lines_text(lines) for title, lines in passages)
 
 
 def proof_latex(chains: Sequence[Chain], formula: Formula, notation: Notation = DEFAULT) -> str:
     """One `align*` environment."""
-    rows = []
-    for title, lines in derivation(chains, formula, Latex(notation, *contents(chains, formula))):
+    show = Latex(notation, *contents(chains, formula))
+    rows = show.legend()
+    for title, lines in derivation(chains, formula, show):
         if title:
             rows.append(Line(0, [Piece(rf"\textbf{{{title}}}", 0)]))
         rows += lines
@@ -76,7 +89,7 @@ def proof_latex(chains: Sequence[Chain], formula: Formula, notation: Notation = 
 
 def proof_result(chains: Sequence[Chain], formula: Formula, notation: Notation = DEFAULT) -> list[ChainResult]:
     """For JSON. Whoever shows a line knows how wide it may be, so none is broken."""
-    show = Latex(replace(notation, width=0), *contents(chains, formula))
+    show = Latex(replace(in_full(notation), width=0), *contents(chains, formula))
     return [
         ChainResult(
             start=dump(chain.start),

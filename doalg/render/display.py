@@ -38,6 +38,9 @@ class Display(Layout):
     def phrase(self, words: str) -> Piece:
         return _piece(words)
 
+    def bold(self, piece: Piece) -> Piece:
+        return piece
+
     def primed(self, base: Piece, count: int) -> Piece:
         return _piece(base.source + "′" * count)
 
@@ -72,4 +75,5 @@ def display(expr: Expr, notation: Notation = DEFAULT) -> str:
 
 def display_formula(formula: Formula, query: Expr | None = None, notation: Notation = DEFAULT) -> str:
     """The formula, after `query =` if there is one; then its named parts, and the symbols that are arbitrary."""
-    return lines_text(Display(notation, [formula] if query is None else [formula, query]).equation(formula, query))
+    show = Display(notation, [formula] if query is None else [formula, query])
+    return lines_text(show.legend() + show.equation(formula, query))

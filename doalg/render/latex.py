@@ -31,6 +31,9 @@ class Latex(Typeset):
         source = rf"\text{{{words}}}" if plain else math_name(words, True, self.notation.unicode)
         return Piece(source, 0.9 * text_width(words, self.notation.unicode), "word" if plain else "")
 
+    def bold(self, piece: Piece) -> Piece:
+        return piece._replace(source=rf"\boldsymbol{{{piece.source}}}", width=1.15 * piece.width)
+
     def primed(self, base: Piece, count: int) -> Piece:
         source = f"{{{base.source}}}" if "^" in base.source else base.source
         return base._replace(source=source + "'" * count, width=base.width + 0.3 * count)
@@ -90,5 +93,6 @@ def latex(expr: Expr, notation: Notation = DEFAULT) -> str:
 
 def formula_latex(formula: Formula, query: Expr | None = None, notation: Notation = DEFAULT) -> str:
     """The formula, after `query =` if there is one; then its named parts, and the symbols that are arbitrary."""
-    lines = Latex(notation, [formula] if query is None else [formula, query]).equation(formula, query)
+    show = Latex(notation, [formula] if query is None else [formula, query])
+    lines = show.legend() + show.equation(formula, query)
     return aligned(lines) if len(lines) > 1 else source(lines[0].row)

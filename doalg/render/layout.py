@@ -23,10 +23,12 @@ from doalg.expr.tree import (
     product,
 )
 from doalg.expr.walk import bodies, children, flattened, own_events
+from doalg.graph.diagram import natural
 from doalg.render.expectations import as_expectations
 from doalg.render.lines import GLUE, SPACE, Line, Piece, PieceRow, broken
 from doalg.render.notation import Notation
 from doalg.render.printer import Printer
+from doalg.render.sets import Sets
 from doalg.render.subscripts import as_intervention
 
 
@@ -44,7 +46,11 @@ class Layout(Printer[PieceRow]):
         self.notation = notation
         events, self._set = survey(exprs)
         symbols = dict(notation.symbols)
-        self._called = {var: symbols.get(var, var) for var in sorted({*names, *(event.var for event in events)})}
+        self._sets = Sets(dict(notation.sets))
+        variables = {*names, *symbols, *(event.var for event in events)}.union(
+            self._sets.members, *self._sets.members.values()
+        )
+        self._called = {var: symbols.get(var, var) for var in sorted(variables)}
         owners: dict[str, str] = {}
         for var, called in self._called.items():
             if (owner := owners.setdefault(called, var)) != var:
@@ -65,6 +71,9 @@ class Layout(Printer[PieceRow]):
     @abstractmethod
     def phrase(self, words: str) -> Piece:
         """A few words of prose."""
+
+    @abstractmethod
+    def bold(self, piece: Piece) -> Piece: ...
 
     @abstractmethod
     def primed(self, base: Piece, count: int) -> Piece: ...
@@ -127,10 +136,20 @@ class Layout(Printer[PieceRow]):
         return name.lower() in self._lower_case
 
     def node(self, var: str) -> PieceRow:
-        return self.name(self._called[var])
+        return self._symbol(var, self._called[var])
+
+    def _symbol(self, var: str, text: str) -> PieceRow:
+        shown = self.name(text)
+        return [self.bold(piece) for piece in shown] if var in self._sets.members else shown
 
     def nodes(self, names: Iterable[str]) -> PieceRow:
-        return self.joined(", ", map(self.node, names))
+        return self.joined(", ", self.node_list(names))
+
+    def node_list(self, names: Iterable[str]) -> list[PieceRow]:
+        return [self.node(event.var) for event in self._sets.collapsed([*map(Event, names)])]
+
+    def events(self, events: Sequence[Event]) -> PieceRow:
+        return super().events(self._sets.collapsed(events))
 
     def value(self, event: Event) -> PieceRow:
         if event.value is not None:
@@ -138,7 +157,7 @@ class Layout(Printer[PieceRow]):
         stem = event.symbol.rstrip("'")
         if _is_own(event):
             called = self._called[event.var]
-            shown = self.name(called.lower() if self._lower_case[called.lower()] < 2 else called)
+            shown = self._symbol(event.var, called.lower() if self._lower_case[called.lower()] < 2 else called)
         else:
             shown = self.name(stem)
         if primes := len(event.symbol) - len(stem):
@@ -179,6 +198,8 @@ class Layout(Printer[PieceRow]):
             term = as_intervention(term)
         if notation.populations:
             term = _starred(term, notation.populations)
+        if self._sets.members:
+            term = term._replace(of=self._sets.collapsed(term.of), given=self._sets.collapsed(term.given))
         world: PieceRow = []
         if notation.style in ("subscript", "potential") and (term.do or term.policies) and not term.counterfactual:
             world = self.settings(term) if term.policies else self._world(term.do)
@@ -205,6 +226,7 @@ class Layout(Printer[PieceRow]):
         return self.joined(GLUE, [*signs, self.bracket(inside)]) if signs else inside
 
     def _sum(self, over: Events, body: Expr) -> PieceRow:
+        over = self._sets.collapsed(over)
         summed = [self.value(event) for event in over if not self.notation.is_continuous(event.var)]
         steps = [self.row("d", self.value(event)) for event in over if self.notation.is_continuous(event.var)]
         signs = [self.operator("Σ", summed)] if summed else []
@@ -239,7 +261,8 @@ class Layout(Printer[PieceRow]):
         """An independence of counterfactual variables. The events' own values play no part."""
 
         def variables(events: Events) -> PieceRow:
-            return self.joined(", ", (self._in_world(self.node(e.var), self._world(e.world)) for e in events))
+            shown = (self._in_world(self.node(e.var), self._world(e.world)) for e in self._sets.collapsed(events))
+            return self.joined(", ", shown)
 
         return self.row(self.joined(" ⊥ ", map(variables, groups)), self.row(" | ", variables(given)) if given else [])
 
@@ -261,6 +284,20 @@ class Layout(Printer[PieceRow]):
         fits = is_tidy and len(beside) < len(below) and any(piece.sign == " = " for piece in beside[0].row)
         return (beside if fits else below) + self.remarks(formula)
 
+    def legend(self) -> list[Line]:
+        """What the symbols and the sets stand for, if the notation asks for that."""
+        if not self.notation.abbreviate:
+            return []
+        symbols = sorted(dict(self.notation.symbols).items(), key=lambda pair: natural(pair[1]))
+        entries = [self.sentence(self.node(var), "be", self.name(var)) for var, _ in symbols]
+        for name, members in self._sets.members.items():
+            entries.append(self.row(self.node(name), " = ", "(", self.joined(", ", map(self.name, members)), ")"))
+        if not entries:
+            return []
+        *others, last = entries
+        listed = self.sentence(self.joined(", ", others), "and", last) if others else last
+        return self.indented(self.row(self.sentence("Let", listed), [self.phrase(".")]), 0, 1)
+
     def remarks(self, formula: Formula) -> list[Line]:
         """What follows a formula: its named parts, and the symbols that are arbitrary."""
         rows = [
@@ -268,7 +305,7 @@ class Layout(Printer[PieceRow]):
             for i, (name, params, body) in enumerate(formula.where)
         ]
         if formula.any_value:
-            *others, last = map(self.value, formula.any_value)
+            *others, last = map(self.value, self._sets.collapsed(formula.any_value))
             both: list[PieceRow | str] = [self.joined(", ", others), "and"] if others else []
             rows.append(self.sentence("for any value of", *both, last))
         return [line for row in rows for line in self.indented(row, 1, 3)]

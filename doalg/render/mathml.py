@@ -42,6 +42,9 @@ class MathML(Typeset):
     def phrase(self, words: str) -> Piece:
         return Piece(self.letters(words, True), 0.9 * text_width(words, True))
 
+    def bold(self, piece: Piece) -> Piece:
+        return piece._replace(source=f'<mrow class="set">{piece.source}</mrow>', width=1.15 * piece.width)
+
     def primed(self, base: Piece, count: int) -> Piece:
         # A font's prime is raised already, and would be tiny as a superscript.
         source = f'<mrow>{base.source}<mo lspace="0.05em" rspace="0">{"′" * count}</mo></mrow>'

@@ -1,9 +1,9 @@
 """The choices of how mathematics is written."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, Literal
 
 from doalg.errors import DoalgError, propose
 from doalg.graph.diagram import Diagram
@@ -21,6 +21,8 @@ class Notation:
     - `continuous`: the variables that get integrals and densities, or True for all.
     - `expectations`: write a weighted sum as an expectation.
     - `symbols`: what to call a variable, as in {"Blood pressure": "B"}.
+    - `sets`: a bold symbol for several variables, as in {"L": ["Age", "Sex"]}, used wherever they all stand together.
+    - `abbreviate`: choose further symbols and sets, and print a legend. By default answers, proofs and reports do.
     - `width`: of typeset lines, in points at a 10-point size; by default 345, LaTeX's own, and 450 in a report.
     - `columns`: the width of lines of plain text. With 0 for either width, lines never break.
     - `populations`: the population nodes. A term with all of them at 0 prints as P*.
@@ -33,6 +35,8 @@ class Notation:
     continuous: bool | Iterable[str] = False
     expectations: bool = False
     symbols: Mapping[str, str] | Iterable[tuple[str, str]] = ()
+    sets: Mapping[str, Sequence[str]] | Iterable[tuple[str, Sequence[str]]] = ()
+    abbreviate: bool | None = None
     width: float | None = None
     columns: int = 100
     populations: Iterable[str] = ()
@@ -49,14 +53,21 @@ class Notation:
         continuous = self.continuous if isinstance(self.continuous, bool) else _names("continuous", self.continuous)
         populations = _names("populations", self.populations)
         vars(self).update(continuous=continuous or False, populations=populations, symbols=_pairs(self.symbols))
-        vars(self).update(exposures=_names("exposures", self.exposures))
+        vars(self).update(exposures=_names("exposures", self.exposures), sets=_sets(self.sets))
 
     def is_continuous(self, name: str) -> bool:
-        return self.continuous if isinstance(self.continuous, bool) else name in self.continuous
+        """A set is, if any of its members is."""
+        if isinstance(self.continuous, bool):
+            return self.continuous
+        return not set(self.continuous).isdisjoint(dict(self.sets).get(name, (name,)))
 
     def on(self, graph: Diagram) -> "Notation":
         """With the graph's population nodes and exposures. A name that the graph lacks is an error."""
         graph.numbers([*dict(self.symbols), *(() if isinstance(self.continuous, bool) else self.continuous)])
+        for name, members in dict(self.sets).items():
+            graph.numbers(members)
+            if name in graph.index:
+                raise DoalgError(f"{name} is a node, so it cannot name a set too. Choose another symbol.")
         if not (graph.population or graph.exposure):
             return self
         return replace(self, populations=graph.population or self.populations, exposures=graph.exposure)
@@ -77,6 +88,22 @@ def _pairs(symbols: Mapping[str, str] | Iterable[tuple[str, str]]) -> tuple[tupl
     if not all(isinstance(part, str) and part.strip() for pair in pairs for part in pair):
         raise DoalgError(f'symbols maps names to text, as in {{"Blood pressure": "B"}}, but it is {symbols!r:.40}.')
     return tuple(sorted((name, _letter(symbol)) for name, symbol in pairs))
+
+
+def _sets(sets: Any) -> tuple[tuple[str, tuple[str, ...]], ...]:
+    example = 'sets maps a symbol to two or more variables, as in {"L": ["Age", "Sex"]}'
+    try:
+        found = {name: tuple(members) for name, members in dict(sets).items() if not isinstance(members, str)}
+        complete = len(found) == len(dict(sets))
+    except (TypeError, ValueError):
+        found, complete = {}, False
+    variables = [var for members in found.values() for var in members]
+    texts = all(isinstance(part, str) and part.strip() for part in (*found, *variables))
+    if not (complete and texts and all(len(members) > 1 for members in found.values())):
+        raise DoalgError(f"{example}, but it is {sets!r:.40}.")
+    if len(set(variables)) < len(variables):
+        raise DoalgError("A variable stands twice in the sets. Keep it in one.")
+    return tuple((_letter(name), members) for name, members in found.items())
 
 
 def _letter(symbol: str) -> str:

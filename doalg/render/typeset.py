@@ -81,16 +81,16 @@ class Typeset(Layout):
         indexed = _INDEXED.fullmatch(name)
         # X1 and X_1 both get a subscript, unless both are here.
         if indexed and ("_" not in name or not self.is_taken(name.replace("_", ""))):
-            [letter], [index] = self._spelled(indexed[1], False), self._digits(indexed[2])
+            [letter], [index] = self._spelled(indexed[1], False), self.numerals(indexed[2])
             return [Piece(self.below(letter, [[index]]), letter.width + _SCRIPT * index.width, "indexed")]
         return self._spelled(f"“{name}”" if _MISLEADING.search(name) else name, False)
 
     def literal(self, value: Literal) -> PieceRow:
         if not isinstance(value, str):
-            return self._digits(str(value))
+            return self.numerals(str(value))
         return self._spelled(value if value[:1].isalpha() and not _MISLEADING.search(value) else f"“{value}”", True)
 
-    def _digits(self, text: str) -> PieceRow:
+    def numerals(self, text: str) -> PieceRow:
         parts = [text[i : i + 20] for i in range(0, len(text), 20)]
         return [Piece(self.numeral(part), 0.5 * len(part) + 0.3 * part.count("-")) for part in parts]
 

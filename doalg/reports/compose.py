@@ -1,76 +1,74 @@
 """The sections of a report, and their wording."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable
 from dataclasses import replace
-from itertools import groupby, islice
+from itertools import groupby
+from typing import TYPE_CHECKING
 
 from doalg.draw.highlight import PLAIN, Highlight, of_hedge
-from doalg.errors import LimitError
 from doalg.expr.tree import Expr, Formula
-from doalg.expr.walk import places, shape, terms
+from doalg.expr.walk import shape, terms
+from doalg.graph.diagram import natural
 from doalg.identification.failures import Hedge
-from doalg.identification.positivity import positivity
-from doalg.identification.premises import KINDS, Premises
 from doalg.problem import Problem
-from doalg.render.derivations import contents, derivation
+from doalg.render.derivations import contents, derivation, for_proof
 from doalg.render.latex import Latex
+from doalg.render.legend import abbreviated
 from doalg.render.lines import PieceRow
 from doalg.render.mathml import MathML
 from doalg.render.notation import Notation
+from doalg.render.sets import lists_in
 from doalg.render.subscripts import in_one_world
 from doalg.reports import references
+from doalg.reports.assumptions import write_assumptions
+from doalg.reports.figure import Figure, figure
 from doalg.reports.findings import Derived, Underived
 from doalg.reports.html_page import HtmlPage
 from doalg.reports.latex_page import LatexPage
 from doalg.reports.page import WIDTH, Page, Text
-from doalg.reports.prose import typeset
+from doalg.reports.prose import in_sentence, typeset
 
-FORMATS = {"latex": (LatexPage, Latex), "html": (HtmlPage, MathML)}
-# Past these, a part is left out and the report says so. Nobody would read it, and TeX's memory is fixed.
-MOST_PROOF_NODES = 20_000
+if TYPE_CHECKING:
+    from doalg.estimation.results import Estimated
+
+FORMATS = ("latex", "html", "bibtex")
+_PAGES = {"latex": (LatexPage, Latex), "html": (HtmlPage, MathML)}
+# Past this, a formula is left out and the report says so. Nobody would read it, and TeX's memory is fixed.
 _MOST_REMEDY_LINES = 12
-_MOST_LISTED = 40
+_MOST_ESTIMATES = 40
 
 
 def compose(problem: Problem, result: Derived | Underived, form: str, notation: Notation, title: str | None) -> str:
     graph, query = problem.graph, problem.query
-    notation = replace(notation.on(graph), width=WIDTH if notation.width is None else notation.width)
-    notation = replace(notation, unicode=True) if form == "html" else notation
-    shown = in_one_world(query, graph) if notation.style == "do" else query
+    asked = replace(notation.on(graph), width=WIDTH if notation.width is None else notation.width)
+    asked = replace(asked, unicode=True) if form == "html" else asked
+    shown = in_one_world(query, graph) if asked.style == "do" else query
     exprs: list[Expr | Formula] = [shown, *problem.sources.listed]
     if isinstance(result, Derived):
-        exprs += contents(result.chains if _is_readable(result) else (), result.formula)[0]
+        chains = result.chains if result.is_readable else ()
+        own = for_proof(asked, problem, chains, result.formula)
+        exprs += contents(chains, result.formula)[0]
     else:
-        exprs += [remedy.formula for remedy in result.remedies]
-    page, medium = FORMATS[form]
-    writer = _Writer(page(medium(notation, exprs, graph.nodes)), problem, shown)
+        own = abbreviated(asked, problem, formulas := [remedy.formula for remedy in result.remedies])
+        exprs += formulas
+    # The user's symbols and sets serve the figure too, where the formulas do not use them.
+    own = replace(own, symbols=dict(asked.symbols) | dict(own.symbols), sets=dict(asked.sets) | dict(own.sets))
+    page, medium = _PAGES["latex" if form == "bibtex" else form]
+    writer = _Writer(page(medium(own, exprs, graph.nodes)), problem, shown, asked)
     if isinstance(result, Derived):
         writer.derived(result)
     else:
         writer.underived(result)
+    if form == "bibtex":
+        return "\n\n".join(paper.bibtex() for paper in sorted(writer.papers)) + "\n"
     writer.page.section("References")
-    writer.page.items([paper] for paper in sorted(writer.papers))
+    writer.page.items([str(paper)] for paper in sorted(writer.papers))
     return writer.page.finished(title or "Causal identification")
 
 
-def _is_readable(result: Derived) -> bool:
-    nodes = (node for chain in result.chains for step in chain.steps for node in places(step.result))
-    return next(islice(nodes, MOST_PROOF_NODES, None), None) is None
-
-
-def _listed(rows: Sequence[PieceRow], comma: str = ", ") -> list[str | PieceRow]:
-    """As in a sentence; a long list ends with a count."""
-    items: list[str | PieceRow] = [
-        *rows[:_MOST_LISTED],
-        *[f"{len(rows) - _MOST_LISTED} more"] * (len(rows) > _MOST_LISTED),
-    ]
-    joints = ["", *[comma] * (len(items) - 2), " and " if comma == ", " else f"{comma}and "]
-    return [part for pair in zip(joints, items, strict=False) for part in pair]
-
-
 class _Writer:
-    def __init__(self, page: Page, problem: Problem, shown: Expr) -> None:
-        self.page, self.show, self.shown = page, page.show, shown
+    def __init__(self, page: Page, problem: Problem, shown: Expr, asked: Notation) -> None:
+        self.page, self.show, self.shown, self.asked = page, page.show, shown, asked
         self.problem, self.graph, self.query = problem, problem.graph, problem.query
         self.papers = references.for_problem(problem)
 
@@ -78,24 +76,66 @@ class _Writer:
         return typeset(sentence, self.show, self.show.variables, terms(self.query))
 
     def names(self, names: Iterable[str]) -> Text:
-        return _listed([self.show.node(name) for name in self.graph.named(self.graph.numbers(names))])
+        return in_sentence(self.show.node_list(self.graph.named(self.graph.numbers(names))))
+
+    def legend(self) -> None:
+        show = self.show
+        symbols = sorted(dict(show.notation.symbols).items(), key=lambda pair: natural(pair[1]))
+        entries: list[Text] = [[show.node(var), f" be {var}"] for var, _ in symbols]
+        for name, members in dict(show.notation.sets).items():
+            comma = "; " if any("," in var for var in members) else ", "
+            entries.append([show.node(name), f" = ({comma.join(members)})"])
+        if entries:
+            joints = ["Let ", *[", "] * (len(entries) - 2), ", and " if entries[2:] else " and "]
+            self.page.paragraph(
+                *(part for joint, entry in zip(joints, entries, strict=False) for part in (joint, *entry)), "."
+            )
 
     def derived(self, result: Derived) -> None:
-        page, method = self.page, result.method
+        page, used = self.page, result.used
         self.papers |= {references.DO_CALCULUS, references.FACTORS, references.HEDGES}
-        self.papers |= {references.G_FORMULA} if method == "g-formula" else set()
+        if used and used.kind == "g-formula":
+            self.papers.add(references.G_FORMULA)
         page.section("Result")
+        self.legend()
         page.paragraph("The query is identifiable from ", *self.sources(), ":")
         page.display(self.show.equation(result.formula, self.shown))
-        if remarks := [f"Method: {method}."] * (method != "general") + [*result.notes]:
+        remarks = [f"Method: {result.method}."] if used and used.kind != "general" else []
+        if remarks := [*remarks, *result.notes]:
             page.paragraph(*self.prose(" ".join(remarks)))
-        self.setting(PLAIN)
-        self.assumptions(result)
+        mentioned = {event.var for events in lists_in([result.formula]) for event in events}
+        self.setting(PLAIN, mentioned, used.nodes if used and used.kind == "adjustment" else ())
+        write_assumptions(page, self.problem, result, self.prose)
         self.derivation(result)
+        if result.estimate:
+            self.estimate(result.estimate)
+
+    def estimate(self, found: "Estimated") -> None:
+        from doalg.estimation.results import number_text
+
+        page = self.page
+        page.section("Estimate")
+        rows: list[Text] = []
+        for at, value, interval in found.rows[:_MOST_ESTIMATES]:
+            place = ", ".join(f"{name} = {level}" for name, level in zip(found.variables, at, strict=True))
+            words = f"At {place}, the estimate is " if place else "The estimate is "
+            numbers: list[str | PieceRow] = [self.show.numerals(number_text(value))]
+            if interval:
+                lower, upper = (self.show.numerals(number_text(end)) for end in interval)
+                numbers += [f" ({100 * found.confidence:g}% interval ", lower, " to ", upper, ")"]
+            rows.append([*self.prose(words), *numbers, "."])
+        if len(found.rows) > _MOST_ESTIMATES:
+            rows.append([f"There are {len(found.rows) - _MOST_ESTIMATES:,} more, which doalg estimate gives."])
+        if rows[1:]:
+            page.items(rows)
+        sentences = [f"Method: {found.method}, on {found.observations:,} observations."]
+        sentences += [*(f"Assumes: {words}" for words in found.assumptions), *found.notes]
+        page.paragraph(*(() if rows[1:] else (*rows[0], " ")), *self.prose(" ".join(sentences)))
 
     def underived(self, result: Underived) -> None:
         page = self.page
         page.section("Result")
+        self.legend()
         page.paragraph("The query is")
         page.display(self.show.equation(Formula(self.shown), None))
         if result.proven:
@@ -105,7 +145,8 @@ class _Writer:
         page.paragraph(verdict[1], *self.sources(), verdict[2], lead=verdict[0])
         if not result.hedge:
             page.paragraph(*self.prose(result.reason))
-        self.setting(of_hedge(self.graph, result.hedge.inner, result.hedge.outer) if result.hedge else PLAIN)
+        highlight = of_hedge(self.graph, result.hedge.inner, result.hedge.outer) if result.hedge else PLAIN
+        self.setting(highlight, highlight.nodes - self.graph.latent)
         self.papers |= {references.HEDGES if result.hedge else references.DO_CALCULUS}
         if result.hedge:
             self.hedge(result.hedge)
@@ -116,50 +157,58 @@ class _Writer:
     def sources(self) -> Text:
         sources = self.problem.sources
         if sources.listed:
-            return _listed([self.show(term) for term in sources.listed])
+            return in_sentence([self.show(term) for term in sources.listed])
         return ["all experiments" if sources.all_experiments else "the joint distribution of the observed variables"]
 
-    def setting(self, highlight: Highlight) -> None:
-        """The figure, and what its marks and symbols mean."""
+    def setting(self, highlight: Highlight, mentioned: Collection[str], adjusted: Collection[str] = ()) -> None:
+        """The figure, and what the graph's marks mean."""
         graph, page = self.graph, self.page
-        caption: list[str | PieceRow] = ["The causal graph."]
-        caption += [" A two-headed edge stands for a hidden common cause."] * bool(graph.bidirected)
-        caption += [" The hedge is highlighted."] * (highlight != PLAIN)
-        try:
-            page.figure(graph, highlight, caption)
-        except LimitError:
+        # What the user's file marks as adjusted is a plan. The figure shows what this answer does.
+        marked = graph.marked(exposure=self.problem.treatments, outcome=self.problem.outcomes, adjusted=adjusted)
+        wanted = {*mentioned, *self.problem.variables}.intersection(graph.nodes)
+        if drawn := figure(self.problem._replace(graph=marked), self.show.notation, highlight, wanted, self.asked):
+            page.figure(drawn.scene, drawn.height, self.caption(drawn, highlight))
+        else:
             edges = len(graph.directed) + len(graph.bidirected)
             page.paragraph(f"The graph, with {len(graph.nodes):,} nodes and {edges:,} edges, is too large to draw.")
         marks = [
-            ("The data do not include ", graph.latent),
+            ("The data do not include ", () if drawn and graph.latent <= set(drawn.graph.nodes) else graph.latent),
             ("A unit is in the sample when it has the value 1 of ", graph.selected),
             ("The target population, whose distribution has a star, has the value 0 of ", graph.population),
         ]
-        legend: list[str | PieceRow] = []
-        for meaning, names in marks:
-            legend += [meaning, *self.names(names), ". "] if names else []
-        for name in dict(self.show.notation.symbols):
-            legend += [self.show.node(name), f" stands for {name}. "]
-        if legend:
-            page.paragraph(*legend)
+        if sentences := [part for meaning, names in marks if names for part in (meaning, *self.names(names), ". ")]:
+            page.paragraph(*sentences)
 
-    def assumptions(self, result: Derived) -> None:
-        show = self.show
-        self.page.section("Assumptions")
-        premises = Premises(self.problem, result.chains) if _is_readable(result) else None
-        for name, statement in result.assumptions:
-            text: Text
-            if premises and name in KINDS:
-                claims = [show.exchangeable(*claim) for claim in premises.independences(name)]
-                text = ["The graph implies ", *_listed(claims, "; "), "."]
-            elif name == "positivity":
-                positive, nonzero = positivity(result.formula)
-                needs = [show.row(show(term), " > ", show.literal(0)) for term in positive]
-                needs += [show.row(show(part), " ≠ ", show.literal(0)) for part in nonzero]
-                text = ["At all the values that the formula takes, ", *_listed(needs), "."]
-            else:
-                text = self.prose(statement[0].upper() + statement[1:])
-            self.page.paragraph(*text, lead=f"{name.capitalize()}.")
+    def caption(self, drawn: Figure, highlight: Highlight) -> Text:
+        graph, known = drawn.graph, dict(self.show.notation.symbols)
+        show = type(self.show)(drawn.notation, (), graph.nodes)
+        symbols, sets = dict(drawn.notation.symbols), dict(drawn.notation.sets)
+        shown = set(graph.nodes).union(*(sets[name] for name in graph.nodes if name in sets))
+        text: list[str | PieceRow] = ["The causal graph."]
+        if left_out := len(set(self.graph.nodes) - shown):
+            text += [f" It is too large to draw whole, so paths through {left_out:,} other nodes are drawn as edges."]
+        if any(name in sets for name in graph.nodes):
+            text += [" A bold node is a set, and has each edge that any of its members has."]
+        if graph.bidirected:
+            text += [" A two-headed edge stands for a hidden common cause."]
+        if highlight != PLAIN:
+            text += [" The hedge is highlighted."]
+        unexplained = [name for name in graph.nodes if name in symbols and name not in known]
+        for name, members in sets.items():
+            if all(symbols.get(var) == f"{name}{i}" and var in graph.index for i, var in enumerate(members, 1)):
+                text += [
+                    " ",
+                    show.node(members[0]),
+                    " to ",
+                    show.node(members[-1]),
+                    " are the members of ",
+                    show.node(name),
+                    ", in order.",
+                ]
+                unexplained = [var for var in unexplained if var not in members]
+        for number, var in enumerate(sorted(unexplained, key=lambda var: natural(symbols[var])), 1):
+            text += [" ", show.node(var), f": {var}{'.' if number == len(unexplained) else ';'}"]
+        return text
 
     def derivation(self, result: Derived) -> None:
         page, show = self.page, self.show
@@ -167,7 +216,7 @@ class _Writer:
         page.section("Derivation")
         if not steps:
             page.paragraph("The data give the query as it stands.")
-        elif not _is_readable(result):
+        elif not result.is_readable:
             page.paragraph(
                 f"The derivation has {len(steps):,} steps, which doalg's kernel has checked. It is too long to print "
                 "here; doalg identify gives it with the option --proof."

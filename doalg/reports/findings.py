@@ -1,20 +1,37 @@
 """What a report tells, as plain values."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from itertools import islice
+from typing import TYPE_CHECKING, NamedTuple
 
 from doalg.calculus.proof import Chain
 from doalg.expr.tree import Formula
+from doalg.expr.walk import places
 from doalg.identification.assumptions import Assumption
 from doalg.identification.failures import Hedge
+from doalg.identification.solver import Method
+
+if TYPE_CHECKING:
+    from doalg.estimation.results import Estimated
+
+# Nobody would read a longer proof, and the memory of TeX is fixed.
+MOST_PROOF_NODES = 20_000
 
 
 class Derived(NamedTuple):
     formula: Formula
     method: str
+    used: Method | None
     notes: Sequence[str]
     assumptions: Sequence[Assumption]
     chains: Sequence[Chain]
+    estimate: "Estimated | None"
+
+    @property
+    def is_readable(self) -> bool:
+        """Whether the proof is short enough to print."""
+        nodes = (node for chain in self.chains for step in chain.steps for node in places(step.result))
+        return next(islice(nodes, MOST_PROOF_NODES, None), None) is None
 
 
 class Advice(NamedTuple):

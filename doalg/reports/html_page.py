@@ -3,9 +3,8 @@
 from collections.abc import Iterable, Sequence
 from html import escape
 
-from doalg.draw.highlight import Highlight
+from doalg.draw.scene import Scene
 from doalg.draw.svg import svg
-from doalg.graph.diagram import Diagram
 from doalg.render.lines import Line, PieceRow
 from doalg.render.mathml import math
 from doalg.reports.page import WIDTH, Page, Text
@@ -18,6 +17,7 @@ h2 { font-size: 1.2em; margin-top: 1.8em; border-bottom: 1px solid #ddd; }
 math { font-family: "Latin Modern Math", "STIX Two Math", "Cambria Math", math; }
 mtext, .name { font-family: "Latin Modern Roman", "CMU Serif", Cambria, "STIX Two Text", Georgia, serif; }
 .name { font-style: italic; text-transform: none; padding-right: 0.06em; }
+.set { font-weight: bold; }
 mtd { padding: 0.1em 0; }
 .over { border-top: 1px solid; padding-top: 0.1em; }
 .under { border-bottom: 1px solid; padding-bottom: 0.1em; }
@@ -26,7 +26,7 @@ mtd { padding: 0.1em 0; }
 .display > div { grid-column: 1; }
 .display > .reason { grid-column: 2; color: #555; }
 figure { margin: 1.5em 0; text-align: center; }
-figcaption { font-size: 0.9em; color: #555; }
+figcaption { text-align: left; font-size: 0.9em; color: #555; }
 pre { margin-left: 1.5em; font-size: 0.85em; white-space: pre-wrap; }
 @media print { body { margin: 0; font-size: 10pt; } .display { overflow: visible; } }
 """
@@ -43,7 +43,8 @@ class HtmlPage(Page):
         self.blocks.append(f"<h2>{self.prose(title)}</h2>")
 
     def paragraph(self, *text: str | PieceRow, lead: str = "") -> None:
-        self.blocks.append("<p>" + f"<b>{self.prose(lead)}</b> " * bool(lead) + f"{self.text(text)}</p>")
+        opening = f"<b>{self.prose(lead)}</b> " if lead else ""
+        self.blocks.append(f"<p>{opening}{self.text(text)}</p>")
 
     def items(self, texts: Iterable[Text]) -> None:
         self.blocks.append("\n".join(["<ul>", *(f"<li>{self.text(text)}</li>" for text in texts), "</ul>"]))
@@ -59,8 +60,8 @@ class HtmlPage(Page):
     def code(self, lines: Iterable[str]) -> None:
         self.blocks.append("<pre>" + "\n".join(map(self.prose, lines)) + "</pre>")
 
-    def figure(self, graph: Diagram, highlight: Highlight, caption: Text) -> None:
-        picture = svg(graph, highlight, dict(self.show.notation.symbols))
+    def figure(self, drawn: Scene, height: float, caption: Text) -> None:
+        picture = svg(drawn)
         self.blocks.append(f"<figure>\n{picture}\n<figcaption>{self.text(caption)}</figcaption>\n</figure>")
 
     def finished(self, title: str) -> str:

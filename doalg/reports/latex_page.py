@@ -3,9 +3,8 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from doalg.draw.highlight import Highlight
+from doalg.draw.scene import Scene
 from doalg.draw.tikz import tikz
-from doalg.graph.diagram import Diagram
 from doalg.render.latex import aligned, source
 from doalg.render.latex_names import escape
 from doalg.render.lines import Line, PieceRow
@@ -35,7 +34,7 @@ class LatexPage(Page):
         self.blocks.append(rf"\subsection*{{{self.prose(title)}}}")
 
     def paragraph(self, *text: str | PieceRow, lead: str = "") -> None:
-        self.blocks.append(rf"\textbf{{{self.prose(lead)}}} " * bool(lead) + self.text(text))
+        self.blocks.append(rf"\textbf{{{self.prose(lead)}}} {self.text(text)}" if lead else self.text(text))
 
     def items(self, texts: Iterable[Text]) -> None:
         items = [rf"\item{{}} {self.text(text)}" for text in texts]
@@ -58,20 +57,22 @@ class LatexPage(Page):
             rf"\char{ord(part)}\allowbreak{{}}" if i % 2 else self.prose(part) for i, part in enumerate(parts)
         )
 
-    def figure(self, graph: Diagram, highlight: Highlight, caption: Text) -> None:
-        picture = tikz(graph, highlight, dict(self.show.notation.symbols))
-        lines = [r"\begin{figure}[!htbp]\centering", picture, "", r"\small " + self.text(caption), r"\end{figure}"]
+    def figure(self, drawn: Scene, height: float, caption: Text) -> None:
+        picture = tikz(drawn, height)
+        words = rf"\parbox{{\linewidth}}{{\small\raggedright {self.text(caption)}}}"
+        lines = [r"\begin{figure}[!htbp]\centering", picture, "", r"\medskip", words, r"\end{figure}"]
         self.blocks.append("\n".join(lines))
 
     def finished(self, title: str) -> str:
         width = self.show.notation.width or WIDTH
         paper = "a4paper" if width + 72 <= _A4 else f"paperwidth={width + 72:g}pt, paperheight=297mm"
+        fontspec = r"\usepackage{fontspec} % Add \setmainfont, with a font that has the names' letters."
+        fonts = [fontspec] if self.show.notation.unicode else []
         preamble = [
             r"\documentclass[10pt, fleqn]{article}",
             rf"\usepackage[{paper}, textwidth={width:g}pt, vmargin=25mm]{{geometry}}",
             r"\usepackage{amsmath, tikz}",
-            *[r"\usepackage{fontspec} % Add \setmainfont, with a font that has the names' letters."]
-            * self.show.notation.unicode,
+            *fonts,
             rf"\setlength{{\mathindent}}{{{self.show.margin - 0.3:g}em}}",
             r"\begin{document}",
         ]

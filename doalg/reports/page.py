@@ -3,8 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 
-from doalg.draw.highlight import Highlight
-from doalg.graph.diagram import Diagram
+from doalg.draw.scene import Scene
 from doalg.render.lines import Line, PieceRow, broken
 from doalg.render.typeset import Typeset
 
@@ -53,8 +52,8 @@ class Page(ABC):
     def code(self, lines: Iterable[str]) -> None: ...
 
     @abstractmethod
-    def figure(self, graph: Diagram, highlight: Highlight, caption: Text) -> None:
-        """Raises LimitError for a graph that is too large to draw."""
+    def figure(self, drawn: Scene, height: float, caption: Text) -> None:
+        """`height` is the most that the picture may take in print, in points."""
 
     @abstractmethod
     def finished(self, title: str) -> str: ...

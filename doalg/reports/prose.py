@@ -1,14 +1,16 @@
 """Plain sentences, such as an answer's reason, with the names and terms in them set as mathematics."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
+from doalg.errors import listed
 from doalg.expr.tree import Expr
 from doalg.render.display import display
 from doalg.render.layout import Layout
 from doalg.render.lines import PieceRow
 from doalg.render.text import name_text
 
+_MOST_LISTED = 40
 _ARROWS = {"<->": "↔", "->": "→"}
 
 
@@ -19,6 +21,8 @@ def typeset(sentence: str, show: Layout, names: Iterable[str], exprs: Iterable[E
         could_be_word = name.islower() and name.replace(" ", "").isalpha() and (len(name) > 1 or name == "a")
         spellings = {name_text(name)} - {name} if could_be_word or not name[0].isalpha() else {name, name_text(name)}
         found |= {spelling: show.node(name) for spelling in spellings if spelling in sentence}
+    for name, members in dict(show.notation.sets).items():
+        found |= dict.fromkeys([listed(members), listed(members, len(members))], show.node(name))
     found |= {shown: show(expr) for expr in exprs if (shown := display(expr)) in sentence}
     longest_first = "|".join(map(re.escape, sorted(found, key=len, reverse=True)))
     parts: list[str | PieceRow] = []
@@ -29,3 +33,12 @@ def typeset(sentence: str, show: Layout, names: Iterable[str], exprs: Iterable[E
             parts += sentence[done : match.start()], found[match[0]]
             done = match.end()
     return [*parts, sentence[done:]]
+
+
+def in_sentence(rows: Sequence[PieceRow], comma: str = ", ") -> list[str | PieceRow]:
+    """A list with commas and "and". A long one ends with a count."""
+    items: list[str | PieceRow] = list(rows[:_MOST_LISTED])
+    if len(rows) > _MOST_LISTED:
+        items.append(f"{len(rows) - _MOST_LISTED} more")
+    joints = ["", *[comma] * (len(items) - 2), " and " if comma == ", " else f"{comma}and "]
+    return [part for pair in zip(joints, items, strict=False) for part in pair]

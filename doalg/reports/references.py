@@ -1,44 +1,103 @@
 """The papers behind the methods that an answer used."""
 
+import re
+from typing import NamedTuple
+
 from doalg.expr.walk import terms
 from doalg.problem import Problem
 
-DO_CALCULUS = "Pearl, J. (1995). Causal diagrams for empirical research. Biometrika 82(4)."
-FACTORS = "Tian, J. and Pearl, J. (2002). A general identification condition for causal effects. AAAI."
-HEDGES = (
-    "Shpitser, I. and Pearl, J. (2006). Identification of joint interventional distributions in recursive "
-    "semi-Markovian causal models. AAAI."
+
+class Paper(NamedTuple):
+    """`authors` are as BibTeX has them. A paper with a `volume` is in a journal, and any other in proceedings."""
+
+    authors: str
+    year: int
+    title: str
+    venue: str
+    volume: str = ""
+    number: str = ""
+
+    def __str__(self) -> str:
+        *others, last = self.authors.split(" and ")
+        authors = f"{', '.join(others)} and {last}" if others else last
+        place = f"{self.venue} {self.volume}({self.number})" if self.number else f"{self.venue} {self.volume}"
+        return f"{authors} ({self.year}). {self.title}. {place.strip()}."
+
+    def bibtex(self) -> str:
+        word = max(re.findall(r"\w+", self.title), key=len)
+        key = f"{self.authors.partition(',')[0]}{self.year}{word}".lower()
+        kind, holder = ("article", "journal") if self.volume else ("inproceedings", "booktitle")
+        # Braces keep a style from lowering the capital of a name.
+        title = re.sub(r"(?<=\W)[A-Z]\w+", r"{\g<0>}", self.title)
+        fields = {"author": self.authors, "title": title, holder: self.venue, "year": self.year}
+        fields |= {"volume": self.volume, "number": self.number}
+        return (
+            f"@{kind}{{{key},\n"
+            + "".join(f"  {name} = {{{value}}},\n" for name, value in fields.items() if value)
+            + "}"
+        )
+
+
+DO_CALCULUS = Paper("Pearl, J.", 1995, "Causal diagrams for empirical research", "Biometrika", "82", "4")
+FACTORS = Paper("Tian, J. and Pearl, J.", 2002, "A general identification condition for causal effects", "AAAI")
+HEDGES = Paper(
+    "Shpitser, I. and Pearl, J.",
+    2006,
+    "Identification of joint interventional distributions in recursive semi-Markovian causal models",
+    "AAAI",
 )
-CONDITIONALS = "Shpitser, I. and Pearl, J. (2006). Identification of conditional interventional distributions. UAI."
-G_FORMULA = (
-    "Robins, J. (1986). A new approach to causal inference in mortality studies with a sustained exposure period. "
-    "Mathematical Modelling 7."
+CONDITIONALS = Paper(
+    "Shpitser, I. and Pearl, J.", 2006, "Identification of conditional interventional distributions", "UAI"
 )
-EXPERIMENTS = (
-    "Kivva, Y., Mokhtarian, E., Etesami, J. and Kiyavash, N. (2022). Revisiting the general identifiability "
-    "problem. UAI."
+G_FORMULA = Paper(
+    "Robins, J.",
+    1986,
+    "A new approach to causal inference in mortality studies with a sustained exposure period",
+    "Mathematical Modelling",
+    "7",
 )
-COUNTERFACTUALS = (
-    "Correa, J., Lee, S. and Bareinboim, E. (2021). Nested counterfactual identification from arbitrary surrogate "
-    "experiments. NeurIPS."
+EXPERIMENTS = Paper(
+    "Kivva, Y. and Mokhtarian, E. and Etesami, J. and Kiyavash, N.",
+    2022,
+    "Revisiting the general identifiability problem",
+    "UAI",
 )
-POLICIES = (
-    "Correa, J. and Bareinboim, E. (2020). A calculus for stochastic interventions: causal effect identification "
-    "and surrogate experiments. AAAI."
+COUNTERFACTUALS = Paper(
+    "Correa, J. and Lee, S. and Bareinboim, E.",
+    2021,
+    "Nested counterfactual identification from arbitrary surrogate experiments",
+    "NeurIPS",
 )
-TRANSPORT = "Bareinboim, E. and Pearl, J. (2016). Causal inference and the data-fusion problem. PNAS 113(27)."
-SELECTION = "Bareinboim, E. and Tian, J. (2015). Recovering causal effects from selection bias. AAAI."
-PARTIAL_DATA = (
-    "Tikka, S., Hyttinen, A. and Karvanen, J. (2021). Causal effect identification from multiple incomplete data "
-    "sources: a general search-based approach. Journal of Statistical Software 99(5)."
+MEDIATION = Paper("Pearl, J.", 2001, "Direct and indirect effects", "UAI")
+POLICIES = Paper(
+    "Correa, J. and Bareinboim, E.",
+    2020,
+    "A calculus for stochastic interventions: causal effect identification and surrogate experiments",
+    "AAAI",
 )
-COMPLIERS = (
-    "Imbens, G. and Angrist, J. (1994). Identification and estimation of local average treatment effects. "
-    "Econometrica 62(2)."
+TRANSPORT = Paper(
+    "Bareinboim, E. and Pearl, J.", 2016, "Causal inference and the data-fusion problem", "PNAS", "113", "27"
+)
+SELECTION = Paper("Bareinboim, E. and Tian, J.", 2015, "Recovering causal effects from selection bias", "AAAI")
+PARTIAL_DATA = Paper(
+    "Tikka, S. and Hyttinen, A. and Karvanen, J.",
+    2021,
+    "Causal effect identification from multiple incomplete data sources: a general search-based approach",
+    "Journal of Statistical Software",
+    "99",
+    "5",
+)
+COMPLIERS = Paper(
+    "Imbens, G. and Angrist, J.",
+    1994,
+    "Identification and estimation of local average treatment effects",
+    "Econometrica",
+    "62",
+    "2",
 )
 
 
-def for_problem(problem: Problem) -> set[str]:
+def for_problem(problem: Problem) -> set[Paper]:
     """The papers that the kind of query and the kinds of data call for."""
     graph, asked, sources = problem.graph, list(terms(problem.query)), problem.sources.listed
     measured = set(graph.observed) - graph.population - graph.selected
@@ -46,6 +105,7 @@ def for_problem(problem: Problem) -> set[str]:
     reasons = {
         CONDITIONALS: any(term.do and {event.var for event in term.given} - graph.population for term in asked),
         COUNTERFACTUALS: any(term.counterfactual for term in asked),
+        MEDIATION: any(setting.nested for term in asked for event in term.of for setting in event.world),
         POLICIES: any(term.policies for term in asked),
         EXPERIMENTS: problem.sources.all_experiments or any(term.do for term in sources),
         TRANSPORT: bool(graph.population),

@@ -2,6 +2,7 @@
 
 import os
 from os import PathLike
+from typing import TYPE_CHECKING, Any
 
 from doalg.answers.kinds import Identified, NotIdentifiable, Unknown
 from doalg.disk import write_text
@@ -10,7 +11,10 @@ from doalg.render.notation import DEFAULT, Notation
 from doalg.reports.compose import FORMATS, compose
 from doalg.reports.findings import Advice, Derived, Underived
 
-_ENDINGS = {".tex": "latex", ".html": "html", ".htm": "html"}
+if TYPE_CHECKING:
+    from doalg.estimation.results import Estimated
+
+_ENDINGS = {".tex": "latex", ".html": "html", ".htm": "html", ".bib": "bibtex"}
 _REMEDIES_OF_A_KIND = 2
 
 
@@ -21,10 +25,13 @@ def report(
     to: str | None = None,
     notation: Notation = DEFAULT,
     title: str | None = None,
+    table: object = None,
+    **options: Any,
 ) -> str:
     """A whole LaTeX document, or one HTML page that needs no network. With `path`, it is also written there.
 
-    `to` is "latex" or "html". By default the ending of `path` decides, and without a path it is LaTeX.
+    `to` is "latex", "html" or, for the references alone, "bibtex". By default the ending of `path` decides, and
+    without a path it is LaTeX. Given a `table`, it also holds the estimate; `options` are those of `estimate`.
     """
     if not isinstance(answer, Identified | NotIdentifiable | Unknown):
         raise DoalgError(f"A report is about an answer of doalg.identify, but this is {answer!r:.40}.")
@@ -32,23 +39,44 @@ def report(
         raise DoalgError(f'Give a Notation, such as doalg.Notation(style="potential"), and not {notation!r:.40}.')
     form = to or ("latex" if path is None else _ENDINGS.get(os.path.splitext(path)[1].lower()))
     if form is None:
-        raise FileError(f"A report's file ends in .tex or .html, and {path} does not. Rename it, or give `to`.")
+        raise FileError(f"A report's file ends in .tex, .html or .bib, and {path} does not. Rename it, or give `to`.")
     if form not in FORMATS:
         raise DoalgError(f"{form!r:.40} is not a format of reports. {propose(str(form), FORMATS)}")
-    text = compose(answer.problem, _result(answer), form, notation, title)
+    text = compose(answer.problem, _result(answer, _estimate(answer, table, options)), form, notation, title)
     if path is not None:
         write_text(path, text)
     return text
 
 
-def _result(answer: Identified | NotIdentifiable | Unknown) -> Derived | Underived:
+def _estimate(
+    answer: Identified | NotIdentifiable | Unknown, table: object, options: dict[str, Any]
+) -> "Estimated | None":
+    if table is None:
+        if options:
+            raise DoalgError(f"`{next(iter(options))}` is an option of the estimate. Give a `table`, or leave it out.")
+        return None
+    from doalg.estimation.estimate import estimate, laws_in
+
+    posed: dict[str, Any] = {} if laws_in(table) else {"data": answer.data}
+    return estimate(answer.graph, answer.query, table, **posed | options)
+
+
+def _result(answer: Identified | NotIdentifiable | Unknown, estimate: "Estimated | None") -> Derived | Underived:
     if isinstance(answer, Identified):
-        return Derived(answer.estimand, answer.method, answer.notes, answer.assumptions, answer.proof.chains)
+        return Derived(
+            answer.estimand,
+            answer.method,
+            answer.method_used,
+            answer.notes,
+            answer.assumptions,
+            answer.proof.chains,
+            estimate,
+        )
     found = answer.remedies
     kinds = found.measure, found.randomise, found.instruments, found.assume
     advice = [Advice(r.advice, r.estimand, r.assumptions) for kind in kinds for r in kind[:_REMEDIES_OF_A_KIND]]
     # A note on how to ask for more is no part of a paper.
-    notes = [note for note in found.notes if "`most`" not in note]
+    notes = [note.text for note in found.remarks if note.kind != "more to list"]
     if isinstance(answer, Unknown):
         return Underived(False, answer.reason, None, "", advice, notes)
     models = str(answer.counterexample or "")

@@ -25,6 +25,7 @@ _SUFFIX_FORMATS = {
     ".mmd": ("mermaid",),
     ".txt": ("text",),
     ".htm": ("html",),
+    ".bib": ("bibtex",),
 }
 _BINARY_SUFFIXES = (".pdf", ".png", ".jpg", ".jpeg", ".docx", ".xlsx", ".pptx", ".parquet")
 
@@ -51,7 +52,7 @@ def _parser(name: str, chosen: Operation) -> argparse.ArgumentParser:
         options: dict[str, Any] = {"help": parameter.help.replace("%", "%%"), "default": None}
         several = parameter.kind in ("texts", "tables")
         if parameter.kind == "flag":
-            options["action"] = "store_true"
+            options["action"] = "store_true" if parameter.default is False else argparse.BooleanOptionalAction
         else:
             options["type"] = {"int": int, "number": float, "tables": Path, "value": _value}.get(parameter.kind, str)
             options |= {"choices": parameter.choices} if parameter.choices else {"metavar": parameter.name.upper()}

@@ -28,21 +28,21 @@ SLOW = {
 FUNCTIONS = [
     (doalg.identify, "identify", ""),
     (doalg.quantity, "identify", "name"),
-    (doalg.Notation, "identify", "symbols populations exposures"),
+    (doalg.Notation, "identify", "symbols sets populations exposures"),
     (doalg.verify, "verify", "formula"),
     (doalg.rewrite, "rewrite", ""),
     (doalg.independent, "independent", ""),
     (doalg.bounds, "bounds", "outcome_range"),
     (doalg.estimate, "estimate", "learner propensity"),
     (doalg.falsify, "falsify", ""),
-    (doalg.report, "report", "answer path to notation"),
+    (doalg.report, "report", "answer path to notation options"),
     (doalg.Graph.adjustment, "adjust", ""),
     (doalg.Graph.frontdoor, "frontdoor", ""),
     (doalg.Graph.instruments, "instruments", ""),
     (doalg.Graph.paths, "paths", ""),
     (doalg.Graph.separators, "separate", ""),
     (doalg.Graph.independences, "implications", ""),
-    (doalg.Graph.draw, "graph", "hedge symbols"),
+    (doalg.Graph.draw, "graph", "hedge symbols sets"),
 ]
 
 

@@ -13,7 +13,7 @@ from typesetting import complaints, needs_pdflatex
 import doalg
 from doalg import DoalgError, Notation
 from doalg.render.text import name_text
-from doalg.reports import compose
+from doalg.reports import findings
 from doalg.shells import batch
 
 FRONT_DOOR = "X -> M -> Y; X <-> Y"
@@ -122,7 +122,7 @@ def test_names_stay_text():
 
 
 def test_what_is_too_large_is_left_out_and_said_to_be(monkeypatch):
-    monkeypatch.setattr(compose, "MOST_PROOF_NODES", 5)
+    monkeypatch.setattr(findings, "MOST_PROOF_NODES", 5)
     text = Reader(
         doalg.report(doalg.identify(FRONT_DOOR + "; V" + "; V".join(map(str, range(400))), EFFECT), to="html")
     ).text

@@ -1,0 +1,165 @@
+"""Short symbols for long names and for sets, as an author would choose them: A for the treatment, L for covariates."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import count
+from string import digits
+
+from doalg.expr.tree import Event, Expr, Formula
+from doalg.problem import Problem
+from doalg.render.notation import Notation
+from doalg.render.sets import Sets, lists_in, together
+
+# An equation whose names take more characters than this is hard to read, and then no name is longer than this.
+_CROWDED = 80
+LONG = 3
+# A set this large gets a symbol in any equation, and a smaller one only in a crowded one.
+_LARGE_SET = 5
+_SMALLEST_SET = 3
+# The letters for each role, best first. P, E, G and Q have other meanings.
+_LETTERS = {
+    "treatment": "AXD",
+    "outcome": "YO",
+    "population": "TS",
+    "selection": "SR",
+    "latent": "UH",
+    "mediator": "MND",
+    "covariate": "LWZCVB",
+}
+_SPARE_LETTERS = "VWZCBFHJKN"
+_LETTERED_SETS = 3
+
+
+class _Alphabet:
+    """Hands out symbols that look like no name and no other symbol, in either case."""
+
+    def __init__(self, notation: Notation, problem: Problem | None, names: Iterable[str]) -> None:
+        self.symbols, self.sets = dict(notation.symbols), dict(notation.sets)
+        self._roles = _roles(problem) if problem else {}
+        taken = [*names, *(problem.graph.nodes if problem else ()), *self.symbols.values(), *self.sets]
+        self._taken = {name.lower() for name in taken}
+        self._stems = {name.rstrip(digits).rstrip("_") for name in self._taken}
+
+    def role(self, name: str) -> str:
+        return self._roles.get(name, "covariate")
+
+    def take(self, role: str, how_many: int) -> list[str]:
+        """One letter, with an index if it stands for several."""
+        letters = _LETTERS[role] + _SPARE_LETTERS
+        letter = next((letter for letter in letters if letter.lower() not in self._stems), letters[0])
+        if how_many == 1 and letter.lower() not in self._stems:
+            found = [letter]
+        else:
+            free = (f"{letter}{i}" for i in count(1) if f"{letter.lower()}{i}" not in self._taken)
+            found = [next(free) for _ in range(how_many)]
+        self._stems.add(letter.lower())
+        self._taken.update(symbol.lower() for symbol in found)
+        return found
+
+    def name_sets(self, groups: Sequence[Sequence[str]]) -> None:
+        for role in _LETTERS:
+            own = sorted((group for group in groups if self.role(group[0]) == role), key=len, reverse=True)
+            if len(own) > _LETTERED_SETS:
+                self.sets.update(zip(self.take(role, len(own)), own, strict=True))
+            else:
+                self.sets.update((self.take(role, 1)[0], group) for group in own)
+
+    def name_nodes(self, names: Iterable[str]) -> None:
+        """The members of the set L are L1, L2 and so on, and the indicator R_X follows the symbol of X."""
+        places = {var: f"{name}{i}" for name, members in self.sets.items() for i, var in enumerate(members, 1)}
+        wanted = [name for name in names if name not in self.symbols]
+        indicators = [name for name in wanted if name.startswith("R_") and name[2:] in {*wanted, *self.symbols}]
+        by_role: dict[str, list[str]] = {}
+        for name in wanted:
+            symbol = places.get(name, "")
+            if symbol[1:].isdigit() and symbol.lower() not in self._taken and symbol[0] in self.sets:
+                self.symbols[name] = symbol
+                self._taken.add(symbol.lower())
+            elif name not in indicators:
+                by_role.setdefault(self.role(name), []).append(name)
+        for role in _LETTERS:
+            if own := by_role.get(role):
+                self.symbols.update(zip(own, self.take(role, len(own)), strict=True))
+        for name in indicators:
+            symbol = f"R_{self.symbols.get(name[2:], '')}"
+            is_free = name[2:] in self.symbols and symbol.lower() not in self._taken
+            self.symbols[name] = symbol if is_free else self.take("selection", 1)[0]
+
+
+def _roles(problem: Problem) -> dict[str, str]:
+    graph = problem.graph
+    # A query that sets a mediator as well marks it by nesting it, or by leaving it out of the graph's exposures.
+    nested = {event.var for events in lists_in([problem.query]) for event in events if event.nested and event.world}
+    treatments = graph.exposure.intersection(problem.treatments) or set(problem.treatments) - nested
+    affected = set(graph.descendants(treatments))
+    treatments |= set(problem.treatments) - affected
+    # Where a node has several roles, the last decides.
+    nodes = {
+        "mediator": affected - set(graph.ancestors(treatments)),
+        "latent": graph.latent,
+        "selection": graph.selected,
+        "population": graph.population,
+        "outcome": problem.outcomes,
+        "treatment": treatments,
+    }
+    return {name: role for role, names in nodes.items() for name in names}
+
+
+def abbreviated(
+    notation: Notation,
+    problem: Problem | None,
+    formulas: Sequence[Formula],
+    more: Iterable[Expr | Formula] = (),
+    names: Iterable[Sequence[str]] = (),
+) -> Notation:
+    """With symbols and sets for the equations of `formulas`, if they need any, and then with `abbreviate` on.
+
+    `more` expressions and lists of `names` are printed with them, as in a proof, and change none of their symbols.
+    """
+    if notation.abbreviate is False:
+        return notation
+    lists = list(lists_in([*formulas, problem.query] if problem else formulas))
+    crowded = sum(len(event.var) for events in lists for event in events) > _CROWDED
+    named = {var for members in dict(notation.sets).values() for var in members}.union(dict(notation.symbols))
+    smallest = _SMALLEST_SET if crowded else _LARGE_SET
+    groups = [[var for var in group if var not in named] for group in together(lists)]
+    if not (
+        notation.abbreviate
+        or notation.symbols
+        or notation.sets
+        or crowded
+        or max(map(len, groups), default=0) >= smallest
+    ):
+        return notation
+    order = problem.graph.index if problem else {}
+
+    def ordered(variables: Iterable[str]) -> list[str]:
+        return sorted(dict.fromkeys(variables), key=lambda var: order.get(var, 0))
+
+    alphabet = _Alphabet(notation, problem, (event.var for events in lists for event in events))
+    alike: dict[tuple[int, str, bool], list[str]] = {}
+    for number, group in enumerate(groups):
+        for var in ordered(group):
+            alike.setdefault((number, alphabet.role(var), notation.is_continuous(var)), []).append(var)
+    alphabet.name_sets([group for group in alike.values() if len(group) >= smallest])
+    sets, printed = Sets(alphabet.sets), set[str]()
+    for stage in (lists, [*lists_in(more), *(tuple(map(Event, each)) for each in names)]):
+        alone = ordered(event.var for events in stage for event in sets.collapsed(events))
+        printed.update(alone)
+        if crowded or notation.abbreviate:
+            alphabet.name_nodes(var for var in alone if len(var) > LONG and var not in alphabet.sets)
+    symbols = {var: symbol for var, symbol in alphabet.symbols.items() if var in printed}
+    used = {name: members for name, members in alphabet.sets.items() if name in printed}
+    return replace(notation, symbols=symbols, sets=used, abbreviate=bool(symbols or used))
+
+
+def with_symbols(notation: Notation, problem: Problem, names: Iterable[str]) -> Notation:
+    """With a symbol for each of `names` that has none, as a figure needs when they do not fit."""
+    alphabet = _Alphabet(notation, problem, ())
+    alphabet.name_nodes(names)
+    return replace(notation, symbols=alphabet.symbols)
+
+
+def in_full(notation: Notation) -> Notation:
+    """For JSON, which has no legend and so keeps every name that the user has not changed."""
+    return replace(notation, abbreviate=False) if notation.abbreviate else notation

@@ -1,0 +1,75 @@
+"""A report's figure: the most that can be shown of the graph with labels that can be read in print."""
+
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple
+
+from doalg.draw import style
+from doalg.draw.highlight import Highlight
+from doalg.draw.merging import merged
+from doalg.draw.scene import Scene, scene, with_key
+from doalg.errors import GraphError, LimitError
+from doalg.graph.diagram import Diagram
+from doalg.problem import Problem
+from doalg.render.legend import LONG, with_symbols
+from doalg.render.notation import Notation
+from doalg.reports.page import WIDTH
+
+SMALLEST_LABEL = 8.0
+# In points: under half a page and, for a graph of many nodes, most of one.
+_HEIGHTS = {30: 340.0, 300: 580.0}
+
+
+class Figure(NamedTuple):
+    """`scene` is to be shrunk to at most `height`. `graph` is what it shows, with the symbols of `notation`."""
+
+    scene: Scene
+    height: float
+    graph: Diagram
+    notation: Notation
+
+
+def figure(
+    problem: Problem, notation: Notation, highlight: Highlight, mentioned: Collection[str], asked: Notation
+) -> Figure | None:
+    """Names if they fit, and else symbols; failing that, only the `mentioned` variables, with each set as one node.
+
+    The user's own symbols and sets, in `asked`, are used in any case.
+    """
+    height = next((points for nodes, points in _HEIGHTS.items() if len(problem.graph.nodes) <= nodes), _HEIGHTS[30])
+    width = asked.width or WIDTH
+    shrinking = style.FONT / SMALLEST_LABEL
+    for graph, own in _views(problem, notation, mentioned, asked):
+        with suppress(LimitError):
+            drawn = with_key(scene(graph, highlight, dict(own.symbols), dict(own.sets), width / height), graph)
+            if drawn.frame.width + 2 <= width * shrinking and drawn.frame.height <= height * shrinking:
+                return Figure(drawn, height, graph, own)
+    return None
+
+
+def _views(
+    problem: Problem, notation: Notation, mentioned: Collection[str], asked: Notation
+) -> Iterator[tuple[Diagram, Notation]]:
+    whole, sets = problem.graph, dict(notation.sets)
+    members = {var for names in sets.values() for var in names}
+
+    def labelled(graph: Diagram) -> Iterator[tuple[Diagram, Notation]]:
+        yield graph, replace(notation, symbols=asked.symbols)
+        if asked.abbreviate is not False:
+            long = [name for name in graph.nodes if name not in sets and (len(name) > LONG or name in members)]
+            yield graph, with_symbols(notation, problem, long)
+
+    yield from labelled(graph := _merging(whole, asked))
+    if graph.positions:
+        yield from labelled(Diagram(graph.parts._replace(positions={})))
+    part = whole.marked(latent=set(whole.nodes).difference(mentioned)).project()
+    yield from labelled(_merging(Diagram(part.parts._replace(positions={})), notation))
+
+
+def _merging(graph: Diagram, notation: Notation) -> Diagram:
+    """A set whose node would lie on a cycle stays apart."""
+    for name, members in dict(notation.sets).items():
+        with suppress(GraphError):
+            graph = merged(graph, {name: members})
+    return graph
