@@ -14,6 +14,7 @@ from doalg.expr import wire
 from doalg.expr.tree import Expr
 from doalg.expr.walk import terms
 from doalg.expr.wire import FormulaJson
+from doalg.formats.loading import OTHER_CONVENTION
 from doalg.identification.failures import Failure, Hedge
 from doalg.identification.solver import Method, Solution, solve
 from doalg.records import Json
@@ -27,11 +28,6 @@ if TYPE_CHECKING:
     from doalg.identification.assumptions import Assumption
     from doalg.remedies.catalogue import Remedies
     from doalg.remedies.reliance import Reliance
-
-_OTHER_CONVENTION = (
-    " The matrix was read with the causes in its rows. If they hold the effects, as in LiNGAM and pcalg, "
-    'give rows="effects" (--rows effects).'
-)
 
 AnswerStatus = Literal["identified", "not identifiable", "unknown"]
 
@@ -165,7 +161,7 @@ class Identified(Answer):
             causes = set(self.problem.graph.ancestors(outcomes)) if treatments else set()
             if idle := [name for name in treatments if name not in causes]:
                 note = f"There is no causal path from {listed(idle)} to {listed(outcomes)}."
-                found[note + _OTHER_CONVENTION if self.problem.graph.rows_assumed else note] = None
+                found[f"{note} {OTHER_CONVENTION}" if self.problem.graph.rows_assumed else note] = None
         return tuple(found)
 
     def _shown_query(self, notation: Notation) -> Expr:

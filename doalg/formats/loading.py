@@ -8,6 +8,11 @@ from doalg.graph.mixed import MixedGraph, diagram_of
 from doalg.syntax.graphs import scan_graph
 
 ROWS = ("causes", "effects")
+# Said wherever no causal path is found in a matrix whose direction was assumed.
+OTHER_CONVENTION = (
+    "The matrix was read with the causes in its rows. If they hold the effects, as in LiNGAM and pcalg, "
+    'give rows="effects" (--rows effects).'
+)
 
 
 def diagram_from(source: object, rows: str | None = None, latent: Names = ()) -> Diagram:

@@ -20,7 +20,7 @@ from doalg.operations.listings import (
     one_or_none,
     separator_search,
 )
-from doalg.operations.parameters import Option, Texts
+from doalg.operations.parameters import NodeNames, Option
 from doalg.render.display import display
 
 
@@ -28,12 +28,12 @@ class AdjustRequest(EffectOptions):
     kind: Annotated[
         str | None, Option("which sets (default: minimal), or test one", choices=(*SEPARATOR_KINDS, "optimal"))
     ] = None
-    given: Annotated[Texts | None, "a node of a set to test; --kind test alone tests the empty set"] = None
+    given: Annotated[NodeNames | None, "a node of a set to test; --kind test alone tests the empty set"] = None
     criterion: Annotated[
         Literal["complete", "backdoor", "direct"],
         "the complete criterion, Pearl's back door, or his single door for the direct effect",
     ] = "complete"
-    controlled: Annotated[Texts, Option("a mediator to hold fixed, for a controlled direct effect", "control")] = ()
+    controlled: Annotated[NodeNames, Option("a mediator to hold fixed, for a controlled direct effect", "control")] = ()
     among_selected: Annotated[bool, "the effect in the selected sample, not in the population"] = False
     cost: Cost = ()
 

@@ -7,12 +7,12 @@ from doalg.api.graph import Graph
 from doalg.criteria.criterion import Nodes, phrase
 from doalg.operations import Operation, Outcome
 from doalg.operations.listings import EffectOptions, Sets, SetsResult, kind_of, one_or_none
-from doalg.operations.parameters import Texts
+from doalg.operations.parameters import NodeNames
 
 
 class FrontDoorRequest(EffectOptions):
     kind: Annotated[Literal["one", "all", "test"] | None, "one minimal set (default), all sets, or test one"] = None
-    given: Annotated[Texts | None, "a mediator of a set to test"] = None
+    given: Annotated[NodeNames | None, "a mediator of a set to test"] = None
 
 
 class FrontDoorResult(SetsResult):

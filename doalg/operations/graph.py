@@ -6,21 +6,21 @@ from doalg.api.graph import Graph
 from doalg.errors import QueryError
 from doalg.graph.diagram import Pair
 from doalg.operations import Operation, Outcome, Status
-from doalg.operations.parameters import Option, Texts
+from doalg.operations.parameters import NodeNames, Option, Texts
 from doalg.operations.requests import GraphRequest, sets_in, symbols_in
 from doalg.records import Record
 
 
 class ConversionRequest(GraphRequest):
-    nodes: Annotated[Texts, Option("in a picture, highlight this node", "highlight")] = ()
+    nodes: Annotated[NodeNames, Option("in a picture, highlight this node", "highlight")] = ()
     path: Annotated[str | None, "in a picture, highlight this path, such as 'X <- Z -> Y'"] = None
     symbol: Annotated[Texts, 'in a picture, what to call a node, as in "Blood pressure=B"'] = ()
     set: Annotated[Texts, 'in a picture, draw several nodes as one, as in "L=Age,Sex"'] = ()
-    cut_into: Annotated[Texts, "cut the edges into this node, as do() does; a picture shows them cut"] = ()
-    cut_out_of: Annotated[Texts, "cut the edges out of this node"] = ()
+    cut_into: Annotated[NodeNames, "cut the edges into this node, as do() does; a picture shows them cut"] = ()
+    cut_out_of: Annotated[NodeNames, "cut the edges out of this node"] = ()
     project: Annotated[bool, "replace the hidden nodes by edges (the latent projection)"] = False
-    swig: Annotated[Texts, "give the single-world intervention graph for this action: X or X=1"] = ()
-    twin: Annotated[Texts, "give the twin network for this action: X or X=1"] = ()
+    swig: Annotated[NodeNames, "give the single-world intervention graph for this action: X or X=1"] = ()
+    twin: Annotated[NodeNames, "give the twin network for this action: X or X=1"] = ()
 
 
 class ConversionResult(Record):
@@ -39,7 +39,7 @@ class ConversionResult(Record):
     positions: dict[str, tuple[float, float]]
 
 
-def _actions(words: Texts, graph: Graph) -> dict[str, str | None]:
+def _actions(words: NodeNames, graph: Graph) -> dict[str, str | None]:
     """Each word is a node, or a node at a value: X or X=1."""
     pairs = [(word, "", "") if word in graph.nodes else word.partition("=") for word in words]
     return {name.strip() if sign else name: value.strip() or None for name, sign, value in pairs}

@@ -9,13 +9,13 @@ from doalg.errors import QueryError
 from doalg.graph.diagram import Path
 from doalg.operations import Operation, Outcome
 from doalg.operations.listings import EffectOptions, Listing, outcome_of
-from doalg.operations.parameters import Texts
+from doalg.operations.parameters import NodeNames
 from doalg.records import ABSENT, Record
 
 
 class InstrumentsRequest(EffectOptions):
-    instrument: Annotated[Texts, "a node to test as an instrument"] = ()
-    given: Annotated[Texts, "a node that the tested instrument is conditioned on"] = ()
+    instrument: Annotated[NodeNames, "a node to test as an instrument"] = ()
+    given: Annotated[NodeNames, "a node that the tested instrument is conditioned on"] = ()
 
 
 class InstrumentsResult(Record):

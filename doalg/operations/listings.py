@@ -14,17 +14,17 @@ from doalg.expr.walk import free_symbols
 from doalg.expr.wire import FormulaJson, dump_formula
 from doalg.graph.diagram import Path
 from doalg.operations import Outcome, Result, Status
-from doalg.operations.parameters import Option, Texts
+from doalg.operations.parameters import NodeNames, Option
 from doalg.operations.requests import GraphRequest, costs_in
 from doalg.records import ABSENT, Record
 from doalg.render.display import display
 
 T = TypeVar("T")
-First = Annotated[Texts | None, "a node of the first set; by default, those marked exposure"]
-Second = Annotated[Texts | None, "a node of the second set; by default, those marked outcome"]
-Required = Annotated[Texts, Option("a node that every set must hold", "require")]
-ForbiddenNodes = Annotated[Texts, Option("a node that may not be used", "forbid")]
-Cost = Annotated[Texts, "NODE=NUMBER, for the cheapest set; other nodes cost 1"]
+First = Annotated[NodeNames | None, "a node of the first set; by default, those marked exposure"]
+Second = Annotated[NodeNames | None, "a node of the second set; by default, those marked outcome"]
+Required = Annotated[NodeNames, Option("a node that every set must hold", "require")]
+ForbiddenNodes = Annotated[NodeNames, Option("a node that may not be used", "forbid")]
+Cost = Annotated[NodeNames, "NODE=NUMBER, for the cheapest set; other nodes cost 1"]
 Limit = Annotated[int, "stop after this many"]
 SEPARATOR_KINDS = ("minimal", "all", "one", "smallest", "canonical", "test")
 _MOST = 10_000_000
@@ -44,8 +44,8 @@ class MarkOptions(GraphRequest):
 class EffectOptions(MarkOptions):
     """Sets for an effect"""
 
-    treatment: Annotated[Texts | None, "a treatment; by default, those marked exposure"] = None
-    outcome: Annotated[Texts | None, "an outcome; by default, those marked outcome"] = None
+    treatment: Annotated[NodeNames | None, "a treatment; by default, those marked exposure"] = None
+    outcome: Annotated[NodeNames | None, "an outcome; by default, those marked outcome"] = None
     required: Required = ()
     forbidden: ForbiddenNodes = ()
     limit: Limit = 1000
@@ -71,7 +71,7 @@ def outcome_of(holds: object, result: Callable[[], Result], lines: Callable[[], 
     return Outcome(Status.RESULT if holds else Status.NO, result, {"text": lambda: "\n".join(lines())})
 
 
-def kind_of(kind: str | None, default: str, given: Texts | None, cost: Texts = ()) -> str:
+def kind_of(kind: str | None, default: str, given: NodeNames | None, cost: NodeNames = ()) -> str:
     """The kind that is asked for, or that the other arguments imply."""
     if not kind and given is not None:
         kind = "test"
@@ -87,7 +87,7 @@ def one_or_none(found: Nodes | None) -> Iterator[Nodes]:
     return iter([] if found is None else [found])
 
 
-def separator_search(question: Separators, kind: str, cost: Texts) -> tuple[str, Iterator[Nodes]]:
+def separator_search(question: Separators, kind: str, cost: NodeNames) -> tuple[str, Iterator[Nodes]]:
     """A heading with a gap for the sets' name, and the sets."""
     match kind:
         case "minimal":
@@ -149,7 +149,7 @@ class Sets(Generic[Result]):
 
         return outcome_of(sets, result, text)
 
-    def tested(self, nodes: Texts) -> Outcome[Result]:
+    def tested(self, nodes: NodeNames) -> Outcome[Result]:
         verdict = self.question.test(nodes)
         sets = [self.graph.named(self.graph.numbers(nodes))] if verdict else []
         word, notes = ("valid", self.notes) if verdict else ("invalid", [])

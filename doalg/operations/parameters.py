@@ -5,9 +5,9 @@ A field is written `limit: Annotated[int, "its help"] = 100`. One without a defa
 
 import inspect
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cache
-from typing import Annotated, Any, Literal, NamedTuple, TypeVar, get_args, get_origin
+from typing import Annotated, Any, Literal, NamedTuple, Self, TypeVar, get_args, get_origin
 
 from doalg.errors import ParseError, propose
 from doalg.expr.wire import field
@@ -17,14 +17,23 @@ T = TypeVar("T")
 R = TypeVar("R", bound="Request")
 # An option that may be repeated.
 Texts = Sequence[str]
+# The same, for names of nodes, several of which may come in one entry: "X,Y".
+NodeNames = Collection[str]
 # Besides the plain kinds:
 # - "value": a number or text.
 # - "graph": whatever a `Graph` is made from.
 # - "document": text. A command names a file, or - for stdin, and a request holds the text or its JSON.
 # - "source": the same, but a command may give the text itself.
 # - "tables": a list. A command names files, and a request holds JSON tables.
-FieldKind = Literal["text", "texts", "int", "number", "flag", "value", "graph", "document", "source", "tables"]
-_KINDS: dict[object, FieldKind] = {str: "text", Texts: "texts", int: "int", float: "number", bool: "flag"}
+FieldKind = Literal["text", "texts", "names", "int", "number", "flag", "value", "graph", "document", "source", "tables"]
+_KINDS: dict[object, FieldKind] = {
+    str: "text",
+    Texts: "texts",
+    NodeNames: "names",
+    int: "int",
+    float: "number",
+    bool: "flag",
+}
 _JSON_SCALARS = (str, bool, int, float)
 _LONGEST_TIMEOUT = 1_000_000
 _PARAMETERS: dict[type, dict[str, "Parameter"]] = {}
@@ -61,6 +70,10 @@ class Request(Record):
     """Time"""
 
     timeout: Annotated[float | None, "give up after this many seconds"] = None
+
+    def spelled_out(self) -> Self:
+        """The same request without shorthands in its fields."""
+        return self
 
     def call(self, function: Callable[..., T], /, *arguments: Any, **keywords: Any) -> T:
         """Call a function, and give its other parameters the fields that have their names."""
@@ -131,7 +144,7 @@ def checked(parameter: Parameter, value: Any) -> Any:
     match parameter.kind:
         case "graph":
             return as_a(str) if isinstance(value, (*_JSON_SCALARS, list)) else value
-        case "texts":
+        case "texts" | "names":
             return [as_a(str, item) for item in items]
         case "tables":
             return [

@@ -5,10 +5,11 @@ from typing import Annotated, Literal, NamedTuple
 from doalg.api.graph import as_diagram
 from doalg.criteria.criterion import Nodes, braced, phrase
 from doalg.criteria.paths import KINDS, PathReport, path_sides, paths
+from doalg.formats.loading import OTHER_CONVENTION
 from doalg.graph.diagram import Path
 from doalg.operations import Operation, Outcome
 from doalg.operations.listings import First, Limit, Listing, MarkOptions, Second, outcome_of
-from doalg.operations.parameters import Option, Texts
+from doalg.operations.parameters import NodeNames, Option
 from doalg.records import Record
 
 _WORDS = {"all": "", "causal": "causal", "backdoor": "back-door", "noncausal": "non-causal"}
@@ -17,7 +18,7 @@ _WORDS = {"all": "", "causal": "causal", "backdoor": "back-door", "noncausal": "
 class PathsRequest(MarkOptions):
     first: First = None
     second: Second = None
-    given: Annotated[Texts, "a node that is conditioned on, besides those marked adjusted or selected"] = ()
+    given: Annotated[NodeNames, "a node that is conditioned on, besides those marked adjusted or selected"] = ()
     kind: Annotated[str, Option("which paths", choices=KINDS)] = "all"
     only_open: Annotated[bool, Option("only the open paths", "open")] = False
     limit: Limit = 100
@@ -44,6 +45,7 @@ class PathsResult(Record):
     given: Nodes
     paths: list[ListedPath]
     complete: bool
+    notes: list[str]
     graph: str
 
 
@@ -63,6 +65,8 @@ def run(request: PathsRequest) -> Outcome[PathsResult]:
     what = " ".join(filter(None, ["open" if request.only_open else "", _WORDS[request.kind], "paths"]))
     topic = f"from {phrase(first)} to {phrase(second)}" + (f" given {braced(given)}" if given else "")
 
+    notes = [OTHER_CONVENTION] if graph.rows_assumed and request.kind == "causal" and not found.items else []
+
     def result() -> PathsResult:
         return PathsResult(
             status="found" if found.items else "none",
@@ -71,11 +75,14 @@ def run(request: PathsRequest) -> Outcome[PathsResult]:
             given=given,
             paths=list(map(_listed, found.items)),
             complete=found.complete,
+            notes=notes,
             graph=request.graph.text(),
         )
 
     def lines() -> list[str]:
-        return found.lines(f"{what.capitalize()} {topic}", _line) if found.items else [f"There are no {what} {topic}."]
+        if found.items:
+            return found.lines(f"{what.capitalize()} {topic}", _line)
+        return [f"There are no {what} {topic}.", *notes]
 
     return outcome_of(found.items, result, lines)
 

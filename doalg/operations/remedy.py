@@ -6,7 +6,7 @@ from doalg.answers.identify import identify
 from doalg.answers.kinds import Identified, VerdictResult
 from doalg.expr.wire import FormulaJson, dump_formula
 from doalg.operations import Operation, Outcome, Status
-from doalg.operations.parameters import Texts
+from doalg.operations.parameters import NodeNames
 from doalg.operations.requests import DataOptions, NotationOptions, QuantityOptions, Query, costs_in
 from doalg.remedies.catalogue import MOST, RemediesResult, reliance, remedies
 from doalg.remedies.options import STEPS
@@ -17,8 +17,8 @@ _BOUNDS = "For what the data say without any of these, try `doalg bounds`."
 
 class RemedyRequest(NotationOptions, QuantityOptions, DataOptions):
     query: Query = None
-    cost: Annotated[Texts, "NODE=NUMBER, the cost of setting a node; other nodes cost 1"] = ()
-    unsettable: Annotated[Texts, "a node that no experiment can set"] = ()
+    cost: Annotated[NodeNames, "NODE=NUMBER, the cost of setting a node; other nodes cost 1"] = ()
+    unsettable: Annotated[NodeNames, "a node that no experiment can set"] = ()
     most: Annotated[int, "how many remedies of each kind to list"] = MOST
     budget: Annotated[int, "the steps that each search may take"] = STEPS
 

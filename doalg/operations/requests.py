@@ -2,14 +2,16 @@
 
 from collections.abc import Collection, Sequence
 from functools import cached_property
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from doalg import extras
 from doalg.api.graph import Graph, as_diagram
 from doalg.api.quantities import quantity
+from doalg.api.reader import node_names
 from doalg.errors import DataError, DoalgError, QueryError
 from doalg.expr.tree import Expr
-from doalg.operations.parameters import Option, Request, Texts
+from doalg.formats.loading import read_mixed
+from doalg.operations.parameters import NodeNames, Option, Request, Texts, parameters_of
 from doalg.render.notation import DEFAULT, Notation
 
 Query = Annotated[
@@ -21,7 +23,7 @@ Tables = Annotated[
 ]
 DataOption = Annotated[Texts | None, 'a distribution at hand, such as "P(Y | do(M))", or "all experiments"']
 SearchBudget = Annotated[int | None, "the most work that a search may do (default: 1000, a few seconds)"]
-Continuous = Annotated[Texts, "treat this column as continuous, however few values it has"]
+Continuous = Annotated[NodeNames, "treat this column as continuous, however few values it has"]
 Weights = Annotated[str | None, "the column of sampling weights"]
 
 
@@ -29,12 +31,25 @@ class GraphRequest(Request):
     """The graph"""
 
     source: Annotated[object, Option("a graph file, - for stdin, or graph text", "graph", "graph", positional=True)]
-    latent: Annotated[Texts, "mark this node as hidden"] = ()
+    latent: Annotated[NodeNames, "mark this node as hidden"] = ()
     rows: Annotated[Literal["causes", "effects"] | None, "what the rows of a matrix stand for"] = None
 
     @cached_property
     def graph(self) -> Graph:
         return Graph(self.source, rows=self.rows, latent=self.latent)
+
+    def spelled_out(self) -> Self:
+        """With one name in each entry: "X,Y" is two, unless a node is called so."""
+        lists = [p.attribute for p in parameters_of(type(self)).values() if p.kind == "names"]
+        given = {name: vars(self)[name] for name in lists if name in vars(self)}
+        if not any("," in entry for entries in given.values() for entry in entries):
+            return self
+        if isinstance(self.source, Graph):
+            nodes = set(self.source.nodes)
+        else:
+            written = read_mixed(self.source, self.rows)
+            nodes = set(written.nodes).union(*(edge[:2] for edge in written.edges), *written.marks.values())
+        return type(self)(**vars(self) | {name: node_names(entries, nodes) for name, entries in given.items()})
 
 
 class QuantityOptions(GraphRequest):
@@ -44,8 +59,8 @@ class QuantityOptions(GraphRequest):
         str | None, "the treatment of a quantity, such as ATE or NDE; by default, the node marked exposure"
     ] = None
     outcome: Annotated[str | None, "the outcome of the quantity; by default, the node marked outcome"] = None
-    given: Annotated[Texts, "a covariate, for the quantity at each of its values"] = ()
-    mediators: Annotated[Texts | None, "a mediator; by default, every observed node on a causal path"] = None
+    given: Annotated[NodeNames, "a covariate, for the quantity at each of its values"] = ()
+    mediators: Annotated[NodeNames | None, "a mediator; by default, every observed node on a causal path"] = None
     paths: Annotated[Texts, 'a path of a path-specific effect, such as "X -> M -> Y"'] = ()
     treated: Annotated[int | float | str, Option("the treatment's value under treatment", kind="value")] = 1
     control: Annotated[int | float | str, Option("the treatment's value under control", kind="value")] = 0
@@ -64,7 +79,7 @@ class DataOptions(Request):
     """The data at hand"""
 
     data: DataOption = None
-    missing: Annotated[Texts, 'a variable that is missing when R_NAME is 0; "NAME=R" names its indicator'] = ()
+    missing: Annotated[NodeNames, 'a variable that is missing when R_NAME is 0; "NAME=R" names its indicator'] = ()
 
 
 class EvidenceOptions(Request):
@@ -82,7 +97,7 @@ class NotationOptions(GraphRequest):
         Option("write P(y | do(x)), P(y_x) or P(Y(x) = y); by default, as given", "notation"),
     ] = None
     letter: Annotated[Literal["P", "p"], "the letter for probabilities"] = "P"
-    continuous: Annotated[Texts, "write integrals and densities for this variable, or for all with *"] = ()
+    continuous: Annotated[NodeNames, "write integrals and densities for this variable, or for all with *"] = ()
     expectations: Annotated[bool, "write weighted sums as expectations"] = False
     symbol: Annotated[Texts, 'what to call a variable, as in "Blood pressure=B"'] = ()
     set: Annotated[Texts, 'a symbol for several variables, as in "L=Age,Sex"'] = ()
@@ -107,7 +122,7 @@ class TableOptions(Request):
     """Reading tables"""
 
     counts: Annotated[str | None, "the column that says how many observations each row stands for"] = None
-    categorical: Annotated[Texts, "treat this column's values as categories, whatever they look like"] = ()
+    categorical: Annotated[NodeNames, "treat this column's values as categories, whatever they look like"] = ()
     drop_missing: Annotated[bool, "leave out the rows that have missing cells"] = False
 
 
@@ -129,11 +144,11 @@ def sets_in(entries: Texts, nodes: Collection[str]) -> dict[str, list[str]]:
         symbol, _, members = map(str.strip, entry.partition("="))
         if not (symbol and members):
             raise DoalgError(f'A set is given as in "L=Age,Sex", and not as {entry!r:.40}.', field="set")
-        sets.setdefault(symbol, []).extend([members] if members in nodes else map(str.strip, members.split(",")))
+        sets.setdefault(symbol, []).extend(node_names([members], nodes))
     return sets
 
 
-def costs_in(entries: Texts) -> dict[str, float]:
+def costs_in(entries: NodeNames) -> dict[str, float]:
     costs = {}
     for entry in entries:
         name, _, number = entry.rpartition("=")

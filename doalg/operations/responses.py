@@ -41,7 +41,7 @@ def _timed_workers(process: int) -> "Workers":
 
 
 def _response(name: str, request: Request, form: str, with_json: bool) -> Response:
-    outcome = operation(name).run(request)
+    outcome = operation(name).run(request.spelled_out())
     answer = {"version": VERSION, "op": name} | outcome.result().to_json() if with_json else {}
     return Response(outcome.status, answer, "" if form == "json" else outcome.views[form]())
 

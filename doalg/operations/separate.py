@@ -23,7 +23,7 @@ from doalg.operations.listings import (
     outcome_of,
     separator_search,
 )
-from doalg.operations.parameters import Option, Texts
+from doalg.operations.parameters import NodeNames, Option
 from doalg.operations.requests import GraphRequest
 from doalg.records import Record
 
@@ -31,7 +31,7 @@ from doalg.records import Record
 class SeparateRequest(GraphRequest):
     first: First = None
     second: Second = None
-    given: Annotated[Texts | None, "a node that is conditioned on"] = None
+    given: Annotated[NodeNames | None, "a node that is conditioned on"] = None
     kind: Annotated[str | None, Option("test the given set (default), or find sets", choices=SEPARATOR_KINDS)] = None
     required: Required = ()
     forbidden: ForbiddenNodes = ()

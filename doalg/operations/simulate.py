@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
 from doalg import limits
-from doalg.errors import ModelError
+from doalg.errors import ModelError, about
 from doalg.expr.wire import parse_json
 from doalg.operations import Operation, Outcome, Status
 from doalg.operations.parameters import Option, Request, Texts
@@ -45,7 +45,8 @@ def _csv(columns: Mapping[str, Any]) -> str:
 
 def run(request: SimulateRequest) -> Outcome[SimulateResult]:
     model = request.model
-    scm = SCM.from_json(parse_json(model)) if model.lstrip().startswith("{") else SCM(model)
+    with about("model"):
+        scm = SCM.from_json(parse_json(model)) if model.lstrip().startswith("{") else SCM(model)
     scm = scm.do("\n".join(request.do)) if request.do else scm
     limits.require(request.rows * len(scm.sample(0, hidden=request.hidden)), WRITTEN_CELLS, "values to write")
     columns = scm.sample(request.rows, request.seed, request.hidden)

@@ -50,7 +50,7 @@ def _parser(name: str, chosen: Operation) -> argparse.ArgumentParser:
     group = cache(parser.add_argument_group)
     for parameter in parameters_of(chosen.request).values():
         options: dict[str, Any] = {"help": parameter.help.replace("%", "%%"), "default": None}
-        several = parameter.kind in ("texts", "tables")
+        several = parameter.kind in ("texts", "names", "tables")
         if parameter.kind == "flag":
             options["action"] = "store_true" if parameter.default is False else argparse.BooleanOptionalAction
         else:

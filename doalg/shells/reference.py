@@ -6,13 +6,14 @@ from doalg.operations.parameters import Parameter, parameters_of
 _INTRODUCTION = """# Commands and their options
 
 Each option has one name in all three interfaces: `--ignore-marks` in a command, and `ignore_marks` in a
-[request](embedding.md) and in `doalg.ask`. An option marked … may be repeated, and is a list in a request.
+[request](embedding.md) and in `doalg.ask`. An option marked … may be repeated, and is a list in a request. Where it
+names nodes, `X,Y` is two of them, unless one is called so.
 `python -m doalg.shells.reference` writes this page from the code."""
 
 
 def _row(parameter: Parameter) -> str:
     spelled = parameter.name.upper() if parameter.positional else "--" + parameter.name.replace("_", "-")
-    several = " …" if parameter.kind in ("texts", "tables") else ""
+    several = " …" if parameter.kind in ("texts", "names", "tables") else ""
     choices = ": " + ", ".join(f"`{choice}`" for choice in parameter.choices) if parameter.choices else ""
     meaning = "".join(f"\\{sign}" if sign in "|*_<" else sign for sign in parameter.help)
     return f"| `{spelled}`{several} | {meaning}{choices} |"

@@ -26,6 +26,7 @@ _KINDS: dict[FieldKind, Json] = {
     "graph": {"type": ["string", "object"]},
     "text": _PLAIN[str],
     "texts": {"type": ["array", "string"], "items": _PLAIN[str]},
+    "names": {"type": ["array", "string"], "items": _PLAIN[str]},
     "int": _PLAIN[int],
     "number": _PLAIN[float],
     "flag": _PLAIN[bool],

@@ -73,7 +73,11 @@ def _is_private(path: str) -> bool:
         # In a sticky folder, such as /tmp, nobody can rename what is another's.
         if status.st_uid not in owners or (status.st_mode & stat.S_IWOTH and not status.st_mode & stat.S_ISVTX):
             return False
-    return not os.path.exists(path) or os.stat(path).st_uid in owners
+    if not os.path.exists(path):
+        return True
+    reachable = os.stat(os.path.dirname(path)).st_mode & (stat.S_IXGRP | stat.S_IXOTH)
+    status = os.stat(path)
+    return status.st_uid in owners and not (reachable and status.st_mode & (stat.S_IWGRP | stat.S_IWOTH))
 
 
 class Language:

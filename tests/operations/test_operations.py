@@ -127,3 +127,16 @@ def test_a_timeout_is_a_positive_number(timeout):
     with pytest.raises(ParseError) as caught:
         doalg.ask("identify", graph=MEDIATED, timeout=timeout)
     assert caught.value.field == "timeout"
+
+
+def test_an_option_takes_several_nodes_at_once_unless_they_are_one():
+    graph = '{A B "A,B" C} -> {X Y}; X -> Y; X [exposure]; Y [outcome]'
+    assert request(op="adjust", graph=graph, given=['B, C,"A,B"', "A"])["status"] == "valid"
+    assert request(op="separate", graph=graph, first="A,B", second="B,C")["first"] == ["A,B"]
+    assert request(op="graph", graph=graph, latent="B,C")["latent"] == ["B", "C"]
+
+
+def test_no_causal_path_in_a_matrix_mentions_the_other_convention():
+    fields = {"graph": ",X,Y\nX,0,0\nY,1,0\n", "first": "X", "second": "Y", "kind": "causal", "to": "text"}
+    assert 'rows="effects"' in doalg.ask("paths", **fields)["output"]
+    assert not doalg.ask("paths", **fields, rows="causes")["notes"]

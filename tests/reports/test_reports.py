@@ -126,7 +126,7 @@ def test_what_is_too_large_is_left_out_and_said_to_be(monkeypatch):
     text = Reader(
         doalg.report(doalg.identify(FRONT_DOOR + "; V" + "; V".join(map(str, range(400))), EFFECT), to="html")
     ).text
-    assert "403 nodes and 3 edges, is too large to draw" in text
+    assert "too large to draw whole, so paths through 400 other nodes" in text
     assert "has 7 steps" in text and "rule 2" not in text
 
 

@@ -14,6 +14,7 @@ import pytest
 from doalg import extras
 from doalg.errors import MissingExtraError
 from doalg.shells import batch
+from doalg.syntax.parser import _cache_file
 from doalg.workers import WorkerLost, Workers
 
 COMMAND = [sys.executable, "-m", "doalg"]
@@ -145,3 +146,15 @@ def test_the_install_hint_names_what_an_index_has(monkeypatch):
     monkeypatch.setattr(extras, "find_spec", lambda module: None)
     with pytest.raises(MissingExtraError, match=r'"\.\[estimate\]".*pip install numpy scikit-learn$'):
         extras.require("Estimating", "numpy", "sklearn")
+
+
+@pytest.mark.skipif(os.name != "posix", reason="sets POSIX modes")
+@pytest.mark.parametrize(
+    ("folder", "file", "used"), [(0o700, 0o666, True), (0o755, 0o644, True), (0o755, 0o666, False)]
+)
+def test_a_cache_file_that_others_can_write_is_passed_over(tmp_path, monkeypatch, folder, file, used):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    (path := Path(_cache_file("query"))).touch()
+    path.chmod(file)
+    path.parent.chmod(folder)
+    assert bool(_cache_file("query")) == used
