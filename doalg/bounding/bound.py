@@ -6,11 +6,10 @@ from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 from doalg import extras
-from doalg.api.expressions import Estimand
 from doalg.api.posing import DataSource, pose
 from doalg.bounding.closed_forms import NATURAL, closed_forms
 from doalg.bounding.forms import KnownValues, Range
-from doalg.bounding.intervals import Bounds, Row, SymbolicBound
+from doalg.bounding.intervals import Bounds, Row
 from doalg.errors import DataError, LimitError, PositivityError, QueryError, listed
 from doalg.expr.tree import Expr, Formula
 from doalg.expr.walk import bodies, free_symbols, terms
@@ -21,8 +20,7 @@ from doalg.render.display import display
 from doalg.render.text import name_text
 
 if TYPE_CHECKING:
-    from doalg.bounding.evidence import Evidence
-    from doalg.bounding.numeric import Contradiction, Solved
+    from doalg.bounding.numeric import Contradiction
     from doalg.estimation.sources import SampledLaw
 
 COLUMNS = 50_000
@@ -96,17 +94,7 @@ def _check(ends: Any, tolerance: object, budget: object) -> None:
 
 
 def _symbolic(problem: Problem, domains: KnownValues) -> Bounds:
-    formulas = tuple(
-        SymbolicBound(
-            form.name,
-            problem.query,
-            tuple(map(Estimand.of, form.lower)),
-            tuple(map(Estimand.of, form.upper)),
-            form.sharp,
-            form.assumptions,
-        )
-        for form in closed_forms(problem, domains)
-    )
+    formulas = tuple(closed_forms(problem, domains))
     if not formulas:
         note = f"No closed form is known for bounds on {display(problem.query)}."
         if problem.sources.observational:
@@ -120,7 +108,7 @@ def _numeric(
     problem: Problem, sources: "list[SampledLaw]", ends: tuple[float, float] | None, tolerance: float, budget: int
 ) -> Bounds:
     from doalg.bounding.evidence import read_evidence
-    from doalg.bounding.numeric import Contradiction, Unsolved, solve_bounds
+    from doalg.bounding.numeric import Contradiction, Looseness, Unsolved, solve_bounds
     from doalg.estimation.plugin import labels
 
     notes = []
@@ -157,7 +145,12 @@ def _numeric(
         if not plugged.sharp:
             notes.append(f"{cause}, {mend}, for bounds that may be tighter.")
         return replace(plugged, notes=(*notes, *plugged.notes))
-    doubts = _doubts(found, evidence, natural is not None and closed.formulas[natural].sharp, problem)
+    # A programme on the treatment and the outcome gives the natural bounds. If those are sharp, nothing else matters.
+    if natural is not None and closed.formulas[natural].sharp and len(problem.variables) == 2:
+        doubts = [doubt.value for doubt in found.doubts if doubt not in (Looseness.LEFT_OUT, Looseness.NOT_LINEAR)]
+    else:
+        doubts = [doubt.value for doubt in found.doubts]
+        doubts += [f"only the mean and range of {name_text(name)} were used" for name in evidence.coarse]
     if doubts:
         notes.append(f"Tighter bounds may exist: {doubts[0]}.")
     if found.misfit:
@@ -175,17 +168,6 @@ def _numeric(
         ),
         notes=(*notes, *evidence.notes),
     )
-
-
-def _doubts(found: "Solved", evidence: "Evidence", natural_is_sharp: bool, problem: Problem) -> list[str]:
-    """Why tighter bounds may exist."""
-    from doalg.bounding.numeric import Doubt
-
-    # A programme on the treatment and the outcome gives the natural bounds. If those are sharp, nothing else matters.
-    if natural_is_sharp and len(problem.variables) == 2:
-        return [doubt.value for doubt in found.doubts if doubt not in (Doubt.LEFT_OUT, Doubt.NOT_LINEAR)]
-    coarse = [f"only the mean and range of {name_text(name)} were used" for name in evidence.coarse]
-    return [*(doubt.value for doubt in found.doubts), *coarse]
 
 
 def _rounded(end: float) -> float:

@@ -8,12 +8,14 @@ from fractions import Fraction
 from itertools import combinations
 from typing import NamedTuple
 
+from doalg.api.expressions import Estimand
 from doalg.bounding.balke_pearl import balke_pearl
 from doalg.bounding.forms import Binary, Draft, KnownValues, Sides, combined, less, same, weighted
+from doalg.bounding.intervals import SymbolicBound
 from doalg.bounding.relevance import pair_parents, rerooted
 from doalg.bounding.tian_pearl import tian_pearl
 from doalg.criteria.instruments import instruments_for
-from doalg.expr.tree import ONE, ZERO, Event, Events, Expr, Formula, Number, Ratio, Term, Value, add, product
+from doalg.expr.tree import ONE, ZERO, Event, Events, Expr, Number, Ratio, Term, Value, add, product
 from doalg.graph.diagram import Diagram
 from doalg.problem import Problem
 from doalg.remedies.changes import formula_for, written
@@ -23,28 +25,20 @@ NATURAL = "natural (Manski) bounds"
 _MOST_INSTRUMENTS = 3
 
 
-class ClosedForm(NamedTuple):
-    """`assumptions` are what it takes for granted besides the graph."""
-
-    name: str
-    lower: tuple[Formula, ...]
-    upper: tuple[Formula, ...]
-    sharp: bool
-    assumptions: tuple[str, ...] = ()
-
-
-def closed_forms(problem: Problem, domains: KnownValues) -> list[ClosedForm]:
+def closed_forms(problem: Problem, domains: KnownValues) -> Iterator[SymbolicBound]:
     """The bounds that apply, the tightest first."""
-    if point := formula_for(problem):
-        return [ClosedForm("the identified formula", (point,), (point,), True)]
-    found = []
+    if formula := formula_for(problem):
+        point = (Estimand.of(formula),)
+        yield SymbolicBound("the identified formula", problem.query, point, point, True, ())
+        return
     for name, sides, sharp, assumptions in filter(None, [tian_pearl(problem, domains), *_effects(problem, domains)]):
         # A formula that the data cannot give is left out, and the others still hold.
-        lower, upper = ([f for expr in dict.fromkeys(side) if (f := written(problem, expr))] for side in sides)
+        lower, upper = (
+            tuple(Estimand.of(f) for expr in dict.fromkeys(side) if (f := written(problem, expr))) for side in sides
+        )
         if lower and upper:
             whole = len(lower) + len(upper) == sum(len(set(side)) for side in sides)
-            found.append(ClosedForm(name, tuple(lower), tuple(upper), sharp and whole, assumptions))
-    return found
+            yield SymbolicBound(name, problem.query, lower, upper, sharp and whole, assumptions)
 
 
 class _Effect(NamedTuple):

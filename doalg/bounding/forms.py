@@ -154,7 +154,8 @@ def combined(parts: Sequence[tuple[Fraction, Sides]]) -> Sides | None:
         # As people write it: a + 1 - b, and a + b - 1.
         return add(sorted((piece for piece in [*others, constant] if piece != ZERO), key=is_negative))
 
-    sides = [[[scaled(w, expr) for expr in sides[(w < 0) != up]] for w, sides in parts] for up in (False, True)]
-    if prod(map(len, sides[0])) > _MOST_FORMULAS:
+    lower = [[scaled(w, expr) for expr in (sides.upper if w < 0 else sides.lower)] for w, sides in parts]
+    upper = [[scaled(w, expr) for expr in (sides.lower if w < 0 else sides.upper)] for w, sides in parts]
+    if prod(map(len, lower)) > _MOST_FORMULAS:
         return None
-    return Sides(*([total(summands) for summands in combinations(*side)] for side in sides))
+    return Sides([*map(total, combinations(*lower))], [*map(total, combinations(*upper))])

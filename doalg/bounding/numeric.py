@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from doalg import limits
+from doalg.bounding.intervals import Row
 from doalg.bounding.polytope import NOISE, SolverError
 from doalg.bounding.programme import Levels, ObservedLaw, Programme, TooLargeError, UnseenError
 from doalg.bounding.ranges import Ranges, conjunctions, settings
@@ -25,7 +26,7 @@ _MOST_INSTRUMENTS = 6
 _ROUNDED = 1e-7
 
 
-class Doubt(Enum):
+class Looseness(Enum):
     """Why bounds are not known to be sharp."""
 
     SOLVER = "the solver did not reach the ends to full precision"
@@ -40,14 +41,6 @@ class Unsolved(Enum):
 
     TOO_LARGE = "too large"
     SOLVER = "the solver failed"
-
-
-class Interval(NamedTuple):
-    """The bounds where the query's symbols take the values `at`."""
-
-    at: tuple[Literal, ...]
-    lower: float
-    upper: float
 
 
 class Contradiction(NamedTuple):
@@ -68,8 +61,8 @@ class Solved(NamedTuple):
     With a `misfit`, some variables were left out since they contradict the graph, if only within sampling error.
     """
 
-    intervals: list[Interval]
-    doubts: list[Doubt]
+    intervals: list[Row]
+    doubts: list[Looseness]
     misfit: Contradiction | None = None
 
 
@@ -134,7 +127,7 @@ def _thinnest(sample: ObservedLaw, names: Sequence[str], query: Expr, levels: Le
 
 def _tighter(first: Solved, second: Solved) -> Solved:
     pairs = zip(first.intervals, second.intervals, strict=True)
-    both = [(a, Interval(a.at, max(a.lower, b.lower), min(a.upper, b.upper))) for a, b in pairs]
+    both = [(a, Row(a.at, max(a.lower, b.lower), min(a.upper, b.upper))) for a, b in pairs]
     # Sampling error can part two narrow intervals. The first rests on more of the data.
     return first._replace(intervals=[new if new.lower <= new.upper else old for old, new in both])
 
@@ -162,9 +155,8 @@ class _Task(NamedTuple):
         most: list[str] = []
         for length in range(len(order), len(own) - 1, -1):
             with suppress(TooLargeError):
-                yield (
-                    found := small.attempt(order[:length], self.graph if length == len(wanted) else None, instruments)
-                )
+                found = small.attempt(order[:length], self.graph if length == len(wanted) else None, instruments)
+                yield found
                 if isinstance(found, Solved):
                     most = order[:length]
                     break
@@ -180,9 +172,7 @@ class _Task(NamedTuple):
         treatments, _ = roles(self.query)
         graph = rerooted(_only(self.graph, names), treatments.union(*(sample.do for sample in self.samples)))
         sizes = {name: len(self.levels[name]) for name in names}
-        asked = [
-            events for term in terms(self.query) for events in (sum(conjunctions(term), ()), conjunctions(term)[1])
-        ]
+        asked = [events for of, given in map(conjunctions, terms(self.query)) for events in (of + given, given)]
         unseen: list[str] = []
         while True:
             try:
@@ -198,13 +188,13 @@ class _Task(NamedTuple):
             except SolverError:
                 return Unsolved.SOLVER
         doubts = {
-            Doubt.LEFT_OUT: whole is None,
-            Doubt.NOT_LINEAR: whole is not None and not one_cause(whole, programme.unknown),
-            Doubt.PARTS: not ranges.exact,
-            Doubt.TOLERANCE: tolerance > 0,
-            Doubt.SOLVER: ranges.exact and not all(span.reached for span in spans),
+            Looseness.LEFT_OUT: whole is None,
+            Looseness.NOT_LINEAR: whole is not None and not one_cause(whole, programme.unknown),
+            Looseness.PARTS: not ranges.exact,
+            Looseness.TOLERANCE: tolerance > 0,
+            Looseness.SOLVER: ranges.exact and not all(span.reached for span in spans),
         }
-        intervals = [Interval(_at(row), span.low, span.high) for row, span in zip(self.rows, spans, strict=True)]
+        intervals = [Row(_at(row), span.low, span.high) for row, span in zip(self.rows, spans, strict=True)]
         return Solved(intervals, [doubt for doubt, holds in doubts.items() if holds])
 
     def contradiction(self, names: tuple[str, ...], misfit: float, instruments: list[str]) -> Contradiction:

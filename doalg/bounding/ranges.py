@@ -33,12 +33,10 @@ _Part = _Quotient | Extent
 def conjunctions(term: Term) -> tuple[Events, Events]:
     """A term's outcomes and conditions as counterfactual events."""
 
-    def acted(events: Events) -> Events:
-        return tuple(
-            e.within(e.world + tuple(d for d in term.do if all(d.var != s.var for s in e.world))) for e in events
-        )
+    def acted(event: Event) -> Event:
+        return event.within(event.world + tuple(d for d in term.do if all(d.var != s.var for s in event.world)))
 
-    return acted(term.of), acted(term.given)
+    return tuple(map(acted, term.of)), tuple(map(acted, term.given))
 
 
 class Ranges(Fold[_Part]):
