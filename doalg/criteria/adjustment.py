@@ -100,12 +100,6 @@ class Adjustment(Separators):
         )
         return Verdict(False, reason, self._bias)
 
-    def _named(self, nodes: Set[int]) -> Nodes:
-        return self.graph.named(nodes - self.selected)
-
-    def _numbers(self, nodes: Names) -> set[int]:
-        return self.graph.numbers(nodes) | self.selected
-
     def _why_required(self, node: int) -> str:
         name = self.graph.nodes[node]
         if node in self.selected:

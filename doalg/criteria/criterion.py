@@ -88,8 +88,11 @@ def require_unselected(graph: Diagram, what: str) -> None:
 class Criterion(ABC):
     """A condition on a set of nodes, relative to `first` and `second`.
 
-    A set holds all of `required` and lies within `allowed`. It is given back as names in the graph's order.
+    A set holds all of `required` and lies within `allowed`. It is given back as names in the graph's order, without
+    those `selected`, which every set holds.
     """
+
+    selected: Set[int] = frozenset()
 
     def __init__(self, graph: Diagram, first: set[int], second: set[int], required: Names, forbidden: Names) -> None:
         self.graph, self.edges, self.first, self.second = graph, graph.edges, first, second
@@ -115,10 +118,10 @@ class Criterion(ABC):
         """Why there is no set, although every required node is allowed."""
 
     def _named(self, nodes: Set[int]) -> Nodes:
-        return self.graph.named(nodes)
+        return self.graph.named(nodes - self.selected)
 
     def _numbers(self, nodes: Names) -> set[int]:
-        return self.graph.numbers(nodes)
+        return self.graph.numbers(nodes) | self.selected
 
     def _why_barred(self, node: int) -> str:
         """What keeps a node out of `allowed`, as a clause."""

@@ -3,7 +3,7 @@
 from collections.abc import Set
 
 from doalg.criteria.adjustment import adjustment_formula, events
-from doalg.criteria.criterion import Criterion, Nodes, Verdict, braced, effect_ends, require_unselected
+from doalg.criteria.criterion import Criterion, Verdict, braced, effect_ends, require_unselected
 from doalg.criteria.paths import witness
 from doalg.errors import QueryError
 from doalg.expr.tree import Expr, Term, product, summed
@@ -26,15 +26,6 @@ _from_mediators = walk(
     Transition(HEAD, ("children",), unless="held"),
     Transition(HEAD, ("parents", "siblings"), only="held"),
 )
-
-
-def frontdoor_formula(treatments: Nodes, outcomes: Nodes, mediators: Nodes) -> Expr:
-    """Σ_m P(m | x) Σ_x′ P(y | m, x′) P(x′)."""
-    if not mediators:
-        return Term(events(outcomes))
-    first_stage = Term(events(mediators), events(treatments))
-    second_stage = adjustment_formula(mediators, outcomes, treatments)
-    return substitute(summed(events(mediators), product([first_stage, second_stage])), {})
 
 
 class FrontDoor(Criterion):
@@ -116,8 +107,12 @@ class FrontDoor(Criterion):
         return Verdict(False, " ".join([f"No usable mediator lies on {path}.", *reasons]), path)
 
     def formula(self, nodes: Names = ()) -> Expr:
-        """The front-door formula of a set, which must be valid."""
+        """The front-door formula of a set, which must be valid: Σ_m P(m | x) Σ_x′ P(y | m, x′) P(x′)."""
         mediators = self._named(self._numbers(nodes))
         if not (verdict := self.test(mediators)):
             raise QueryError(f"That is not a front-door set: {verdict}")
-        return frontdoor_formula(self._named(self.first), self._named(self.second), mediators)
+        treatments, outcomes = self._named(self.first), self._named(self.second)
+        if not mediators:
+            return Term(events(outcomes))
+        stages = Term(events(mediators), events(treatments)), adjustment_formula(mediators, outcomes, treatments)
+        return substitute(summed(events(mediators), product(stages)), {})

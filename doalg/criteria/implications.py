@@ -44,6 +44,7 @@ def _pairs(graph: Diagram, every: bool) -> Iterator[Independence]:
     nodes = sorted(graph.numbers(graph.observed) - selected)
     # One question is pointed at each pair in turn: building a new one would cost more than answering it.
     question = Separators(graph, set(), set(), graph.selected, ())
+    question.selected = selected
     question.allowed |= selected
     for place, second in enumerate(nodes):
         adjacent = {*graph.edges.parents[second], *graph.edges.siblings[second]}
@@ -51,8 +52,7 @@ def _pairs(graph: Diagram, every: bool) -> Iterator[Independence]:
             if first not in adjacent:
                 question.first, question.second = {first}, {second}
                 question.allowed -= {first, second}
-                for found in question.minimal_sets():
-                    given = tuple([name for name in found if name not in graph.selected])
+                for given in question.minimal_sets():
                     yield Independence((graph.nodes[first],), (graph.nodes[second],), given)
                     if not every:
                         break
