@@ -1,8 +1,8 @@
 """Why a claim is undecided, in words."""
 
 from doalg.scm.blind_spots import BlindSpot
-from doalg.scm.gaussian import GAUSSIAN_NODES, MOST_POTENTIALS, Obstacle
-from doalg.verification.trials import Doubt
+from doalg.scm.gaussian import GAUSSIAN_NODES, MOST_POTENTIALS, NotGaussian, Obstacle
+from doalg.verification.submodels import Submodel
 
 _OBSTACLES = {
     Obstacle.NODES: f"it has more than {GAUSSIAN_NODES} variables",
@@ -18,18 +18,18 @@ _BLIND_SPOTS = {
 }
 
 
-def doubt_text(doubt: Doubt) -> str:
-    if doubt.blind_spot:
+def doubt_text(cause: NotGaussian | BlindSpot | Submodel) -> str:
+    if isinstance(cause, BlindSpot):
         return (
             "The claim is too large for exact tables with every edge live. It holds in a Gaussian model, but so do "
-            f"false claims of its form: {_BLIND_SPOTS[doubt.blind_spot]}."
+            f"false claims of its form: {_BLIND_SPOTS[cause]}."
         )
-    if not doubt.obstacle:
+    if isinstance(cause, Submodel):
         return (
-            f"The claim is probably wrong: its sides differ in a Gaussian model in which {doubt.varying} "
+            f"The claim is probably wrong: its sides differ in a Gaussian model in which {len(cause.nodes)} "
             "variables vary. But no finite model that is small enough for exact tables showed that."
         )
-    obstacle, *names = doubt.obstacle.args
+    obstacle, *names = cause.args
     return (
         "No model that was tried had every edge live. The claim is too large for exact tables, "
         f"and has no Gaussian model, since {_OBSTACLES[obstacle].format(*names)}."

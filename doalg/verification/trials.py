@@ -65,16 +65,14 @@ class Agreement(NamedTuple):
     gaussian: bool = False
 
 
-class Doubt(NamedTuple):
+class Undecided(NamedTuple):
     """The sides are equal in `trials` finite models, but that decides nothing.
 
-    There is an `obstacle` to a Gaussian model, or it has a `blind_spot`, or they differ in one with `varying` nodes.
+    The `cause` is an obstacle to a Gaussian model, its blind spot, or a part in whose Gaussian model they differ.
     """
 
     trials: int
-    obstacle: NotGaussian | None = None
-    blind_spot: BlindSpot | None = None
-    varying: int = 0
+    cause: NotGaussian | BlindSpot | Submodel
 
 
 class _Degenerate(Exception):
@@ -179,7 +177,7 @@ class Trials:
             mentioned = {event.var for event in events_in([*bodies(query), *bodies(formula)])}
             self.graph = graph.marked(latent=set(graph.nodes) - mentioned).project()
 
-    def run(self) -> Refutation | Agreement | Doubt:
+    def run(self) -> Refutation | Agreement | Undecided:
         finite = _Finite(self.graph, self._sides, self._seed)
         if found := finite.refute(plan := finite.plan()):
             return found
@@ -196,32 +194,29 @@ class Trials:
         graph = Diagram(Parts(self.graph.nodes, part.directed, part.bidirected))
         return _Finite(graph, self._sides, seed, frozenset(graph.nodes).difference(part.nodes))
 
-    def _in_parts(self, agreed: int) -> Refutation | Agreement | Doubt:
+    def _in_parts(self, agreed: int) -> Refutation | Agreement | Undecided:
         """`agreed` counts the finite models of the whole graph that there was room for."""
         whole = Submodel(self.graph.nodes, self.graph.directed, self.graph.bidirected)
-        doubt, gaussian = None, False
+        cause: NotGaussian | BlindSpot | Submodel | None
         try:
             equal = Gaussian(*whole, self._seed).equal(*self._sides)
+            cause = blind_spot(*self._sides) if equal else shrunk(whole, self._still_differs)
         except NotGaussian as obstacle:
-            doubt = None if agreed else Doubt(0, obstacle)
-        else:
-            if not equal:
-                small = shrunk(whole, self._still_differs)
-                finite = self._finite(small, self._seed)
-                if found := finite.refute([*finite.plan()[:6], _ROOMY] if finite.plan() else []):
-                    return found
-                doubt = Doubt(0, varying=len(small.nodes))
-            elif spot := blind_spot(*self._sides):
-                doubt = None if agreed else Doubt(0, blind_spot=spot)
-            else:
-                gaussian = True
+            cause = obstacle
+        gaussian = cause is None
+        if isinstance(cause, Submodel):
+            finite = self._finite(cause, self._seed)
+            if found := finite.refute([*finite.plan()[:6], _ROOMY] if finite.plan() else []):
+                return found
+        elif agreed:
+            cause = None  # A finite model had every edge live, so no Gaussian one is needed.
         for number, part in enumerate(windows(whole, *self._sides, self._seed)):
             finite = self._finite(part, self._seed + number)
             sizes = (2, 3) if gaussian else _ROOMY
             if found := finite.refute([sizes] if finite.plan() else []):
                 return found
             agreed += finite.agreed
-        return doubt._replace(trials=agreed) if doubt else Agreement(agreed + int(gaussian), gaussian)
+        return Undecided(agreed, cause) if cause else Agreement(agreed + int(gaussian), gaussian)
 
 
 def _recorded(exact: Exact) -> dict[str, Rule]:

@@ -32,7 +32,7 @@ from doalg.scm.values import literal_of
 from doalg.scm.writing import model_lines
 from doalg.verification.claims import prove_claim
 from doalg.verification.doubts import doubt_text
-from doalg.verification.trials import Agreement, Doubt, Rule, Trials
+from doalg.verification.trials import Agreement, Rule, Trials, Undecided
 
 
 class Equality(Proof):
@@ -217,8 +217,8 @@ def verify(
     with about("claim"):
         trials = Trials(whole, Formula(query), estimand, int(seed))
         found = trials.run()
-    if isinstance(found, Doubt):
-        return verdict(status="undecided", trials=found.trials, reason=doubt_text(found))
+    if isinstance(found, Undecided):
+        return verdict(status="undecided", trials=found.trials, reason=doubt_text(found.cause))
     if isinstance(found, Agreement):
         if found.gaussian:
             notes.append("The claim is large, so one model was Gaussian, with every edge live. The others were finite.")
