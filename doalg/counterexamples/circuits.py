@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
+from functools import reduce
 from math import prod
+from operator import xor
 from typing import NamedTuple
 
 from doalg.errors import QueryError
@@ -64,10 +66,7 @@ class Circuit(NamedTuple):
 
 
 def _xor(masks: Iterable[int]) -> int:
-    total = 0
-    for mask in masks:
-        total ^= mask
-    return total
+    return reduce(xor, masks, 0)
 
 
 def _echelon(rows: Iterable[int]) -> dict[int, int]:
@@ -93,7 +92,7 @@ class ParityAlgebra(Exact):
     def joint(self, events: Events, term: Term) -> SparseTable:
         if term.policies:
             raise QueryError("A circuit has no policies.")
-        axes = tuple(dict.fromkeys(_symbols((*term.do, *events))))
+        axes = tuple(dict.fromkeys(event.within(()) for event in flattened(term.do + events) if event.symbol))
         rows = rows_of([self.domains[axis.var] for axis in axes])
         cells = {row: self._chance(events, term.do, dict(zip(axes, row, strict=True))) for row in rows}
         return SparseTable(axes, {row: cell for row, cell in cells.items() if cell})
@@ -120,7 +119,3 @@ class ParityAlgebra(Exact):
             span += [mask ^ row for mask in span]
         total = sum((-1) ** (mask & 1) * prod(self._biases[i] for i in members(mask >> 1)) for mask in span)
         return Fraction(total, 1 << len(basis))
-
-
-def _symbols(events: Events) -> Iterable[Event]:
-    return (event.within(()) for event in flattened(events) if event.symbol)

@@ -72,7 +72,7 @@ class Column(NamedTuple):
             filled = np.fmax(values.astype(float, copy=False), low - 1)
             if ((whole := filled.astype(np.intp)) == filled).all():
                 return np.asarray(whole - int(low - 1))
-        return np.asarray((np.unique(values, return_inverse=True)[1] + 1) * (values == values))
+        return np.where(values == values, np.unique(values, return_inverse=True)[1] + 1, 0)
 
     def encoded(self) -> tuple[list[Literal], Ints]:
         """The sorted values that occur, and each row's place among them, or MISSING. 1.0 is 1."""

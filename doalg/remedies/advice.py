@@ -72,7 +72,8 @@ def _needs_more_recorded(problem: Problem, experiments: tuple[tuple[str, ...], .
 
 
 def _measurements(problem: Problem, change: Change) -> str:
-    causes = zip(cause_names(problem, change), change.causes, strict=True)
+    hidden = cause_names(problem, change)
+    causes = zip(hidden, change.causes, strict=True)
     things = [*map(name_text, change.nodes), *(f"the hidden cause {name} of {edge}" for name, edge in causes)]
     sentence = f"Measure {listed(things, len(things))}"
     if problem.sources.all_experiments:
@@ -86,9 +87,7 @@ def _measurements(problem: Problem, change: Change) -> str:
     if change.causes[1:]:
         sentence += ", assuming that each hidden cause is its edge's only one"
     elif change.causes:
-        sentence += (
-            f", assuming that {cause_names(problem, change)[0] if change.nodes else 'it'} is that edge's only one"
-        )
+        sentence += f", assuming that {hidden[0] if change.nodes else 'it'} is that edge's only one"
     return f"{sentence}."
 
 
@@ -126,9 +125,8 @@ def quick_advice(problem: Problem) -> list[str]:
     options = Options(problem, 1, steps, _QUICK_TRIAL_STEPS)
     if options.needless:
         return [NEEDLESS]
-    lines = [
-        advice(problem, change) for change in options.measure().options[:1] + options.randomise({}, ()).options[:1]
-    ]
+    changes = options.measure().options[:1] + options.randomise({}, ()).options[:1]
+    lines = [advice(problem, change) for change in changes]
     lines += [wald_advice(w) for w in wald_estimands(problem, 1, steps) if len(w.instrument.given) <= _QUICK_COVARIATES]
     removals = options.assume().options[:1] if len(lines) < 3 else []
     lines += [advice(problem, change) for change in removals if not removes_effect(problem, change)]

@@ -37,6 +37,7 @@ _NO_INSTRUMENTS = (
     "Instruments were not searched for: they need one treatment, one outcome, and no conditions, policies "
     "or other populations."
 )
+_NO_EXPERIMENTS = "Every experiment is at hand already, so none was searched for."
 _NO_COVARIATES = "Instruments that need covariates were not searched for. A larger budget would do that."
 
 
@@ -166,10 +167,7 @@ class Remedies:
                 prices = [self.costs.get(name, 1) for nodes in change.experiments for name in nodes]
                 cost = math.fsum(prices) if change.experiments else None
                 words = advice(self.problem, change)
-                nodes, causes, runs, edges = change
-                confirmed.append(
-                    Remedy(kind, words, Estimand.of(formula), mended, nodes, causes, runs, edges, cost=cost)
-                )
+                confirmed.append(Remedy(kind, words, Estimand.of(formula), mended, *change, cost=cost))
         return Found(confirmed, found.proven and len(confirmed) == len(found.options[: self.most]), found.more)
 
     @property
@@ -224,9 +222,7 @@ class Remedies:
         things = {"measure": "measurement", "randomise": "set of experiments", "assume": "removal of edges"}
         for kind, found in self._searches.items():
             if kind == "randomise" and self.problem.sources.all_experiments:
-                notes.append(
-                    RemedyNote("not searched", "Every experiment is at hand already, so none was searched for.")
-                )
+                notes.append(RemedyNote("not searched", _NO_EXPERIMENTS))
             elif not found.options:
                 allowed = " on the nodes that can be set" if kind == "randomise" and self.unsettable else ""
                 verdict = enough if self.proven[kind] else "was found"

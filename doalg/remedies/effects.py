@@ -18,7 +18,6 @@ class Effects:
         graph = problem.graph
         self.masks = project(graph.nodes, graph.edges, nodes, nodes)
         self.place = {name: i for i, name in enumerate(self.masks.names)}
-        self.everything = (1 << len(nodes)) - 1
         self.hidden = self.mask(graph.latent)
         self._terms = {(self._of(t.of), self._of(t.given), self._of(t.do)): None for t in terms(problem.query)}
         self._experiments = [self._of(term.do) for term in problem.sources.listed] or [0]
@@ -66,7 +65,7 @@ def as_effects(problem: Problem) -> Effects | None:
         return None
     nodes = sorted(closure(graph.numbers(e.var for term in terms(query) for e in term.events), graph.edges.parents))
     needed = set(graph.named(nodes)) - graph.latent
-    for term in data or ():
+    for term in data:
         whole = needed <= {event.var for event in term.events if event.symbol}
         if not whole or term.given or term.mean or term.counterfactual or term.policies:
             return None

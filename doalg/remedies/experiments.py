@@ -20,25 +20,23 @@ ExperimentSet = tuple[frozenset[str], ...]
 Group = tuple[int, ...]
 
 
-def cheapest_designs(effects: Effects, costs: Mapping[str, float], most: int, budget: Budget) -> Found[ExperimentSet]:
-    """The cheapest design, then other minimal single experiments. `costs` has the settable nodes, likeliest first."""
-    return _Designer(effects, costs, budget).designs(most)
+class Designer:
+    """`costs` has the settable nodes, likeliest first."""
 
-
-class _Designer:
     def __init__(self, effects: Effects, costs: Mapping[str, float], budget: Budget) -> None:
         self._effects, self._costs, self._budget = effects, costs, budget
         self._factors = CFactors(effects.masks)
         self._hulls: dict[int, int] = {}
         for district in effects.blocked(Change()):
-            arrived, hull, _, _ = self._factors.narrow(district, effects.everything, effects.hidden)
+            arrived, hull, _, _ = self._factors.narrow(district, effects.masks.everything, effects.hidden)
             self._hulls[district] = district if arrived else hull
         self._singles: dict[Group, list[ExperimentSet]] = {}
         self._best: dict[Group, list[ExperimentSet]] = {(): [()]}
 
     def designs(self, most: int) -> Found[ExperimentSet]:
+        """The cheapest design, then other minimal single experiments."""
         group = tuple(self._hulls)
-        if not all(self._gives(district, self._settable([district])) for district in group):
+        if not all(self._gives(district, self._effects.mask(self._candidates([district]))) for district in group):
             return Found([], True, False)
         singles = self._one_experiment(group, most)
         options, proven = singles.options, False
@@ -60,9 +58,6 @@ class _Designer:
         useful = reduce(or_, [self._hulls[district] for district in group]) & ~reduce(or_, group)
         names = set(self._effects.masks.named(useful))
         return [name for name in self._costs if name in names]
-
-    def _settable(self, group: Sequence[int]) -> int:
-        return self._effects.mask(self._candidates(group))
 
     def _clash(self, group: Group) -> bool:
         """Whether one district may want another's node set. If not, one experiment is as cheap as several."""

@@ -18,7 +18,7 @@ from doalg.problem import Problem
 from doalg.remedies.changes import TRIAL_BUDGET, Change, Edge, Inapplicable, attempt, changed, formula_for, nearest
 from doalg.remedies.cheapest import Budget, Found, minimal_sets
 from doalg.remedies.effects import as_effects
-from doalg.remedies.experiments import cheapest_designs
+from doalg.remedies.experiments import Designer
 
 T = TypeVar("T")
 STEPS = 20_000_000
@@ -34,7 +34,9 @@ class Options:
 
     def __init__(self, problem: Problem, most: int, steps: int, trial_steps: int | None = None) -> None:
         self._problem, self._most, self._effects = problem, most, as_effects(problem)
-        self._steps = steps if self._effects else trial_steps or steps
+        # Whether the identifier is complete for the problem, so that finding no option proves that there is none.
+        self.exact = self._effects is not None
+        self._steps = steps if self.exact else trial_steps or steps
         graph = problem.graph
         seeds = [*problem.variables]
         if self._effects is None:
@@ -44,11 +46,6 @@ class Options:
         order = nearest(problem, problem.treatments or problem.outcomes, relevant)
         self._rank = {node: rank for rank, node in enumerate(order)}
         self._nodes = [graph.nodes[node] for node in self._rank]
-
-    @property
-    def exact(self) -> bool:
-        """Whether the identifier is complete for the problem, so that finding no option proves that there is none."""
-        return self._effects is not None
 
     @cached_property
     def needless(self) -> bool:
@@ -126,7 +123,8 @@ class Options:
         graph = self._problem.graph
         changed = set(graph.descendants(self._problem.treatments))
         costs: dict[Edge, float] = dict.fromkeys(self._edges("<->"), 1)
-        arrows = {edge: (edge.tail not in graph.latent) + 2 * (edge.tail in changed) for edge in self._edges("->")}
+        arrows = {edge: 0 if edge.tail in graph.latent else 1 for edge in self._edges("->")}
+        arrows |= {edge: rank + 2 for edge, rank in arrows.items() if edge.tail in changed}
         costs |= {edge: 1 + arrows[edge] * _TIE for edge in sorted(arrows, key=arrows.__getitem__)}
         return self._minimal(costs, lambda chosen: Change(absent=tuple(chosen)))
 
@@ -139,7 +137,7 @@ class Options:
             return Change(experiments=tuple(graph.named(graph.numbers(names)) for names in design))
 
         if self._effects:
-            designs, proven, more = cheapest_designs(self._effects, prices, self._most, Budget(self._steps))
+            designs, proven, more = Designer(self._effects, prices, Budget(self._steps)).designs(self._most)
             return Found([change(design) for design in designs], proven, more)
         if self._problem.sources.all_experiments:
             return Found([], True, False)

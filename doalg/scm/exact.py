@@ -120,9 +120,8 @@ class Exact(Algebra[SparseTable]):
         for term in terms:
             for row, cell in spread(term, axes, self.domains).items():
                 cells[row] = cells.get(row, 0) + cell
-        return SparseTable(
-            axes, {row: cell for row, cell in reduced(SparseTable(axes, cells), self.modulus).cells.items() if cell}
-        )
+        cells = reduced(SparseTable(axes, cells), self.modulus).cells
+        return SparseTable(axes, {row: cell for row, cell in cells.items() if cell})
 
     def renamed(self, table: SparseTable, targets: Mapping[Event, Event]) -> SparseTable:
         return renamed(table, [targets[axis] for axis in table.axes])
@@ -137,12 +136,9 @@ class Exact(Algebra[SparseTable]):
             for row in left.keys() | right.keys()
             if left.get(row, 0) != right.get(row, 0) and not isinstance(left.get(row), Undefined)
         ]
-        if not rows:
-            return None
-        found = (
-            Difference(dict(zip(axes, r, strict=True)), left.get(r, 0), right.get(r, 0)) for r in sorted(rows, key=repr)
-        )
-        return max(found, key=lambda difference: difference.gap)
+        rows.sort(key=repr)
+        found = (Difference(dict(zip(axes, row, strict=True)), left.get(row, 0), right.get(row, 0)) for row in rows)
+        return max(found, key=lambda difference: difference.gap, default=None)
 
     def _values(self, event: Event) -> Sequence[State]:
         return self.domains[event.var] if event.symbol else [state_of(event.value)]
@@ -152,9 +148,8 @@ class Exact(Algebra[SparseTable]):
 
     def _divided(self, table: SparseTable, total: int) -> SparseTable:
         inverse = self._number(Fraction(1, total))
-        return reduced(
-            SparseTable(table.axes, {row: cell * inverse for row, cell in table.cells.items()}), self.modulus
-        )
+        cells = {row: cell * inverse for row, cell in table.cells.items()}
+        return reduced(SparseTable(table.axes, cells), self.modulus)
 
     def _inverses(self, cells: list[Any]) -> list[Any]:
         if not (modulus := self.modulus):

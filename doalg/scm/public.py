@@ -36,12 +36,6 @@ def _state(name: str, value: object) -> State:
     return state
 
 
-def _states(values: Mapping[str, object] | None) -> dict[str, State]:
-    if not isinstance(values, Mapping | None):
-        raise ModelError(f'Give values by name, as in {{"X": 1}}, not as {values!r:.40}.')
-    return {name: _state(name, value) for name, value in (values or {}).items()}
-
-
 def _program(name: str, source: object) -> Program:
     """Text, a function of its parameters' names, a list of chances, a frozen scipy distribution, or a constant."""
     if isinstance(source, str):
@@ -198,7 +192,10 @@ class SCM:
 
         A variable that the observations do not determine is None.
         """
-        facts, changed = _states(observed), self.do(do)._model
+        if not isinstance(observed, Mapping | None):
+            raise ModelError(f'Give values by name, as in {{"X": 1}}, not as {observed!r:.40}.')
+        facts = {name: _state(name, value) for name, value in (observed or {}).items()}
+        changed = self.do(do)._model
         self._model.require(facts)
         if continuous_draw(self._model) or continuous_draw(changed):
             values = predict(self._model, facts, changed)

@@ -34,11 +34,9 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
 
 
 def _plain(value: State) -> int | float | str:
-    return (
-        float(value)
-        if isinstance(value, Fraction) or (isinstance(value, int) and abs(value) > _LARGEST_WHOLE)
-        else value
-    )
+    if isinstance(value, Fraction) or (isinstance(value, int) and abs(value) > _LARGEST_WHOLE):
+        return float(value)
+    return value
 
 
 def _finite(values: Draws) -> Draws:

@@ -117,15 +117,12 @@ def listed_chances(program: Program) -> list[Fraction] | None:
 def dump_model(model: Model) -> Json:
     if any(isinstance(step, Call) for program in model.programs.values() for step in program):
         raise ModelError("A model that holds Python functions has no JSON form. Write its equations as text.")
-    programs = model.programs.items()
-    node: Json = {
-        "noise": {
-            name: [*map(str, listed_chances(p) or ())] or equation_text(p)
-            for name, p in programs
-            if name in model.noise
-        },
-        "equations": {name: equation_text(p) for name, p in programs if name not in model.noise},
-    }
+    node: Json = {"noise": {}, "equations": {}}
+    for name, program in model.programs.items():
+        if name in model.noise:
+            node["noise"][name] = [*map(str, listed_chances(program) or ())] or equation_text(program)
+        else:
+            node["equations"][name] = equation_text(program)
     return node | {"latent": sorted(model.latent)} if model.latent else node
 
 
@@ -158,12 +155,10 @@ def load_model(node: object) -> Model:
     latent = [field({"latent": name}, "latent", str) for name in field(node, "latent", list, [])]
     if stray := [name for name in latent if name not in equations]:
         raise ParseError(f'"latent" names {stray[0]}, which has no equation.')
-    statements = [
-        Statement(
-            name, listed_noise(name, law) if isinstance(law, list) else parse_equation(field(noise, name, str)), "noise"
-        )
-        for name, law in noise.items()
-    ]
+    statements = []
+    for name, drawn in noise.items():
+        program = listed_noise(name, drawn) if isinstance(drawn, list) else parse_equation(field(noise, name, str))
+        statements.append(Statement(name, program, "noise"))
     hidden = dict.fromkeys(latent, "latent")
     statements += [Statement(n, parse_equation(field(equations, n, str)), hidden.get(n, "")) for n in equations]
     return Model.of(statements)
