@@ -49,7 +49,8 @@ class GraphRequest(Request):
         else:
             written = read_mixed(self.source, self.rows)
             nodes = set(written.nodes).union(*(edge[:2] for edge in written.edges), *written.marks.values())
-        return type(self)(**vars(self) | {name: node_names(entries, nodes) for name, entries in given.items()})
+        fields: dict[str, Any] = {name: node_names(entries, nodes) for name, entries in given.items()}
+        return type(self)(**vars(self) | fields)
 
 
 class QuantityOptions(GraphRequest):
