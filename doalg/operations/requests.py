@@ -48,7 +48,9 @@ class GraphRequest(Request):
             nodes = set(self.source.nodes)
         else:
             written = read_mixed(self.source, self.rows)
-            nodes = set(written.nodes).union(*(edge[:2] for edge in written.edges), *written.marks.values())
+            nodes = set(written.nodes).union(
+                *((first, second) for first, _, second, _ in written.edges), *written.marks.values()
+            )
         fields: dict[str, Any] = {name: node_names(entries, nodes) for name, entries in given.items()}
         return type(self)(**vars(self) | fields)
 

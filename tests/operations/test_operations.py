@@ -133,6 +133,7 @@ def test_an_option_takes_several_nodes_at_once_unless_they_are_one():
     graph = '{A B "A,B" C} -> {X Y}; X -> Y; X [exposure]; Y [outcome]'
     assert request(op="adjust", graph=graph, given=['B, C,"A,B"', "A"])["status"] == "valid"
     assert request(op="separate", graph=graph, first="A,B", second="B,C")["first"] == ["A,B"]
+    assert request(op="graph", graph='X -> "A,B"', latent="A,B")["latent"] == ["A,B"]
     assert request(op="graph", graph=graph, latent="B,C")["latent"] == ["B", "C"]
 
 
