@@ -3,29 +3,31 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
+from doalg.answers.kinds import Identified
 from doalg.data.counts import ContinuousError
 from doalg.data.tables import Table
-from doalg.errors import DataError, QueryError, propose
+from doalg.errors import DataError, LimitError, PositivityError, QueryError, listed, propose
+from doalg.estimation.candidates import cautious_first, require_random_gaps, through_front_door
+from doalg.estimation.chains import ObstacleError
 from doalg.estimation.contrasts import Contrast, adjusted, as_contrast, association
 from doalg.estimation.designs import choose
-from doalg.estimation.fitting import ADJUSTING, Design, fit
+from doalg.estimation.fitting import ADJUSTING, Design, by_instrument
+from doalg.estimation.modelled import Modelling, modelled
 from doalg.estimation.plugin import plug_in
 from doalg.estimation.results import Estimated, Uncertainty
 from doalg.estimation.samples import Sample, load
 from doalg.estimation.sensitivity import sensitivity
 from doalg.estimation.sources import CountedSources, SampledLaw
 from doalg.expr.tree import Expr, Formula
-from doalg.expr.walk import bodies
+from doalg.expr.walk import bodies, free_symbols
 from doalg.graph.diagram import Diagram
 from doalg.render.display import display_formula
 
 METHODS = ("auto", "plug-in", *ADJUSTING, "front-door", "instrument")
-_MODELLED = (
-    "A model gives means of one outcome under one treatment, from one plain sample, as in "
-    'E[Y | do(X=1)] - E[Y | do(X=0)] or P(Y=1 | do(X=1), Sex="f").'
-)
+ALTERNATIVES = 6
 
 
 class Choices(NamedTuple):
@@ -48,8 +50,8 @@ class Choices(NamedTuple):
         takers = {
             "adjust": (*ADJUSTING, "instrument"),
             "using": ("front-door", "instrument"),
-            "learner": ("regression", "doubly-robust"),
-            "propensity": ("weighting", "doubly-robust"),
+            "learner": ("regression", "doubly-robust", "front-door"),
+            "propensity": ("weighting", "doubly-robust", "front-door"),
         }
         for given, (name, methods) in zip(parts, takers.items(), strict=True):
             if given and self.method not in ("auto", *methods):
@@ -60,27 +62,50 @@ class Choices(NamedTuple):
 
 
 class Estimation(NamedTuple):
-    """A query with its data. `formula` is None where only a model's assumption identifies the query."""
+    """A query with its data. `answer` is None where only a model's assumption identifies the query."""
 
     graph: Diagram
     query: Expr
-    formula: Formula | None
+    answer: Identified | None
     sources: Sequence[SampledLaw]
 
     def estimated(self, choices: Choices, uncertainty: Uncertainty) -> Estimated:
+        require_random_gaps(self.graph, self.query, self.answer, self.sources)
         result, table = self._by_method(choices, uncertainty), self._plain
         if table is None or self.sources[0].law is not None:
             return result
         return replace(result, notes=result.notes + table.lacking_notes(self.graph))
 
     def _by_method(self, choices: Choices, uncertainty: Uncertainty) -> Estimated:
-        if not choices.modelled:
-            try:
-                return self._counted(choices, uncertainty)
-            except ContinuousError as error:
-                if choices.method == "plug-in" or as_contrast(self.query) is None or self._plain is None:
-                    raise ContinuousError(f"{error} {_MODELLED}") from None
-        return self._modelled(choices, uncertainty)
+        if self.answer is None:
+            return self._by_instrument(choices, uncertainty)
+        if choices.method == "plug-in":
+            if uncertainty.design:
+                raise QueryError(
+                    "The plug-in takes the rows to be independent. With `cluster` or `strata`, leave `method` out."
+                )
+            return self._counted([self.answer.estimand], choices, uncertainty)
+        if choices.modelled or uncertainty.design:
+            return self._modelled(choices, uncertainty)
+        try:
+            counted = self._counted(cautious_first(self.answer), choices, uncertainty)
+        except ContinuousError:
+            return self._modelled(choices, uncertainty)
+        except PositivityError:
+            if (smoothed := self._smoothed(choices, uncertainty)) is None:
+                raise
+            return smoothed
+        smoothed = self._smoothed(choices, uncertainty) if counted.thin else None
+        return counted if smoothed is None else smoothed
+
+    def _smoothed(self, choices: Choices, uncertainty: Uncertainty) -> Estimated | None:
+        """The estimate by models where strata are too thin to count, if the data can bear that."""
+        try:
+            found = self._modelled(choices, uncertainty)
+        except (DataError, LimitError):
+            return None
+        note = "Some strata have too few rows for the plug-in, so models share information among them."
+        return replace(found, notes=(*found.notes, note))
 
     @property
     def _plain(self) -> Table | None:
@@ -89,26 +114,37 @@ class Estimation(NamedTuple):
         plain = law is None or (len(self.sources) == 1 and law.events == law.of and all(e.symbol for e in law.of))
         return self.sources[0].table if plain else None
 
-    def _contrast(self) -> tuple[Contrast, Table]:
+    def _contrast(self, what: str) -> tuple[Contrast, Table]:
         contrast, table = as_contrast(self.query), self._plain
         if contrast is None or table is None:
-            raise QueryError(_MODELLED)
+            raise QueryError(
+                f"{what} is for means of one outcome under one treatment, from one plain sample, as in "
+                'E[Y | do(X=1)] - E[Y | do(X=0)] or P(Y=1 | do(X=1), Sex="f"). Leave it out.'
+            )
         return contrast, table
 
-    def _counted(self, choices: Choices, uncertainty: Uncertainty) -> Estimated:
-        assert self.formula is not None
-        data = CountedSources(self.sources, bodies(self.formula), self.formula.free)
-        result = plug_in(self.formula, data, choices.policies, {}, uncertainty)
-        result = replace(result, formula=display_formula(self.formula, self.query))
+    def _counted(self, formulas: Sequence[Formula], choices: Choices, uncertainty: Uncertainty) -> Estimated:
+        """The plug-in estimate of the first formula that the table serves."""
+        for formula in formulas:
+            try:
+                data = CountedSources(self.sources, bodies(formula), formula.free)
+                result = plug_in(formula, data, choices.policies, {}, uncertainty)
+                break
+            except ContinuousError:
+                raise
+            except DataError:
+                if formula is formulas[-1]:
+                    raise
+        result = replace(result, formula=display_formula(formula, self.query))
         if self._plain is not None and (seen := association(self.query)) is not None:
             # The association is an aside: data that cannot give it must not cost the user the estimate.
             with suppress(DataError):
-                counted = data if data.covers(seen) else CountedSources(self.sources, [seen], self.formula.free)
-                naive = plug_in(Formula(seen, free=self.formula.free), counted, {}, {}, uncertainty)
+                counted = data if data.covers(seen) else CountedSources(self.sources, [seen], formula.free)
+                naive = plug_in(Formula(seen, free=formula.free), counted, {}, {}, uncertainty)
                 result = replace(result, naive=naive if set(naive.variables) <= set(result.variables) else None)
         if not choices.sensitivity:
             return result
-        contrast, table = self._contrast()
+        contrast, table = self._contrast("`sensitivity`")
         design = choose(self.graph, contrast, table, "regression", None, ())
 
         def ratio(query: Expr) -> Estimated:
@@ -118,28 +154,84 @@ class Estimation(NamedTuple):
         sample = _sample(contrast, design, table)
         return replace(result, sensitivity=sensitivity(contrast, design.covariates, sample, result, ratio))
 
+    def _design(self, choices: Choices) -> tuple[Contrast, Design] | None:
+        """The adjustment set or the front door that the user asked for, or else the best adjustment set, if any."""
+        asked = {
+            "`adjust`": choices.adjust is not None,
+            "`using`": bool(choices.using),
+            "The method front-door": choices.method == "front-door",
+            "`sensitivity`": choices.sensitivity,
+        }
+        if what := next((what for what, given in asked.items() if given), None):
+            contrast, table = self._contrast(what)
+            return contrast, choose(self.graph, contrast, table, choices.method, choices.adjust, choices.using)
+        with suppress(QueryError):
+            contrast, table = self._contrast("Adjustment")
+            return contrast, choose(self.graph, contrast, table, "doubly-robust", None, ())
+        return None
+
     def _modelled(self, choices: Choices, uncertainty: Uncertainty) -> Estimated:
-        contrast, table = self._contrast()
-        design = choose(self.graph, contrast, table, choices.method, choices.adjust, choices.using)
-        if design.method not in ADJUSTING and (
-            choices.sensitivity or (choices.learner, choices.propensity) != (None, None)
-        ):
-            raise QueryError(
-                f"Learners and sensitivity are for adjustment, and this estimate is by the {design.method}."
+        part = choices.method if choices.method in ADJUSTING else "doubly-robust"
+        modelling = Modelling(part, choices.learner, choices.propensity, choices.policies)
+        if (chosen := self._design(choices)) is None:
+            return self._beside_naive(self._by_any_formula(modelling, uncertainty), uncertainty)
+        contrast, design = chosen
+        if design.method not in ADJUSTING and choices.sensitivity:
+            raise QueryError(f"Sensitivity is for adjustment, and this estimate is by the {design.method}.")
+
+        def estimated(query: Expr) -> Estimated:
+            if design.method in ADJUSTING:
+                expr = adjusted(query, contrast, design.covariates)
+                route = f"adjustment for {listed(design.covariates) or 'nothing'}"
+            else:
+                expr = through_front_door(query, contrast, design.helpers)
+                route = f"front-door estimate through {listed(design.helpers)}"
+            found = modelled(
+                Formula(expr, free=tuple(free_symbols(query))), query, self.sources, modelling, uncertainty
             )
-        design = design._replace(learner=choices.learner, propensity=choices.propensity)
-        sample = _sample(contrast, design, table)
-        result = fit(contrast, design, sample, uncertainty)
-        with suppress(DataError, QueryError):
-            analytic = uncertainty._replace(bootstrap=0 if uncertainty.bootstrap == 0 else None)
-            result = replace(result, naive=fit(contrast, Design("regression"), sample, analytic))
+            return replace(found, method=f"{found.method} {route}")
+
+        result = self._beside_naive(estimated(self.query), uncertainty)
         if not choices.sensitivity:
             return result
+        sample = _sample(contrast, design, self.sources[0].table)
+        return replace(result, sensitivity=sensitivity(contrast, design.covariates, sample, result, estimated))
 
-        def ratio(query: Expr) -> Estimated:
-            return fit(contrast._replace(query=query), design, sample, uncertainty)
+    def _by_any_formula(self, modelling: Modelling, uncertainty: Uncertainty) -> Estimated:
+        """If no formula can be estimated, the first one's obstacle is reported."""
+        assert self.answer is not None
+        failures: list[DataError] = []
+        formulas = cautious_first(self.answer)
+        for formula in chain(formulas, islice(self.answer.alternatives, ALTERNATIVES)):
+            try:
+                found = modelled(formula, self.query, self.sources, modelling, uncertainty)
+            except DataError as error:
+                failures.append(error)
+                if formula is formulas[-1] and not isinstance(error, ObstacleError):
+                    raise
+            else:
+                shown = display_formula(formula, self.query)
+                route = self.answer.method if formula is self.answer.estimand else "general"
+                route = "the formula" if route == "general" else f"the formula ({route})"
+                return replace(found, method=f"{found.method} estimate of {route}", formula=shown)
+        raise failures[len(formulas) - 1]
 
-        return replace(result, sensitivity=sensitivity(contrast, design.covariates, sample, result, ratio))
+    def _by_instrument(self, choices: Choices, uncertainty: Uncertainty) -> Estimated:
+        contrast, table = self._contrast("The method instrument")
+        design = choose(self.graph, contrast, table, choices.method, choices.adjust, choices.using)
+        if choices.sensitivity:
+            raise QueryError("Sensitivity is for adjustment, and this estimate is by the instrument.")
+        return self._beside_naive(by_instrument(contrast, design, self.sources, uncertainty), uncertainty)
+
+    def _beside_naive(self, result: Estimated, uncertainty: Uncertainty) -> Estimated:
+        if self._plain is None or (seen := association(self.query)) is None:
+            return result
+        analytic = uncertainty._replace(bootstrap=0 if uncertainty.bootstrap == 0 else None)
+        with suppress(DataError, QueryError):
+            naive = modelled(Formula(seen, free=tuple(free_symbols(seen))), seen, self.sources, Modelling(), analytic)
+            if set(naive.variables) <= set(result.variables):
+                return replace(result, naive=replace(naive, workings=None))
+        return result
 
 
 def _sample(contrast: Contrast, design: Design, table: Table) -> Sample:

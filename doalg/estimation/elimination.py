@@ -42,6 +42,8 @@ from doalg.render.display import display
 # Tables that multiply out to more rows than this are first held to the strata, which they mostly outgrow.
 _EARLY_CHECK = 10_000
 
+THIN = 5
+
 
 class _Pending(NamedTuple):
     """An expression that is planned once its context is known: the rows at which its value matters.
@@ -60,11 +62,14 @@ def _free(parts: Iterable[_Pending]) -> Events:
 
 
 class Eliminator(Fold[_Pending]):
-    """Turns expressions into steps of `plan`. `thinnest` is the fewest observations that a conditional rests on."""
+    """Turns expressions into steps of `plan`. `thinnest` is the fewest observations that a conditional rests on.
+
+    `thin_share` is the largest share of one term's strata that have fewer than THIN.
+    """
 
     def __init__(self, data: CountedSources, where: Sequence[Definition], policies: Mapping[str, object]) -> None:
         self.plan = Contraction()
-        self.thinnest = math.inf
+        self.thinnest, self.thin_share = math.inf, 0.0
         self._data, self._where, self._policies = data, tuple(where), policies
         self._margins: dict[tuple[int, Events, str], tuple[Rows, Ints, Ints]] = {}
         self._pending: dict[Expr, _Pending] = {}
@@ -210,7 +215,9 @@ class Eliminator(Fold[_Pending]):
             above = plan.total(weights, joint_cells, joint_groups)
         rows, _, tops = context.joined(joint)
         bottoms = rows.matches(strata).pairs()[1]
-        self.thinnest = np.bincount(groups, counts.sizes[cells])[bottoms].min(initial=self.thinnest)
+        sizes = np.bincount(groups, counts.sizes[cells])[np.flatnonzero(np.bincount(bottoms))]
+        self.thinnest = sizes.min(initial=self.thinnest)
+        self.thin_share = max(self.thin_share, np.count_nonzero(sizes < THIN) / max(len(sizes), 1))
         return Factor(rows, plan.quotient(above, tops, below, bottoms))
 
     def _outcome(self, table: int, var: str) -> int:

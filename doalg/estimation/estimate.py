@@ -109,6 +109,8 @@ def estimate(
     categorical: Names = (),
     continuous: Names = (),
     drop_missing: bool = False,
+    cluster: str | None = None,
+    strata: str | None = None,
     bootstrap: int | None = None,
     confidence: float = 0.95,
     seed: int = 0,
@@ -117,7 +119,7 @@ def estimate(
 
     `table` is a data frame, a file, or one of these for each distribution: {"P(Y | do(X))": trial, …}.
     """
-    uncertainty = Uncertainty(confidence, bootstrap, seed).checked()
+    uncertainty = Uncertainty(confidence, bootstrap, seed, cluster, strata).checked()
     covariates = None if adjust is None else _names(adjust)
     choices = Choices(method, covariates, _names(using), learner, propensity, sensitivity, policies or {})
     if (laws := laws_in(table)) and data is not None:
@@ -125,18 +127,17 @@ def estimate(
     missing, data = missing_entries(missing), list(laws) or data
     graph, bound, *_ = pose(graph, query, data, missing)
     pairs = [pair for law, own in laws.items() or [(data, table)] for pair in _sampled(graph, law, missing, own)]
-    formula = None
+    identified = None
     if not (choices.modelled and method == "instrument"):
         answer = identify(graph, bound, data, missing, budget)
         if not isinstance(answer, Identified):
             error = Unidentified(f"There is no formula to estimate. {answer.reason}{instrument_hint(graph, bound)}")
             error.answer = answer
             raise error
-        formula = answer.estimand
+        identified = answer
     reading = Reading(weights, counts, _names(categorical), _names(continuous), drop_missing)
-    result = Estimation(graph, bound, formula, sources_of(pairs, graph.nodes, reading, missing)).estimated(
-        choices, uncertainty
-    )
+    sources = sources_of(pairs, list(dict.fromkeys([*graph.nodes, *uncertainty.design])), reading, missing)
+    result = Estimation(graph, bound, identified, sources).estimated(choices, uncertainty)
     return replace(Estimate(**vars(result)), query=display(bound))
 
 

@@ -66,30 +66,6 @@ def slope(outcome: Floats, treatment: Floats, instrument: Floats, weights: Float
     return Slope(float(value), weights * instrument * (outcome - value * treatment) / scale)
 
 
-def regression_slope(outcome: Floats, treatment: Floats, features: Floats, weights: Floats) -> Slope:
-    """The treatment's coefficient, by Frisch, Waugh and Lovell."""
-    y, x = residuals(side_by_side(outcome, treatment), features, weights).T
-    require_variation(x, treatment, weights, "the treatment does not vary once the covariates are fixed.")
-    return slope(y, x, x, weights)
-
-
-def front_door_slope(outcome: Floats, treatment: Floats, mediators: Floats, weights: Floats) -> Slope:
-    """Regress the mediators on the treatment, and the outcome on both; multiply, and add over the mediators."""
-    x = treatment - weights @ treatment
-    require_variation(x, treatment, weights, "the treatment does not vary.")
-    m = standardised(mediators, weights)
-    first = (weights * x) @ m / (weights @ x**2)
-    m_left, y_left = m - np.outer(x, first), residuals(outcome, x[:, None], weights)
-    inverse = solver(m_left, weights)
-    gram = (m_left.T * weights) @ m_left
-    if np.trace(gram) < EXHAUSTED or not np.allclose(gram @ inverse @ first, first, atol=1e-6):
-        raise PositivityError("Positivity fails: a mediator does not vary once the treatment is fixed.")
-    second = inverse @ ((weights * y_left) @ m_left)
-    from_first = x * (m_left @ second) / (weights @ x**2)
-    from_second = (m_left @ inverse @ first) * (y_left - m_left @ second)
-    return Slope(float(first @ second), weights * (from_first + from_second))
-
-
 def instrument_slope(
     outcome: Floats, treatment: Floats, instruments: Floats, features: Floats, weights: Floats
 ) -> tuple[Slope, float]:

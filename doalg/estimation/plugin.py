@@ -7,6 +7,7 @@ replicate runs the same plan, and none fails positivity.
 import math
 from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import islice, product
 
 import numpy as np
@@ -18,8 +19,9 @@ from doalg.data.spellings import as_level, setting
 from doalg.errors import DataError, PositivityError, QueryError
 from doalg.estimation.bootstrap import percentiles, progress
 from doalg.estimation.contraction import require_rows
-from doalg.estimation.elimination import Eliminator
+from doalg.estimation.elimination import THIN, Eliminator
 from doalg.estimation.factors import Factor, Rows
+from doalg.estimation.priors import lists_a_law, with_prior
 from doalg.estimation.results import Estimated, EstimateRow, Uncertainty
 from doalg.estimation.sources import CountedSources
 from doalg.expr.tree import Event, Events, Formula, Literal, default_symbol
@@ -29,7 +31,8 @@ REPLICATES = 1000
 # A table with no more rows than this lists its zeros too.
 FULL_TABLE = 100_000
 ARBITRARY_VALUES = 100
-THIN = 5
+# The share of thin strata that leaves the interval about right.
+BEARABLE = 0.05
 _CELLS_AT_ONCE = 2_000_000
 
 
@@ -50,15 +53,24 @@ def plug_in(
     for chosen in _commonest_first(arbitrary, data):
         planner = Eliminator(data, formula.where, policies)
         values = {symbol: Event(symbol.var, value=value) for symbol, value in (fixed | chosen).items()}
+        expr = substitute(formula.formula, values) if values else formula.formula
         try:
-            factor = planner.table(substitute(formula.formula, values) if values else formula.formula)
+            factor = planner.table(expr)
             break
         except PositivityError as error:
             failure = failure or error
     else:
         raise failure or DataError(f"No table has any value of {arbitrary[0].var}.")
     free = [symbol for symbol in symbols if symbol not in values and data.levels.get(symbol.var)]
-    rows = _rows(free, factor, planner, data, uncertainty)
+    rows = None
+    if uncertainty.bootstrap != 0 and (padded := with_prior(data, formula)) is not None:
+        # An outcome that was never seen may lead to a stratum that was not either.
+        with suppress(PositivityError):
+            other = Eliminator(padded, formula.where, policies)
+            intervals = {row.at: row.interval for row in _rows(free, other.table(expr), other, padded, uncertainty)}
+            points = _rows(free, factor, planner, data, uncertainty._replace(bootstrap=0))
+            rows = tuple([_around(row, intervals.get(row.at)) for row in points])
+    rows = rows or _rows(free, factor, planner, data, uncertainty)
     notes = data.notes
     if chosen:
         where = ", ".join(setting(symbol.var, value) for symbol, value in chosen.items())
@@ -66,7 +78,13 @@ def plug_in(
     if uncertainty.bootstrap != 0 and planner.thinnest < THIN:
         notes.append(f"A stratum has just {planner.thinnest:.0f} of the rows, so the interval may be too narrow.")
     observations = round(sum(counts.sizes.sum() for counts in data.counts.values()))
-    return Estimated(labels(free), rows, "plug-in", observations, uncertainty.confidence, notes=tuple(notes))
+    thin = planner.thin_share > BEARABLE and not all(map(lists_a_law, data.counts.values()))
+    return Estimated(labels(free), rows, "plug-in", observations, uncertainty.confidence, notes=tuple(notes), thin=thin)
+
+
+def _around(row: EstimateRow, interval: tuple[float, float] | None) -> EstimateRow:
+    low, high = interval or (row.value, row.value)
+    return row._replace(interval=(min(low, row.value), max(high, row.value)))
 
 
 def require_symbols(symbols: Events, levels: Mapping[str, Sequence[Literal]]) -> None:

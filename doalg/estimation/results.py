@@ -1,10 +1,10 @@
 """What an estimate is, as a plain value, and how it reads."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from numbers import Integral, Real
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from doalg import limits
 from doalg.data.spellings import find_level, level_text, setting
@@ -12,6 +12,9 @@ from doalg.errors import QueryError, listed
 from doalg.estimation.summaries import Association, EstimateSummary, ListedEstimate, Sensitivity
 from doalg.expr.tree import Literal
 from doalg.records import ABSENT, Json
+
+if TYPE_CHECKING:
+    from doalg.estimation.modelled import Workings
 
 REPLICATES = 100_000
 SHOWN_ROWS = 60
@@ -28,9 +31,20 @@ class Uncertainty(NamedTuple):
     confidence: float = 0.95
     bootstrap: int | None = None
     seed: int = 0
+    cluster: str | None = None
+    strata: str | None = None
+
+    @property
+    def design(self) -> list[str]:
+        """The columns that say how the rows were sampled."""
+        return [name for name in (self.cluster, self.strata) if name is not None]
 
     def checked(self) -> "Uncertainty":
-        confidence, bootstrap, seed = self
+        confidence, bootstrap, seed, _, _ = self
+        if not all(isinstance(name, str) for name in self.design):
+            raise QueryError(
+                "`cluster` and `strata` each take the name of one column. Add the labels to the table as one."
+            )
         require_share("The confidence", confidence, 0.95)
         if bootstrap and not (isinstance(bootstrap, Integral) and bootstrap >= 20):
             raise QueryError("An interval needs at least 20 bootstrap replicates. Use 1000, or 0 for no interval.")
@@ -50,7 +64,10 @@ class EstimateRow(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Estimated:
-    """`rows` hold one number for each combination of values of `variables`; a scalar has none, and one row."""
+    """`rows` hold one number for each combination of values of `variables`; a scalar has none, and one row.
+
+    Not for users: `thin` is whether the plug-in's strata are too small, and `workings` are the debiased estimator's.
+    """
 
     variables: tuple[str, ...]
     rows: tuple[EstimateRow, ...]
@@ -63,6 +80,8 @@ class Estimated:
     formula: str = ""
     naive: "Estimated | None" = None
     sensitivity: Sensitivity | None = None
+    thin: bool = field(default=False, compare=False)
+    workings: "Workings | None" = field(default=None, compare=False)
 
     @property
     def value(self) -> float:

@@ -1,9 +1,10 @@
 """A table's rows as arrays, for the estimators and tests that fit models."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from doalg import limits
 from doalg.data.columns import MISSING, Column
@@ -28,12 +29,39 @@ _GLANCE = 1000
 
 
 class Variate(NamedTuple):
-    """A discrete column has `levels`, and `codes` into them. A numeric one has `numbers`. Many have both."""
+    """A discrete column has `levels`, and `codes` into them. A numeric one has `numbers`. Many have both.
+
+    `nominal` is whether the numbers are known to be mere codes.
+    """
 
     name: str
     numbers: Floats | None
     levels: Sequence[Literal] = ()
     codes: Ints | None = None
+    nominal: bool = False
+
+    @property
+    def values(self) -> NDArray[Any]:
+        """The codes, or else the numbers."""
+        return np.asarray(self.numbers if self.codes is None else self.codes)
+
+    @property
+    def absent(self) -> NDArray[np.bool_]:
+        return np.asarray(np.isnan(self.values) if self.codes is None else self.codes == MISSING)
+
+    @property
+    def binary(self) -> bool:
+        return self.codes is not None and set(self.levels) <= {0, 1}
+
+    def literals(self) -> list[Literal]:
+        return self.values.tolist() if self.codes is None else [self.levels[code] for code in self.codes.tolist()]
+
+    def then(self, other: "Variate") -> "Variate":
+        """These rows, followed by more of the same variable."""
+        return self._replace(
+            numbers=None if self.numbers is None else np.concatenate([self.numbers, np.asarray(other.numbers)]),
+            codes=None if self.codes is None else np.concatenate([self.codes, other.values]),
+        )
 
     def take(self, rows: Ints) -> "Variate":
         numbers, codes = self.numbers, self.codes
@@ -52,23 +80,27 @@ class Variate(NamedTuple):
 
 
 class Sample(NamedTuple):
+    """`labels` are columns that only tell groups of rows apart, such as clusters."""
+
     columns: dict[str, Variate]
     size: int
     weights: Floats | None
     notes: list[str]
+    labels: Mapping[str, Variate] = {}
 
     def take(self, rows: Ints) -> "Sample":
         columns = {name: column.take(rows) for name, column in self.columns.items()}
-        return Sample(columns, len(rows), None if self.weights is None else self.weights[rows], self.notes)
+        labels = {name: column.take(rows) for name, column in self.labels.items()}
+        return Sample(columns, len(rows), None if self.weights is None else self.weights[rows], self.notes, labels)
 
     def features(self, names: Sequence[str]) -> Floats:
         return side_by_side(np.empty((self.size, 0)), *[self.columns[name].features() for name in names])
 
 
-def load(table: Table, names: Sequence[str]) -> Sample:
-    """Every observation of some columns, in memory."""
+def load(table: Table, names: Sequence[str], labels: Sequence[str] = (), complete: bool = True) -> Sample:
+    """Every observation of some columns, in memory. Unless they must be `complete`, missing cells are kept."""
     reading = table.reading
-    loaded = table.columns(names)
+    loaded = table.columns(list(dict.fromkeys([*names, *labels])))
     size = len(loaded[names[0]].values)
     counts, weights = multipliers(loaded, reading)
     sizes = np.ones(size) if counts is None else counts
@@ -76,15 +108,16 @@ def load(table: Table, names: Sequence[str]) -> Sample:
     limits.require(int(sizes.sum()) * len(names), CELLS, "cells to fit a model to")
     columns = {name: _variate(name, loaded[name], sizes.sum(), reading) for name in names}
     before = sizes.sum()
-    for name, (_, numbers, _, codes) in columns.items():
-        absent = np.asarray(codes == MISSING) if numbers is None else np.isnan(numbers)
-        if absent.any() and (rows := int(sizes[absent].sum())):
-            if not reading.drop_missing:
-                raise missing_cells(name, rows)
-            sizes = sizes * ~absent
+    groups = {name: Variate(name, None, *loaded[name].encoded()) for name in labels}
+    for column in (*columns.values(), *groups.values()):
+        if (absent := column.absent).any() and (rows := int(sizes[absent].sum())):
+            if reading.drop_missing:
+                sizes = sizes * ~absent
+            elif complete or column.name in groups:
+                raise missing_cells(column.name, rows)
     if not sizes.any():
         raise DataError(f"There are no {'complete ' * bool(before)}observations in {table.label}.")
-    sample = Sample(columns, size, weights, table.notes() + dropped_rows(int(before - sizes.sum())))
+    sample = Sample(columns, size, weights, table.notes() + dropped_rows(int(before - sizes.sum())), groups)
     return sample if (sizes == 1).all() else sample.take(np.arange(size).repeat(sizes.astype(np.intp)))
 
 
@@ -101,4 +134,5 @@ def _variate(name: str, column: Column, rows: float, reading: Reading) -> Variat
         require_numbers(name, levels)
     # A model is smooth in whole numbers that have many values, such as age, even where each value is common.
     smooth = numbers is not None and is_continuous(name, levels, min(rows, WHOLES**2), reading, column.categorical)
-    return Variate(name, numbers) if smooth else Variate(name, numbers, levels, codes)
+    nominal = column.categorical or name in reading.categorical
+    return Variate(name, numbers) if smooth else Variate(name, numbers, levels, codes, nominal)

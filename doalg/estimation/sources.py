@@ -83,6 +83,27 @@ def sources_of(
     return sources
 
 
+def located(sources: Sequence[SampledLaw], term: Term) -> tuple[int, Term]:
+    """The number of the table that answers a term, and the term as a plain conditional of that table's columns."""
+    source = next((source for source in sources if source.answers(term)), None)
+    if source is None or term.counterfactual or term.policies or term.star:
+        laws = [display(source.law) for source in sources if source.law is not None]
+        raise DataError(
+            f"No table gives {display(term)}: there is data on {listed(laws) or 'the observed law'} alone. "
+            'Identify the query first, and say what each table samples: {"P(M | do(X))": trial, "P(X, M)": survey}.'
+        )
+    constants = source.constants
+    given = tuple(event for event in term.given + term.do if event.var not in constants)
+    for event in given:
+        if source.law is None and event.value in (0, 1) and not source.has(event.var):
+            pin = event.var, event.value
+            raise DataError(
+                f"{source.table.absence(event.var)} If all the rows have {setting(*pin)}, give the table as "
+                f'{{"P(… | {setting(*pin)})": table}}.'
+            )
+    return list(dict.fromkeys(each.table for each in sources)).index(source.table), Term(term.of, given, mean=term.mean)
+
+
 def _variables(events: Iterable[Event]) -> set[str]:
     return {event.var for event in events}
 
@@ -94,19 +115,19 @@ class CountedSources:
         self._sources = sources
         self._tables = list(dict.fromkeys(source.table for source in sources))
         nodes = [node for expr in exprs for _, node in places(expr)]
-        located = [self.located(node) for node in nodes if isinstance(node, Term)]
+        found = [self.located(node) for node in nodes if isinstance(node, Term)]
         valued = {node.of.var for node in nodes if isinstance(node, Value)}
         # A variable that is only summed against its own value may be continuous: that is a mean, too.
-        strata = _variables(free).union(*[_variables(term.given) for _, term in located])
-        strata |= {e.var for _, term in located for e in term.of if not e.symbol}
+        strata = _variables(free).union(*[_variables(term.given) for _, term in found])
+        strata |= {e.var for _, term in found for e in term.of if not e.symbol}
         # The rest, such as what a policy reads, are wanted only for their values.
         loose = [n.over if isinstance(n, Sum) else own_events(n) for n in nodes if not isinstance(n, Term)]
         others = _variables(free).union(*map(_variables, loose))
-        others -= {event.var for _, term in located for event in (term.given if term.mean else term.events)}
+        others -= {event.var for _, term in found for event in (term.given if term.mean else term.events)}
         self.counts: dict[int, Counts] = {}
         self._categories: set[str] = set()
         for number, table in enumerate(self._tables):
-            own = [term for place, term in located if place == number]
+            own = [term for place, term in found if place == number]
             keys = {event.var for term in own for event in (term.given if term.mean else term.events)}
             keys |= set(filter(table.has, others))
             others -= keys
@@ -115,7 +136,7 @@ class CountedSources:
                 numbers = (means - keys) | (keys & valued - strata)
                 self._categories |= keys - numbers
                 self.counts[number] = self._count(table, keys - numbers, numbers, means - keys)
-        self.levels = _pooled(self.counts.values())
+        self.levels = pooled_levels(counts.levels for counts in self.counts.values())
         self.counts = {number: _recoded(counts, self.levels) for number, counts in self.counts.items()}
 
     @property
@@ -123,34 +144,16 @@ class CountedSources:
         return [note for counts in self.counts.values() for note in counts.notes]
 
     def covers(self, expr: Expr) -> bool:
-        """Whether one table has been counted over all that another expression needs."""
-        return len(self.counts) == 1 and all(
-            self.located(term)[0] in self.counts
-            and event.var in (counts.codes if term.mean and event in term.of else self._categories)
+        """Whether the first table, and it alone, has been counted over all that another expression needs."""
+        return list(self.counts) == [0] and all(
+            event.var in (counts.codes if term.mean and event in term.of else self._categories)
             for counts in self.counts.values()
             for term in terms(expr)
             for event in term.events
         )
 
     def located(self, term: Term) -> tuple[int, Term]:
-        """The table that answers a term, and the term as a plain conditional of that table's columns."""
-        source = next((source for source in self._sources if source.answers(term)), None)
-        if source is None or term.counterfactual or term.policies or term.star:
-            laws = [display(source.law) for source in self._sources if source.law is not None]
-            raise DataError(
-                f"No table gives {display(term)}: there is data on {listed(laws) or 'the observed law'} alone. "
-                'Identify the query first, and say what each table samples: {"P(M | do(X))": trial, "P(X, M)": survey}.'
-            )
-        constants = source.constants
-        given = tuple(event for event in term.given + term.do if event.var not in constants)
-        for event in given:
-            if source.law is None and event.value in (0, 1) and not source.has(event.var):
-                pin = event.var, event.value
-                raise DataError(
-                    f"{source.table.absence(event.var)} If all the rows have {setting(*pin)}, give the table as "
-                    f'{{"P(… | {setting(*pin)})": table}}.'
-                )
-        return self._tables.index(source.table), Term(term.of, given, mean=term.mean)
+        return located(self._sources, term)
 
     def _count(self, table: Table, categories: set[str], numbers: set[str], averaged: set[str]) -> Counts:
         source = next(source for source in self._sources if source.table is table)
@@ -166,10 +169,10 @@ class CountedSources:
         )
 
 
-def _pooled(tables: Iterable[Counts]) -> dict[str, Sequence[Literal]]:
+def pooled_levels(tables: Iterable[Mapping[str, Sequence[Literal]]]) -> dict[str, Sequence[Literal]]:
     pooled: dict[str, Sequence[Literal]] = {}
-    for counts in tables:
-        for name, levels in counts.levels.items():
+    for table in tables:
+        for name, levels in table.items():
             known = pooled.get(name, ())
             if known and levels and isinstance(known[0], str) != isinstance(levels[0], str):
                 raise DataError(

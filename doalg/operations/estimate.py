@@ -35,6 +35,8 @@ class EstimateRequest(QuantityOptions, TableOptions, DataOptions):
     ] = None
     weights: Weights = None
     continuous: Continuous = ()
+    cluster: Annotated[str | None, "the column that says which rows were sampled or assigned together"] = None
+    strata: Annotated[str | None, "the column of the strata within which the sample was drawn"] = None
     bootstrap: Annotated[int | None, "the number of bootstrap replicates; 0 gives no interval"] = None
     confidence: Annotated[float, "the level of the intervals"] = 0.95
     seed: Annotated[int, "for the bootstrap and the folds"] = 0

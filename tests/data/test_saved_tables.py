@@ -135,7 +135,7 @@ CATEGORICAL = {
 def test_a_categorical_column_is_categories_however_many(frame, tmp_path, form):
     table = CATEGORICAL[form](frame, tmp_path)
     assert doalg.estimate(GRAPH + "; W -> {X Y}", ATE, table).value == pytest.approx(2)
-    assert doalg.estimate(GRAPH, ATE, table).method == "plug-in"
+    assert doalg.estimate(GRAPH, ATE, table, method="plug-in").value == pytest.approx(2, abs=0.1)
 
 
 def test_the_user_overrules_the_table(frame):

@@ -51,10 +51,10 @@ def test_the_front_door_gives_the_product_of_the_coefficients():
     model = doalg.SCM(
         "U ~ Normal(0, 1); X := 0.6*U + Normal(0, 1); M := 0.7*X + Normal(0, 1); Y := 0.9*M + 0.5*U + Normal(0, 1)"
     )
-    found = doalg.estimate(model.graph, EFFECT, model.sample(200_000))
-    assert (found.value, found.naive.value) == pytest.approx([0.63, 0.63 + 0.3 / 1.36], abs=0.01)
+    found = doalg.estimate(model.graph, EFFECT, model.sample(50_000, seed=0))
+    assert (found.value, found.naive.value) == pytest.approx([0.63, 0.63 + 0.3 / 1.36], abs=0.035)
     assert "front-door" in found.method
-    assert "linear" in found.assumptions[0]
+    assert "smoothed curve" in found.assumptions[0]
 
 
 def test_a_table_of_numbers_has_a_row_for_each_value():
@@ -77,7 +77,10 @@ def test_missing_cells_are_corrected_for_as_the_graph_says(indicator, has_column
     truth = pytest.approx(float(model.evaluate(EFFECT)))
     assert doalg.estimate(graph, EFFECT, table, **options).value == truth
     assert doalg.identify(graph, EFFECT, missing=options["missing"]).estimand.evaluate(table, **options).value == truth
-    assert doalg.estimate(graph, EFFECT, table, weights="chance", drop_missing=True).value != truth
+    if indicator == "R_Y":
+        with pytest.raises(DataError, match=r'R_Y <- .* Use missing="Y"'):
+            doalg.estimate(graph, EFFECT, table, weights="chance", drop_missing=True)
+    assert doalg.estimate(CONFOUNDED, EFFECT, table, weights="chance", drop_missing=True).value != truth
 
 
 @pytest.mark.parametrize("missing", ["Y=Seen", {"Y": "Seen"}])

@@ -68,7 +68,7 @@ def test_saturated_models_agree_with_the_counts(method, query):
     counted, fitted = (doalg.estimate(CONFOUNDED, query, table, weights="w", method=m) for m in ("plug-in", method))
     for first, second in zip(counted.rows, fitted.rows, strict=True):
         assert second.at == first.at
-        assert second.value == pytest.approx(first.value, abs=0.02 if method == "doubly-robust" else 1e-3)
+        assert second.value == pytest.approx(first.value, abs=2e-3 if method == "weighting" else 1e-6)
         assert np.diff(second.interval) == pytest.approx(np.diff(first.interval), rel=0.12)
 
 
@@ -78,8 +78,9 @@ def test_one_right_model_saves_the_doubly_robust_estimate():
     x = (s**2 - 1.3 + random.logistic(size=6000) > 0).astype(int)
     table = {"S": s, "X": x, "Y": 2 * x + s**2 + random.normal(size=6000)}
     mean, chance = (make_pipeline(PolynomialFeatures(2), last) for last in (LinearRegression(), LogisticRegression()))
-    assert doalg.estimate(CONFOUNDED, EFFECT, table).value > 3
-    for options in ({"learner": mean}, {"propensity": chance}):
+    straight = {"learner": LinearRegression(), "propensity": LogisticRegression()}
+    assert doalg.estimate(CONFOUNDED, EFFECT, table, **straight).value > 3
+    for options in ({}, straight | {"learner": mean}, straight | {"propensity": chance}):
         assert doalg.estimate(CONFOUNDED, EFFECT, table, **options).value == pytest.approx(2, abs=0.15)
     for options in ({"learner": mean, "method": "regression"}, {"propensity": chance, "method": "weighting"}):
         low, high = doalg.estimate(CONFOUNDED, EFFECT, table, bootstrap=20, confidence=0.99, **options).interval
@@ -137,10 +138,10 @@ def test_an_instrument_may_need_a_covariate():
         (CONFOUNDED, EFFECT, {"method": "regression", "propensity": LogisticRegression()}, "no use for"),
         (CONFOUNDED, EFFECT, {"learner": "forest"}, "not a scikit-learn learner"),
         (CONFOUNDED, EFFECT, {"confidence": 95}, "between 0 and 1"),
-        (CONFOUNDED, "P(Y | do(X))", {}, r"E\[Y \| do\(X=1\)\]"),
-        (CONFOUNDED, "E[Y | do(X)]", {}, "at which values"),
+        (CONFOUNDED, "P(Y | do(X))", {}, r"density.*E\[Y \|"),
+        (CONFOUNDED, "E[Y | do(X=9)]", {}, "X=9 lies outside the data"),
         (CONFOUNDED, "E[Y | do(X=1)]", {"sensitivity": True}, "difference of two means"),
-        (DOOR, EFFECT, {"method": "regression"}, "Adjustment will not do"),
+        (DOOR, EFFECT, {"adjust": []}, "will not do"),
         (DOOR, EFFECT, {"sensitivity": True}, "for adjustment"),
         ("U -> X -> Y; U -> Y", EFFECT, {}, r"U \[latent\]"),
     ],

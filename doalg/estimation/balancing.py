@@ -1,0 +1,173 @@
+"""The weights that make a stage's rows stand for the points at which it is needed, and when they cannot.
+
+A weight is a ratio of densities, and no density is estimated: Bayes' rule makes it a classifier's odds.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from doalg.data.keys import Floats, Ints, grouped
+from doalg.data.spellings import setting
+from doalg.errors import PositivityError, listed
+from doalg.estimation.samples import Variate
+from doalg.estimation.stages import Stage
+
+# Shares of a population that the rows do not reach, over what chance would put there.
+REFUSED_GAP, NOTED_GAP = 0.25, 0.05
+# Shares of all the weight that one row has, among more than FEW rows.
+REFUSED_WEIGHT, NOTED_WEIGHT, FEW = 0.5, 0.1, 50
+_MEND = "Ask about a group in which every treatment occurs, or about the effect on the treated."
+
+
+class Classified(NamedTuple):
+    """Each point's chance of the label, by the chosen learner and by the default one, with the latter's freedom."""
+
+    chances: Floats
+    smooth: Floats
+    freedom: float
+
+
+# From inputs, labels, weights and the pool's rows.
+Classifier = Callable[[Sequence[Variate], Floats, Floats, Ints], Classified]
+
+
+def density_ratios(
+    stage: Stage, before: Stage | None, masses: Floats, columns: Callable[[str], Variate], classify: Classifier
+) -> tuple[Floats, float]:
+    """Weights on the stage's own points, and the share of the `masses` that lies beyond them all by more than chance.
+
+    A dose is left out: it has no density at a point, and the calibration that follows deals with it.
+    """
+    if before is None or len(stage.inputs) == len(stage.doses) or not masses.any():
+        return stage.own.weights * masses.sum() / stage.own.weights.sum(), 0.0
+    if _continues(stage, before):
+        weights, gap = _by_propensity(stage, before, masses, columns, classify)
+    else:
+        weights, gap = _by_odds(stage, masses, classify)
+    return weights * masses.sum() / max(weights.sum(), 1e-300), gap / masses.sum()
+
+
+def _continues(stage: Stage, before: Stage) -> bool:
+    """Whether the rows are some of those before, and their regression reads all that was drawn or read there."""
+    history = {
+        *before.term.events,
+        *(event for policy in stage.link.policies for event in policy.reads if event.symbol),
+    }
+    carries = stage.link.carried or before.link.carried
+    return stage.table == before.table and not carries and history <= set(stage.term.given)
+
+
+def _by_propensity(
+    stage: Stage, before: Stage, masses: Floats, columns: Callable[[str], Variate], classify: Classifier
+) -> tuple[Floats, float]:
+    """A row that follows the regime keeps its weight, over the chance that it would (Robins 1986)."""
+    own, wanted = stage.own, stage.wanted
+    earlier, places = np.unique(stage.origins, return_inverse=True)
+    points = before.own.take(earlier) if len(earlier) < before.own.size else before.own
+    inputs = points.inputs(tuple([symbol for symbol in stage.inputs if symbol in points.columns]))
+    chosen = [p.of for p in stage.link.policies if p.of in stage.inputs and p.of not in stage.doses]
+    regimes, members = grouped([np.asarray(wanted.columns[symbol].codes) for symbol in chosen], wanted.size)
+    weights, gap = np.zeros(own.size), 0.0
+    for regime, member in enumerate(members):
+        follows = np.isin(points.rows, own.rows)
+        for symbol in chosen:
+            follows &= columns(symbol.var).values[points.rows] == wanted.columns[symbol].values[member]
+        assigned = np.flatnonzero(regimes == regime)
+        if not follows.any():
+            gap += masses[assigned].sum()
+            continue
+        fit = classify(inputs, follows.astype(float), points.weights, points.rows)
+        kept = assigned[follows[places[assigned]]]
+        shares = masses[kept] / fit.chances[places[kept]].clip(1e-12)
+        weights += np.bincount(own.rows.searchsorted(wanted.rows[kept]), shares, own.size)
+        gap += _beyond(masses[assigned], fit.smooth[places[assigned]], fit.smooth[follows], fit.freedom)
+    return weights, gap
+
+
+def _by_odds(stage: Stage, masses: Floats, classify: Classifier) -> tuple[Floats, float]:
+    """The odds that a point is a wanted one and not an own one."""
+    own, wanted = stage.own, stage.wanted
+    symbols = tuple([symbol for symbol in stage.inputs if symbol not in stage.doses])
+    inputs = [first.then(second) for first, second in zip(own.inputs(symbols), wanted.inputs(symbols), strict=True)]
+    labels = np.repeat([1.0, 0.0], [own.size, wanted.size])
+    weights = np.concatenate([own.weights / own.weights.mean(), masses / masses.mean()])
+    fit = classify(inputs, labels, weights, np.concatenate([own.rows, wanted.rows]))
+    chances = fit.chances[: own.size].clip(1e-12)
+    gap = _beyond(masses, fit.smooth[own.size :], fit.smooth[: own.size], fit.freedom)
+    return own.weights * (1 - chances) / chances, gap
+
+
+def _beyond(masses: Floats, chances: Floats, reached: Floats, freedom: float) -> float:
+    luck = masses.sum() * min((freedom + 2) / len(reached), 0.5)
+    return max(float(masses[chances < reached.min() * (1 - 1e-6)].sum() - luck), 0.0)
+
+
+def overlap_notes(stage: Stage, masses: Floats, gap: float) -> list[str]:
+    """Refuse to extrapolate to a category, or to a large part of the population, that none of the rows is like."""
+    notes = []
+    for symbol in stage.inputs if masses.any() else ():
+        own, wanted = stage.own.columns[symbol], stage.wanted.columns[symbol]
+        if own.codes is None or wanted.codes is None:
+            if symbol in stage.doses:
+                notes += _dose_notes(own, wanted, masses)
+            continue
+        shares = np.bincount(wanted.codes, masses / masses.sum(), len(own.levels))
+        shares *= np.bincount(own.codes, minlength=len(own.levels)) == 0
+        if not shares.any():
+            continue
+        cell = ", ".join(filter(None, [stage.where, setting(own.name, own.levels[int(shares.argmax())])]))
+        if shares.sum() > NOTED_GAP:
+            smooth = "" if own.numbers is None else f", or name {own.name} in `continuous`"
+            raise PositivityError(
+                f"Positivity fails: no row has {cell}. Merge categories, or ask about a group in which every "
+                f"treatment occurs{smooth}."
+            )
+        notes.append(
+            f"No row has {cell}. For such categories of {own.name}, {shares.sum():.1%} of the population, the model "
+            "extrapolates."
+        )
+    names = listed(dict.fromkeys(symbol.var for symbol in stage.inputs))
+    words = f"in {names}, {gap:.0%} of the population or more lies beyond every row{_having(stage)}"
+    if gap > REFUSED_GAP:
+        raise PositivityError(f"Positivity fails: {words}. {_MEND}")
+    if gap > NOTED_GAP:
+        notes.append(f"Overlap is poor: {words}, and there the model extrapolates.")
+    return notes
+
+
+def _dose_notes(own: Variate, wanted: Variate, masses: Floats) -> list[str]:
+    low, high = own.values.min(), own.values.max()
+    outside = (wanted.values < low) | (wanted.values > high)
+    if masses[outside].sum() > REFUSED_GAP * masses.sum():
+        raise PositivityError(
+            f"Positivity fails: {own.name}={wanted.values[outside][0]:g} lies outside the data. Ask about values from "
+            f"{low:g} to {high:g}."
+        )
+    return (
+        [f"Some values of {own.name} lie outside the data, and there the model extrapolates."] if outside.any() else []
+    )
+
+
+def weight_notes(stage: Stage, weights: Floats, by_learner: bool) -> list[str]:
+    """Refuse weights that leave the estimate to one row."""
+    sizes = np.abs(weights)
+    if stage.own.size <= FEW or not stage.inputs or not sizes.any():
+        return []
+    heaviest = sizes.max() / sizes.sum()
+    words = f"one of the {stage.own.size:,} rows{_having(stage)} has {heaviest:.0%} of their weight"
+    if heaviest > REFUSED_WEIGHT or (
+        by_learner and (sizes / stage.own.weights > 1e6 * np.median(sizes[sizes > 0])).any()
+    ):
+        if by_learner:
+            raise PositivityError(
+                f"The weights are too wild to trust: {words}. The propensity learner gives next to no chance to what "
+                "happened. Make it smoother, as with min_samples_leaf=50, or leave `propensity` out."
+            )
+        raise PositivityError(f"The weights are too wild to trust: {words}. {_MEND}")
+    return [f"Overlap is poor: {words}. The interval may be too narrow."] if heaviest > NOTED_WEIGHT else []
+
+
+def _having(stage: Stage) -> str:
+    return f" with {stage.where}" if stage.where else ""

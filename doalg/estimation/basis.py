@@ -1,0 +1,166 @@
+"""The functions of its inputs that the default learner combines: lines, curves, categories and their products."""
+
+import math
+from collections.abc import Callable, Sequence
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from doalg import limits
+from doalg.data.keys import Floats, Ints
+from doalg.estimation.samples import CELLS, Variate
+
+FREE = 0
+# Products are taken among this many columns, those that say most about the target.
+INTERACTING = 10
+FEW_LEVELS = 6
+# Categories with this many rows each borrow nothing from one another.
+AMPLE = 20
+MOST_CELLS = 64
+MOST_COLUMNS = 2000
+# Curves get fewer knots where the whole design would have more numbers than this.
+_ROOMY = 60_000_000
+
+_Inputs = Sequence[Variate]
+
+
+class _Block(NamedTuple):
+    """Some functions, one to a row. Those of one `group` share a penalty, and the FREE ones have next to none."""
+
+    group: object
+    width: int
+    rows: Callable[[_Inputs], Floats]
+
+
+class Basis:
+    """Chosen from the inputs of some rows, and then evaluated at any others. The order of the rows plays no part."""
+
+    def __init__(self, inputs: _Inputs, target: Floats) -> None:
+        size = len(target)
+        knots = min(max(4, round(1.8 * size**0.2)), 12, 1 + _ROOMY // (size * len(inputs) or 1))
+        blocks = [_Block(FREE, 1, lambda _: np.ones((1, 1)))]
+        # Each factor of a product is there twice: as it is, and bounded.
+        factors: list[tuple[int, Callable[[_Inputs], Floats]]] = []
+        cells: list[tuple[int, int]] = []
+        for place, column in enumerate(inputs):
+            if column.codes is None:
+                assert column.numbers is not None
+                if np.ptp(column.numbers):
+                    line = _line(place, column.numbers)
+                    blocks += [_Block(FREE, 1, line), *_curve(place, column.numbers, line, knots)]
+                    factors.append((place, line))
+                continue
+            shares = np.bincount(column.codes, minlength=len(column.levels)) / size
+            present = np.flatnonzero(shares)
+            if len(present) < 2:
+                continue
+            cells.append((place, len(column.levels)))
+            if len(present) == 2:
+                present = present[1:]
+            elif column.numbers is not None and not column.nominal:
+                blocks.append(_Block(FREE, 1, _line(place, column.numbers)))
+            group = FREE if len(present) == 1 or shares[present].min() * size >= AMPLE else place + 1
+            blocks.append(_Block(group, len(present), _indicators(place, present, shares)))
+            if len(present) <= FEW_LEVELS:
+                factors += [(place, _indicators(place, present[i : i + 1], shares)) for i in range(len(present))]
+        blocks += _products(factors, inputs, target)
+        if len(cells) > 1 and math.prod(levels for _, levels in cells) <= MOST_CELLS:
+            blocks.append(_cells(cells, inputs))
+        numbers = {group: number for number, group in enumerate(dict.fromkeys(block.group for block in blocks))}
+        self.groups: Ints = np.repeat([numbers[block.group] for block in blocks], [block.width for block in blocks])
+        widest = max(inputs, key=lambda column: len(column.levels), default=None)
+        cause = f" ({widest.name} has {len(widest.levels):,} categories)" if widest and widest.levels else ""
+        limits.require(len(self.groups), MOST_COLUMNS, f"columns in a model{cause}")
+        limits.require(len(self.groups) * size, CELLS, f"cells to fit a model to{cause}")
+        self._blocks = blocks
+
+    def __call__(self, inputs: _Inputs, size: int) -> Floats:
+        """A row for each function, and a column for each observation."""
+        design, start = np.empty((len(self.groups), size)), 0
+        for _, width, rows in self._blocks:
+            design[start : start + width] = rows(inputs)
+            start += width
+        return design
+
+
+def _numbers(column: Variate) -> Floats:
+    assert column.numbers is not None
+    return column.numbers
+
+
+def _line(place: int, numbers: Floats) -> Callable[[_Inputs], Floats]:
+    centre, spread = numbers.mean(), numbers.std()
+    return lambda inputs: np.asarray((_numbers(inputs[place]) - centre) / spread)[None]
+
+
+def _indicators(place: int, codes: Ints, shares: Floats) -> Callable[[_Inputs], Floats]:
+    return lambda inputs: 2 * (np.equal.outer(codes, np.asarray(inputs[place].codes)) - shares[codes, None])
+
+
+def _curve(place: int, numbers: Floats, line: Callable[[_Inputs], Floats], count: int) -> list[_Block]:
+    """A natural cubic spline less its line, on which the squared coefficients sum to the roughness (Wood 2003).
+
+    A value that a tenth of the rows share, such as earnings of 0, gets a step of its own.
+    """
+    ordered, centre, spread = np.sort(numbers), numbers.mean(), numbers.std()
+    blocks = []
+    tenth = max(len(ordered) // 10, 5)
+    for end, other in ((0, tenth), (-1, -1 - tenth)) if len(ordered) > 2 * tenth else ():
+        if (heap := ordered[end]) == ordered[other]:
+            step = lambda inputs, heap=heap: (_numbers(inputs[place]) == heap)[None] * 2.0  # noqa: E731
+            blocks.append(_Block(("step", place), 1, step))
+    places = np.linspace(0.01, 0.99, count) * (len(ordered) - 1)
+    knots = (np.unique(ordered[places.round().astype(np.intp)]) - centre) / spread
+    if len(knots) < 3:
+        return blocks
+    straight = np.linalg.qr(np.vander(knots, 2), mode="complete")[0][:, 2:]
+    sizes, axes = np.linalg.eigh(straight.T @ np.abs(np.subtract.outer(knots, knots)) ** 3 @ straight)
+    if not (kept := sizes > max(1e-9 * sizes[-1], 1e-12)).any():
+        return blocks
+    mixture = (straight @ axes[:, kept] / np.sqrt(sizes[kept] * sizes[-1])).T
+
+    def rows(inputs: _Inputs) -> Floats:
+        distances = np.abs(line(inputs) - knots[:, None])
+        distances *= distances * distances
+        return np.asarray(mixture @ distances)
+
+    return [*blocks, _Block(place + 1, len(mixture), rows)]
+
+
+def _products(factors: list[tuple[int, Callable[[_Inputs], Floats]]], inputs: _Inputs, target: Floats) -> list[_Block]:
+    if len(factors) > INTERACTING:
+        centred = target - target.mean()
+        rows = (factor(inputs)[0] for _, factor in factors)
+        strengths = np.array([abs(row @ centred) / np.linalg.norm(row) for row in rows])
+        # Rounding keeps ties, which the order of the rows would otherwise break.
+        ranked = np.argsort(-(strengths / (strengths.max() or 1)).round(9), kind="stable")
+        factors = [factors[i] for i in sorted(ranked[:INTERACTING])]
+    pairs = [(i, j) for i, j in combinations(range(len(factors)), 2) if factors[i][0] != factors[j][0]]
+    smooth = [inputs[place].codes is None for place, _ in factors]
+
+    def block(group: str, chosen: list[tuple[int, int]], bound: Callable[[Floats], Floats]) -> _Block:
+        def rows(at: _Inputs) -> Floats:
+            values = [factor(at)[0] for _, factor in factors]
+            values = [bound(row) if is_smooth else row for row, is_smooth in zip(values, smooth, strict=True)]
+            return np.array([values[i] * values[j] for i, j in chosen])
+
+        return _Block(group, len(chosen), rows)
+
+    blocks = [
+        block("products", pairs, lambda row: row.clip(-4, 4)),
+        block("bounded products", [(i, j) for i, j in pairs if smooth[i] or smooth[j]], lambda row: np.tanh(row)),
+    ]
+    return [each for each in blocks if each.width]
+
+
+def _cells(cells: list[tuple[int, int]], own: _Inputs) -> _Block:
+    """An indicator of each combination of categories, so that with enough rows the fit is the table's own."""
+    sizes = [levels for _, levels in cells]
+
+    def rows(inputs: _Inputs) -> Floats:
+        numbers = np.ravel_multi_index([np.asarray(inputs[place].codes) for place, _ in cells], sizes)
+        return np.asarray(2.0 * np.equal.outer(np.arange(math.prod(sizes)), numbers))
+
+    ample = len(cells) == len(own) and np.count_nonzero(rows(own), axis=1).min() >= AMPLE
+    return _Block(FREE if ample else "cells", math.prod(sizes), rows)

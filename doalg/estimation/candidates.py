@@ -1,0 +1,69 @@
+"""Which formula to estimate. The shortest is not always the one."""
+
+from collections.abc import Sequence
+from itertools import combinations
+
+from doalg.answers.kinds import Identified
+from doalg.data.columns import MISSING
+from doalg.errors import DataError
+from doalg.estimation.contrasts import Contrast
+from doalg.estimation.sources import SampledLaw
+from doalg.expr.tree import Expr, Formula, Term, bare, product, summed
+from doalg.expr.walk import bodies, free_symbols, fresh, map_terms, terms
+from doalg.graph.diagram import Diagram
+from doalg.identification.solver import Solution, solve
+
+
+def cautious_first(answer: Identified) -> list[Formula]:
+    """The estimand, after one that holds however the covariates depend on one another, if that is another.
+
+    People leave out the edges among covariates, and the shortest formula takes that for independence.
+    """
+    problem, estimand = answer.problem, answer.estimand
+    graph, every = problem.graph, [term for body in bodies(estimand) for term in terms(body)]
+    names = _variables(estimand) | {event.var for term in terms(problem.query) for event in term.given}
+    others = {*graph.descendants(problem.treatments), *problem.outcomes, *graph.selected, *graph.population}
+    indicators = {e.var for term in problem.sources.listed for e in term.events if not e.symbol}
+    covariates = graph.named(graph.numbers(names - others - indicators))
+    joint = {(a.var, b.var) for term in every for a in term.of for b in term.events}
+    pairs = list(combinations(covariates, 2))
+    if not problem.treatments or all(pair in joint or pair[::-1] in joint for pair in pairs):
+        return [estimand]
+    linked = Diagram(graph.parts._replace(directed=(*graph.directed, *pairs)))
+    found = solve(problem._replace(graph=linked), None)
+    if isinstance(found, Solution) and _variables(found.formula) <= names:
+        return [found.formula, estimand]
+    return [estimand]
+
+
+def _variables(formula: Formula) -> set[str]:
+    return {event.var for body in bodies(formula) for term in terms(body) for event in term.events}
+
+
+def through_front_door(query: Expr, contrast: Contrast, mediators: Sequence[str]) -> Expr:
+    """Arithmetic on the contrast's terms, with the front-door formula in place of each (Pearl 1995)."""
+    m, x = tuple(map(bare, mediators)), contrast.among or fresh(bare(contrast.treatment), free_symbols(query))
+
+    def formula(term: Term) -> Expr:
+        response: Expr = Term((term.of[0].within(()),), (x, *m), mean=term.mean)
+        if x.symbol:
+            response = summed([x], product([response, Term((x,))]))
+        return summed(m, product([Term(m, (contrast.arms[term],)), response]))
+
+    return map_terms(query, formula)
+
+
+def require_random_gaps(graph: Diagram, query: Expr, answer: Identified | None, sources: Sequence[SampledLaw]) -> None:
+    """Refuse to drop rows as if at random, where the graph has an indicator R_Y that depends on what is used."""
+    used = _variables(Formula(query)) | (set() if answer is None else _variables(answer.estimand))
+    for table in dict.fromkeys(source.table for source in sources if source.table.reading.drop_missing):
+        for name in graph.observed:
+            if (indicator := f"R_{name}") not in graph.index or name not in used or not table.has(name):
+                continue
+            path = graph.open_path(graph.numbers(indicator), graph.numbers(used - {indicator}), set())
+            if path is not None and MISSING in table.columns([name])[name].encoded()[1]:
+                raise DataError(
+                    f"`drop_missing` takes {name} to be missing completely at random, but the graph has {path}. "
+                    f'Use missing="{name}" in its place.',
+                    "drop_missing",
+                )

@@ -1,0 +1,146 @@
+"""The debiased estimate of one chain: its regressions, plus the mean of its influence function.
+
+Going backwards, each link regresses what the next one predicts (Bang and Robins 2005). Going forwards, each gets the
+weights under which its rows stand for the points at which it was used (Chernozhukov, Newey, Singh and Syrgkanis 2022).
+The error is then a sum of products, of each regression's error and that of its weights.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from doalg.data.keys import Floats, Ints
+from doalg.estimation.balancing import Classified, density_ratios, overlap_notes, weight_notes
+from doalg.estimation.learners import Learners
+from doalg.estimation.pooling import Pool
+from doalg.estimation.samples import Variate
+from doalg.estimation.smoother import Smoother
+from doalg.estimation.stages import Stage
+from doalg.expr.tree import Term
+
+_MOST_LEVERAGE = 0.8
+
+
+class Reweighting(NamedTuple):
+    """For diagnostics: the pool's `rows`, under `weights`, stand for its `target_rows` under `target_weights`.
+
+    They do so in the `covariates`, for the sake of `term`. `inverse_propensities` are the weights before they were
+    calibrated. A row comes several times where a symbol is carried or a policy is random. `doses` are set, not matched.
+    """
+
+    term: Term
+    covariates: tuple[str, ...]
+    doses: tuple[str, ...]
+    rows: Ints
+    weights: Floats
+    inverse_propensities: Floats
+    target_rows: Ints
+    target_weights: Floats
+
+    @property
+    def effective_size(self) -> float:
+        """Kish's number of equally weighted rows that would be as precise."""
+        totals = np.bincount(self.rows, self.weights)
+        return float(totals.sum() ** 2 / (totals @ totals)) if totals.any() else 0.0
+
+
+class ChainEstimate(NamedTuple):
+    """The estimate, with its two parts that could each stand alone. `shares` are the rows' shares of its error."""
+
+    debiased: float
+    regression: float
+    weighting: float
+    shares: Floats
+    reweightings: tuple[Reweighting, ...]
+    notes: tuple[str, ...]
+
+
+class _Regression(NamedTuple):
+    """`smoother` is the default learner's fit, where that gave the predictions or must calibrate a dose."""
+
+    residuals: Floats
+    predicted: Floats
+    smoother: Smoother | None
+    cross_fitted: bool
+
+
+class Debiaser:
+    """One split of the pool into folds. Only the user's learners have any use for it."""
+
+    def __init__(self, pool: Pool, learners: Learners, random: np.random.Generator, checks: bool = True) -> None:
+        self._pool, self._learners, self._checks = pool, learners, checks
+        self._folds = pool.folds(random) if learners.given else np.zeros(0, np.intp)
+        self._seed = int(random.integers(2**31))
+
+    def __call__(self, stages: Sequence[Stage]) -> ChainEstimate:
+        fits: list[_Regression] = []
+        for stage, after in zip(reversed(stages), (None, *reversed(stages[1:])), strict=True):
+            target = stage.gains
+            if after is not None:
+                target = target * np.bincount(after.origins, after.shares * fits[0].predicted, stage.own.size)
+            fits.insert(0, self._regressed(stage, target))
+        regression = debiased = float(stages[0].shares @ fits[0].predicted)
+        shares, reweightings, notes = np.zeros(self._pool.size), [], []
+        ratios: Floats = np.ones(1)
+        weights: Floats = np.ones(1)
+        for before, stage, fit in zip((None, *stages), stages, fits, strict=False):
+            masses, wanted = (each[stage.origins] * stage.shares for each in (ratios, weights))
+            ratios, gap = density_ratios(stage, before, masses, self._pool.columns.__getitem__, self._classified)
+            if self._checks:
+                notes += overlap_notes(stage, masses, gap)
+                notes += weight_notes(stage, ratios, self._learners.propensity is not None)
+            weights, errors = ratios, ratios * fit.residuals
+            if fit.smoother is not None:
+                inputs = stage.own.inputs(stage.inputs), stage.wanted.inputs(stage.inputs)
+                weights, implied, leverage, slopes = fit.smoother.calibrated(
+                    inputs[0], ratios, inputs[1], wanted, bool(stage.doses)
+                )
+                errors = weights * fit.residuals
+                if not fit.cross_fitted:
+                    # A row pulls the fit towards itself, so its residual understates its error.
+                    errors = (
+                        implied * fit.residuals / (1 - leverage.clip(0, _MOST_LEVERAGE)) ** (1 if stage.inputs else 0.5)
+                    )
+                if stage.doses:
+                    notes += weight_notes(stage, weights * np.sqrt(slopes), False) if self._checks else []
+            debiased += float(weights @ fit.residuals)
+            shares += np.bincount(stage.own.rows, errors, self._pool.size)
+            covariates = tuple([symbol.var for symbol in stage.inputs if symbol not in stage.doses])
+            doses = tuple([symbol.var for symbol in stage.doses])
+            reweightings.append(
+                Reweighting(stage.term, covariates, doses, stage.own.rows, weights, ratios, stage.wanted.rows, masses)
+            )
+            if stage.doses and (positive := weights.clip(0)).any():
+                ratios = positive * masses.sum() / positive.sum()
+        weighting = float(ratios @ stages[-1].gains)
+        return ChainEstimate(debiased, regression, weighting, shares, tuple(reweightings), tuple(notes))
+
+    def _regressed(self, stage: Stage, target: Floats) -> _Regression:
+        own, wanted, learner = stage.own, stage.wanted, self._learners.outcome
+        inputs, at = own.inputs(stage.inputs), wanted.inputs(stage.inputs)
+        if learner is None or not inputs:
+            smoother = self._learners.smoother(inputs, target, own.weights)
+            residuals = target - smoother.predict(inputs, own.size)
+            return _Regression(residuals, smoother.predict(at, wanted.size), smoother, False)
+        folds = self._folds[own.rows]
+        model = self._learners.cross_fitted(learner, inputs, target, own.weights, folds, self._seed)
+        calibrator = self._learners.smoother(inputs, target, own.weights) if stage.doses else None
+        return _Regression(
+            target - model.predict(inputs, folds), model.predict(at, self._folds[wanted.rows]), calibrator, True
+        )
+
+    def _classified(self, inputs: Sequence[Variate], labels: Floats, weights: Floats, rows: Ints) -> Classified:
+        # A label and its opposite share one fit.
+        flipped = not labels[0]
+        labels = 1 - labels if flipped else labels
+        smoother = self._learners.smoother(inputs, labels, weights)
+        chances = smooth = smoother.predict(inputs, len(labels))
+        if (learner := self._learners.propensity) is not None and inputs:
+            folds = self._folds[rows]
+            chances = self._learners.cross_fitted(learner, inputs, labels, weights, folds, self._seed).predict(
+                inputs, folds
+            )
+        if flipped:
+            chances, smooth = 1 - chances, 1 - smooth
+        return Classified(chances, smooth, smoother.freedom)

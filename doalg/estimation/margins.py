@@ -1,0 +1,145 @@
+"""Intervals for arithmetic on estimated means, from the rows' shares of their errors."""
+
+import math
+from collections.abc import Mapping
+from statistics import NormalDist
+from typing import NamedTuple
+
+import numpy as np
+
+from doalg.data.keys import Floats, Ints
+from doalg.errors import DataError
+from doalg.estimation.pooling import Pool
+from doalg.estimation.results import EstimateRow, Uncertainty
+from doalg.estimation.samples import Variate
+from doalg.expr.tree import Add, Expr, Literal, Number, Product, Ratio, Term
+
+Span = tuple[float, float]
+ANYTHING = -math.inf, math.inf
+# With fewer events than this, their own spread says too little about the error.
+FEW_EVENTS = 10
+
+
+def covariance(shares: Floats, units: Ints, strata: Ints, uncertainty: Uncertainty) -> tuple[Floats, float]:
+    """The covariance of some estimates, each with a row of `shares`, and the quantile that their intervals need.
+
+    It is that of a stratified sample of clusters, drawn with replacement (Binder 1983).
+    """
+    totals = np.array([np.bincount(units, row) for row in shares]).reshape(len(shares), int(units.max()) + 1)
+    homes = np.empty(totals.shape[1], np.intp)
+    homes[units] = strata
+    sizes = np.bincount(homes)
+    level = (1 + uncertainty.confidence) / 2
+    if not uncertainty.design:
+        return totals @ totals.T, NormalDist().inv_cdf(level)
+    if sizes.min() < 2:
+        unit = "row" if uncertainty.cluster is None else "cluster"
+        if uncertainty.strata is None:
+            raise DataError(f"{uncertainty.cluster} has one value, and an interval needs two clusters or more.")
+        raise DataError(
+            f"A stratum of {uncertainty.strata} has just one {unit}, which says nothing of its spread. Merge it with "
+            "a similar stratum."
+        )
+    for row in totals:
+        row -= (np.bincount(homes, row) / sizes)[homes]
+    totals *= np.sqrt(sizes / (sizes - 1))[homes]
+    from scipy.special import stdtrit
+
+    return totals @ totals.T, float(stdtrit(len(homes) - len(sizes), level))
+
+
+class Margins(NamedTuple):
+    """Some means, how far each one's interval reaches `below` and `above` it, and the correlations of their errors."""
+
+    values: Floats
+    below: Floats
+    above: Floats
+    correlations: Floats
+    chances: "np.ndarray[tuple[int], np.dtype[np.bool_]]"
+
+    def interval(self, value: float, gradient: Floats, logarithmic: bool) -> Span:
+        """Each end takes the variances that the means' own intervals have on that side (Zou and Donner 2008).
+
+        For symmetric intervals this is the delta method.
+        """
+        below, above = self.below, self.above
+        if logarithmic := logarithmic and value > 0:
+            gradient = gradient / value
+            inside = self.chances & (self.values > 0)
+            centres = np.where(inside, self.values, 1)
+            below = np.where(inside, -centres * np.log((1 - below / centres).clip(1e-300)), below)
+            above = np.where(inside, centres * np.log1p(above / centres), above)
+        down, up = (gradient * np.where(gradient > 0, *sides) for sides in ((below, above), (above, below)))
+        low, high = (math.sqrt(max(float(reach @ self.correlations @ reach), 0)) for reach in (down, up))
+        if logarithmic:
+            return value * math.exp(-low), value * math.exp(min(high, 300))
+        return value - low, value + high
+
+
+def margins(values: Floats, covariances: Floats, quantile: float, sizes: list[float | None]) -> Margins:
+    """`sizes` gives an effective number of rows for each mean that is a probability, and None for any other."""
+    errors = np.sqrt(covariances.diagonal())
+    below, above = quantile * errors, quantile * errors
+    for i, size in enumerate(sizes):
+        if size:
+            low, high = _wilson(float(values[i]), float(errors[i]), size, quantile)
+            below[i], above[i] = max(values[i] - low, 0), max(high - values[i], 0)
+    scales = np.where(errors > 0, errors, 1)
+    correlations = covariances / np.outer(scales, scales)
+    np.fill_diagonal(correlations, 1)
+    return Margins(values, below, above, correlations, np.array([bool(size) for size in sizes], bool))
+
+
+def _wilson(chance: float, error: float, rows: float, quantile: float) -> Span:
+    """Wilson's interval, for as many trials as would give this error (after Korn and Graubard 1998)."""
+    spread = chance * (1 - chance)
+    trials = spread / error**2 if spread > 0 and error > 0 else rows
+    if spread * rows < FEW_EVENTS:
+        trials = min(trials, rows)
+    pull = quantile**2 / trials
+    reach = math.sqrt(pull * spread + pull**2 / 4)
+    return (chance + pull / 2 - reach) / (1 + pull), (chance + pull / 2 + reach) / (1 + pull)
+
+
+def span_of(query: Expr, columns: Mapping[str, Variate]) -> Span:
+    """Limits that the query cannot pass, in any population with values like these."""
+    match query:
+        case Number(value):
+            return float(value), float(value)
+        case Term(mean=False):
+            return 0, 1
+        case Term(of) if (column := columns.get(of[0].var)) is not None and column.numbers is not None:
+            if column.binary:
+                return 0, 1
+            return (0, math.inf) if np.nanmin(column.numbers) >= 0 else ANYTHING
+        case Add(parts):
+            lows, highs = zip(*(span_of(part, columns) for part in parts), strict=True)
+            return sum(lows), sum(highs)
+        case Product(factors):
+            span: Span = 1, 1
+            for ends in (span_of(factor, columns) for factor in factors):
+                corners = [a * b if a and b else 0 for a in span for b in ends]
+                span = min(corners), max(corners)
+            return span
+        case Ratio(numerator, denominator) if (
+            min(span_of(numerator, columns)[0], span_of(denominator, columns)[0]) >= 0
+        ):
+            return 0, math.inf
+    return ANYTHING
+
+
+def bounded_row(at: tuple[Literal, ...], value: float, interval: Span | None, span: Span) -> EstimateRow:
+    if not np.isfinite([value, *(interval or ())]).all():
+        raise DataError("The model gives no finite estimate. Rescale columns that hold very large numbers.")
+    value, *ends = (float(min(max(number, span[0]), span[1])) for number in (value, *(interval or ())))
+    return EstimateRow(at, value, (ends[0], ends[1]) if ends else None)
+
+
+def sampling_assumptions(pool: Pool, uncertainty: Uncertainty) -> list[str]:
+    if not uncertainty.design:
+        return []
+    units = "rows" if uncertainty.cluster is None else f"{pool.units.max() + 1:,} clusters of {uncertainty.cluster}"
+    within = (
+        "" if uncertainty.strata is None else f" within the {pool.strata.max() + 1:,} strata of {uncertainty.strata}"
+    )
+    return [f"the {units} were sampled independently{within}."]

@@ -1,0 +1,217 @@
+"""The debiased estimate of a formula, for any mix of discrete and continuous variables."""
+
+import math
+from collections.abc import Mapping, Sequence
+from itertools import product
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from doalg.data.columns import MISSING
+from doalg.data.keys import Floats
+from doalg.data.spellings import setting
+from doalg.errors import QueryError, listed
+from doalg.estimation.bootstrap import percentiles, progress
+from doalg.estimation.chains import MOST_CHAINS, Chains, MeanChain, ObstacleError
+from doalg.estimation.contrasts import DeltaMethod, Linearised
+from doalg.estimation.debiased import ChainEstimate, Debiaser, Reweighting
+from doalg.estimation.learners import Learners
+from doalg.estimation.margins import Span, bounded_row, covariance, margins, sampling_assumptions, span_of
+from doalg.estimation.plugin import labels, require_symbols
+from doalg.estimation.pooling import Pool, pooled
+from doalg.estimation.results import Estimated, Uncertainty
+from doalg.estimation.samples import Variate
+from doalg.estimation.sources import SampledLaw
+from doalg.estimation.stages import staged
+from doalg.expr.products import written_out
+from doalg.expr.tree import Event, Expr, Formula, Literal, Ratio, Term
+from doalg.expr.walk import free_symbols, substitute, terms
+
+SPLITS = 3
+CURVE_POINTS = 15
+
+
+class Modelling(NamedTuple):
+    """`part` is "regression" or "weighting" for that half of the estimator alone."""
+
+    part: str = "doubly-robust"
+    learner: Any = None
+    propensity: Any = None
+    policies: Mapping[str, object] = {}
+
+
+class Workings(NamedTuple):
+    """What diagnostics need. `influence` has a row for each row of the result, and a column for each of the pool's.
+
+    Its entries are shares of the estimate's error, which for independent rows has their sum of squares as variance.
+    """
+
+    pool: Pool
+    influence: Floats
+    reweightings: tuple[Reweighting, ...]
+
+    @property
+    def coding(self) -> dict[str, str]:
+        """How each covariate entered the models."""
+        names = dict.fromkeys(name for each in self.reweightings for name in (*each.doses, *each.covariates))
+        columns = [self.pool.columns[name] for name in names]
+        return {c.name: "continuous" if c.codes is None else f"{len(c.levels)} categories" for c in columns}
+
+
+class _Arithmetic(DeltaMethod):
+    """Arithmetic whose leaves are chains."""
+
+    def __init__(self, chains: Sequence[Expr], values: Floats) -> None:
+        super().__init__({})
+        self._unit = np.eye(len(chains))
+        self._known = {key: (float(values[i]), self._unit[i]) for i, key in enumerate(chains)}
+
+    def visit(self, expr: Expr) -> Linearised:
+        return self._known[expr] if expr in self._known else super().visit(expr)
+
+    def linearised(self, expr: Expr) -> tuple[float, Floats]:
+        value, gradient = self.visit(expr)
+        return value, gradient + np.zeros(len(self._unit))
+
+
+def modelled(
+    formula: Formula, query: Expr, sources: Sequence[SampledLaw], modelling: Modelling, uncertainty: Uncertainty
+) -> Estimated:
+    """`formula` equals `query`, whose form says what values are possible."""
+    learners = Learners(modelling.learner, modelling.propensity)
+    expr = written_out(formula)
+    symbols = tuple(dict.fromkeys([*formula.free, *free_symbols(expr)]))
+    pool = pooled(sources, expr, symbols, uncertainty)
+    require_symbols(symbols, pool.levels)
+    arbitrary = {symbol: _typical(pool.columns[symbol.var]) for symbol in symbols if symbol in formula.any_value}
+    free = [symbol for symbol in symbols if symbol not in arbitrary]
+    grids = [_grid(symbol, pool.columns[symbol.var], query) for symbol in free]
+    if math.prod(map(len, grids)) > MOST_CHAINS:
+        raise ObstacleError(f"A model gives at most {MOST_CHAINS} numbers at once. Say which values you mean.")
+    cases, chains = list(product(*grids)), Chains(pool.levels)
+    settings = [arbitrary | dict(zip(free, case, strict=True)) for case in cases]
+    exprs = [chains.arithmetic(substitute(expr, {s: Event(s.var, value=v) for s, v in at.items()})) for at in settings]
+    keys, chances = list(chains.found), [_is_chance(chain, pool) for chain in chains.found.values()]
+    random, span = np.random.default_rng(uncertainty.seed), span_of(query, pool.columns)
+
+    def fitted(pool: Pool, learners: Learners, splits: int, checks: bool) -> list[list[ChainEstimate]]:
+        """For each chain, its estimate in each split."""
+        debiasers = [Debiaser(pool, learners, random, checks) for _ in range(splits)]
+        laid = (staged(chain, sources, pool, modelling.policies, uncertainty.seed) for chain in chains.found.values())
+        return [[debiaser(stages) for debiaser in debiasers] for stages in laid]
+
+    def means(fits: list[list[ChainEstimate]], part: str) -> Floats:
+        field = "debiased" if part == "doubly-robust" else part
+        values = np.array([np.mean([getattr(fit, field) for fit in splits]) for splits in fits])
+        return np.where(chances, values.clip(0, 1), values)
+
+    def numbers(values: Floats) -> list[tuple[float, Floats]]:
+        return [*map(_Arithmetic(keys, values).linearised, exprs)]
+
+    fits = fitted(pool, learners, SPLITS if learners.given else 1, True)
+    reweightings = tuple([each for splits in fits for each in splits[0].reweightings])
+    doses = list(dict.fromkeys(name for each in reweightings for name in each.doses))
+    if doses and modelling.part == "weighting":
+        raise QueryError(f'Weighting needs a discrete treatment, and {doses[0]} is continuous. Use "doubly-robust".')
+    debiased = numbers(values := means(fits, "doubly-robust"))
+    points = [value for value, _ in numbers(means(fits, modelling.part))]
+    shares = np.array([np.mean([fit.shares for fit in splits], axis=0) for splits in fits]).reshape(-1, pool.size)
+    intervals: Sequence[Span | None] = [None] * len(cases)
+    if uncertainty.bootstrap != 0:
+        covariances, quantile = covariance(shares, pool.units, pool.strata, uncertainty)
+    if uncertainty.bootstrap is None:
+        if learners.given and fits:
+            covariances += np.cov([[fit.debiased for fit in splits] for splits in fits]) / SPLITS
+        sizes = [
+            splits[0].reweightings[-1].effective_size if is_chance else None
+            for splits, is_chance in zip(fits, chances, strict=True)
+        ]
+        reach, logarithmic = margins(values, covariances, quantile, sizes), isinstance(query, Ratio) and span[0] >= 0
+        intervals = [
+            _stretched(reach.interval(value, gradient, logarithmic), point - value)
+            for (value, gradient), point in zip(debiased, points, strict=True)
+        ]
+    elif uncertainty.bootstrap:
+        refits = []
+        for _ in progress(range(uncertainty.bootstrap), "bootstrap"):
+            again = fitted(pool.resampled(random), Learners(modelling.learner, modelling.propensity), 1, False)
+            refits.append([value for value, _ in numbers(means(again, modelling.part))])
+        intervals = percentiles(np.array(refits).T, uncertainty.confidence)
+    rows = tuple([bounded_row(*each, span) for each in zip(cases, points, intervals, strict=True)])
+    notes = [*pool.notes, *(note for splits in fits for note in splits[0].notes)]
+    if arbitrary:
+        where = ", ".join(setting(symbol.var, value) for symbol, value in arbitrary.items())
+        notes.append(f"The formula holds at any value of some variables, and was evaluated at {where}.")
+    workings = Workings(pool, np.array([gradient for _, gradient in debiased]) @ shares, reweightings)
+    return Estimated(
+        labels(free),
+        rows,
+        _method(modelling, learners),
+        pool.size,
+        uncertainty.confidence,
+        (*_assumptions(modelling, workings, doses), *sampling_assumptions(pool, uncertainty)),
+        tuple(dict.fromkeys(notes)),
+        workings=workings,
+    )
+
+
+def _is_chance(chain: MeanChain, pool: Pool) -> bool:
+    return all(pool.columns[symbol.var].binary for symbol in chain.values)
+
+
+def _typical(column: Variate) -> Literal:
+    if column.codes is None:
+        return float(f"{np.nanmedian(column.values):.6g}")
+    return column.levels[int(np.bincount(column.codes[column.codes != MISSING]).argmax())]
+
+
+def _grid(symbol: Event, column: Variate, query: Expr) -> Sequence[Literal]:
+    """Every category, or round values across the middle nine tenths of a continuous variable."""
+    if column.codes is not None:
+        return column.levels
+    if any(
+        isinstance(term, Term) and not term.mean and symbol in [e.within(()) for e in term.of] for term in terms(query)
+    ):
+        name = column.name
+        raise ObstacleError(
+            f"{name} is continuous, so it has a density, which is not estimated. Ask for its mean, as in "
+            f"E[{name} | …], or name it in `categorical`."
+        )
+    low, high = np.nanquantile(column.values, [0.05, 0.95])
+    if low == high:
+        return [float(low)]
+    unit = 10 ** math.floor(math.log10((high - low) / CURVE_POINTS))
+    step = next(unit * size for size in (1, 2, 5, 10) if (high - low) / (unit * size) <= CURVE_POINTS * 1.3)
+    grid = [float(f"{i * step:.12g}") for i in range(math.ceil(low / step), math.floor(high / step) + 1)]
+    return [int(value) if value.is_integer() else value for value in grid]
+
+
+def _stretched(interval: Span, shift: float) -> Span:
+    """Half the estimator is biased by what the other half would have corrected, and its interval allows for that."""
+    return interval[0] + min(shift, 0), interval[1] + max(shift, 0)
+
+
+def _method(modelling: Modelling, learners: Learners) -> str:
+    name = {"regression": "regression", "weighting": "inverse propensity weighting"}.get(
+        modelling.part, "doubly robust"
+    )
+    return f"cross-fitted {name}" if learners.given else name
+
+
+def _assumptions(modelling: Modelling, workings: Workings, doses: Sequence[str]) -> list[str]:
+    if not workings.coding:
+        return []
+
+    def learnt(learner: Any) -> str:
+        return "smooth" if learner is None else f"as {type(learner).__name__} learns them"
+
+    given = f"given {listed(workings.coding)}"
+    means, chances = (
+        f"the means are {learnt(modelling.learner)}",
+        f"the propensities are {learnt(modelling.propensity)}",
+    )
+    if doses:
+        return [f"{given}, {means}. At one value of {listed(doses)}, the interval is that of the smoothed curve."]
+    if modelling.part != "doubly-robust":
+        return [f"{given}, {means if modelling.part == 'regression' else chances}."]
+    return [f"{given}, {means}, or {chances} (for the interval, both)."]
