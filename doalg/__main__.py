@@ -1,5 +1,5 @@
 import sys
 
-from doalg.shells.cli import main
+from doalg.shells.cli import command
 
-sys.exit(main())
+sys.exit(command())

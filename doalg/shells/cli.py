@@ -1,13 +1,13 @@
 """The `doalg` command."""
 
 import argparse
+import gc
 import os
 import re
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 from doalg import limits
@@ -36,6 +36,12 @@ def _usage() -> str:
     return f"usage: doalg COMMAND ...\n\n{commands}\n\nTry: {example}\nEach command has --help."
 
 
+def _path(word: str) -> os.PathLike[str]:
+    from pathlib import Path
+
+    return Path(word)
+
+
 def _value(word: str) -> int | float | str:
     for kind in (int, float):
         with suppress(ValueError):
@@ -54,7 +60,7 @@ def _parser(name: str, chosen: Operation) -> argparse.ArgumentParser:
         if parameter.kind == "flag":
             options["action"] = "store_true" if parameter.default is False else argparse.BooleanOptionalAction
         else:
-            options["type"] = {"int": int, "number": float, "tables": Path, "value": _value}.get(parameter.kind, str)
+            options["type"] = {"int": int, "number": float, "tables": _path, "value": _value}.get(parameter.kind, str)
             options |= {"choices": parameter.choices} if parameter.choices else {"metavar": parameter.name.upper()}
         if parameter.positional:
             counts = ("*", "+") if several else ("?", None)
@@ -78,12 +84,12 @@ def _argument(parameter: Parameter, value: Any) -> Any:
         return value if parameter.kind == "source" and _is_text(value) else read_text(value)
     if value == "-":
         return read_text(value)
-    return value if _is_text(value) else Path(value)
+    return value if _is_text(value) else _path(value)
 
 
 def _format(chosen: Operation, wanted: str | None, output: str | None) -> str:
     """The format that is asked for, by name or by the output file's ending; or else the operation's first."""
-    suffix = Path(output or "").suffix.lower()
+    suffix = os.path.splitext(output or "")[1].lower()
     implied = [form for form in _SUFFIX_FORMATS.get(suffix, (suffix[1:],)) if form in chosen.formats]
     if suffix in _BINARY_SUFFIXES or not (wanted or implied or suffix in ("", ".txt")):
         raise FileError(f"This command cannot write a {suffix} file. With --to it writes {listed(chosen.formats)}.")
@@ -178,3 +184,11 @@ def main(words: Sequence[str] | None = None) -> int:
     except Exception as fault:
         print(f"doalg: a fault in doalg itself, not in your input: {fault!r}", file=sys.stderr)
         return Status.FAULT
+
+
+def command() -> int:
+    """A whole process. Most are short, and would spend a tenth of their time looking for garbage among the modules."""
+    gc.set_threshold(100_000)
+    status = main()
+    gc.freeze()
+    return status
