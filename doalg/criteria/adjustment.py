@@ -9,7 +9,6 @@ from itertools import islice
 from typing import NamedTuple
 
 from doalg.criteria.criterion import Nodes, Verdict, effect_ends, require_choice
-from doalg.criteria.paths import witness
 from doalg.criteria.separators import Separators
 from doalg.errors import QueryError
 from doalg.expr.tree import Event, Events, Expr, Term, bare, product, summed
@@ -89,7 +88,7 @@ class Adjustment(Separators):
         self.allowed -= self._affected
         # A sample gives the population's effect just when no such path is open (Correa, Tian and Bareinboim 2018).
         at_risk = self.selected and not among_selected
-        self._bias = witness(graph, self.edges, second, self.selected, set()) if at_risk else None
+        self._bias = graph.open_path(second, self.selected, set(), edges=self.edges) if at_risk else None
 
     def _fault(self, nodes: Set[int]) -> Verdict | None:
         if (fault := super()._fault(nodes)) is not None or self._bias is None:

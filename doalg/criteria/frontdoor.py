@@ -4,7 +4,6 @@ from collections.abc import Set
 
 from doalg.criteria.adjustment import adjustment_formula, events
 from doalg.criteria.criterion import Criterion, Verdict, braced, effect_ends, require_unselected
-from doalg.criteria.paths import witness
 from doalg.errors import QueryError
 from doalg.expr.tree import Expr, Term, product, summed
 from doalg.expr.walk import substitute
@@ -72,14 +71,14 @@ class FrontDoor(Criterion):
     def _causal_path(self, avoided: Set[int]) -> Path | None:
         nothing = [()] * len(self.graph.nodes)
         downward = self.edges._replace(parents=nothing, siblings=nothing)
-        return witness(self.graph, downward, self.first, self.second, avoided)
+        return self.graph.open_path(self.first, self.second, avoided, edges=downward)
 
     def _back_door(self, nodes: Set[int], cut: Set[int]) -> Verdict | None:
         """A back-door path that rules out one of `nodes`, when all of `cut` are in the set."""
         if nodes & self._confounded:
-            path = witness(self.graph, self._back, self.first, nodes, set())
+            path = self.graph.open_path(self.first, nodes, set(), edges=self._back)
             return Verdict(False, f"{path} is an open back-door path from the treatment.", path)
-        path = witness(self.graph, self.edges.cut(out_of=cut), nodes, self.second, self.first)
+        path = self.graph.open_path(nodes, self.second, self.first, edges=self.edges.cut(out_of=cut))
         if path is None:
             return None
         return Verdict(False, f"{path} is a back-door path to the outcome that the treatment does not block.", path)

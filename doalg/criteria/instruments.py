@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from doalg.criteria.adjustment import Adjustment
 from doalg.criteria.criterion import Nodes, Verdict, braced, sides
-from doalg.criteria.paths import explain, witness
+from doalg.criteria.paths import explain
 from doalg.criteria.separators import touched
 from doalg.errors import QueryError
 from doalg.graph.diagram import Diagram, Names
@@ -58,10 +58,10 @@ class Instruments:
             return Verdict(False, f"{effect._why_barred(min(barred))}.")
         if (fault := effect._fault(conditions)) is not None:
             return fault
-        if leak := witness(graph, effect.edges, nodes, effect.second, conditions):
+        if leak := graph.open_path(nodes, effect.second, conditions, edges=effect.edges):
             reason = explain(graph, leak, conditions).reason
             return Verdict(False, f"The instrument is tied to the outcome apart from the effect: {reason}", leak)
-        if link := witness(graph, effect.edges, nodes, effect.first, conditions):
+        if link := graph.open_path(nodes, effect.first, conditions, edges=effect.edges):
             return Verdict(True, f"{link} is open, and every open path to the outcome runs through the effect.", link)
         return Verdict(False, "No open path joins the instrument to the treatment.")
 

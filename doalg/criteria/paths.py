@@ -17,6 +17,8 @@ from doalg.graph.reach import Trail, breadth_first, distance, open_walks, way_ba
 KINDS = ("all", "causal", "backdoor")
 Shape = Literal["chain", "fork", "collider"]
 PathKind = Literal["causal", "backdoor", "noncausal"]
+# By whether an arrowhead meets the node from before it, and from after it. The others are chains.
+_SHAPES: dict[tuple[bool, bool], Shape] = {(False, False): "fork", (True, True): "collider"}
 # Nodes, and the arrow that leads to each. The arrow before a path's first node is empty.
 Route = tuple[tuple[int, ...], tuple[str, ...]]
 # An arrow, the node that it leads to, and the way on from there.
@@ -41,9 +43,8 @@ class PathReport:
     @property
     def junctions(self) -> tuple[tuple[str, Shape], ...]:
         """The inner nodes, each with its shape."""
-        shapes: tuple[Shape, ...] = ("fork", "chain", "collider")
         inner = zip(self.path.arrows, self.path.nodes[1:], self.path.arrows[1:], strict=False)
-        return tuple([(name, shapes[(before != "<-") + (after != "->")]) for before, name, after in inner])
+        return tuple([(name, _SHAPES.get((before != "<-", after != "->"), "chain")) for before, name, after in inner])
 
     @cached_property
     def _decided(self) -> tuple[bool, dict[str, str]]:
@@ -83,12 +84,6 @@ class PathReport:
 
     def __repr__(self) -> str:
         return f"<PathReport: {self.reason}>"
-
-
-def witness(graph: Diagram, edges: Edges, first: Set[int], second: Set[int], given: Set[int]) -> Path | None:
-    """A shortest open path among `edges`, which are the graph's own or some of them."""
-    found = edges.open_path(first, second, given)
-    return None if found is None else Path(tuple([graph.nodes[node] for node in found[0]]), tuple(found[1]))
 
 
 def _given_below(graph: Diagram, given: Set[int]) -> dict[int, str]:

@@ -10,7 +10,7 @@ from fractions import Fraction
 from numbers import Real
 
 from doalg.criteria.criterion import Criterion, Nodes, Verdict, braced, phrase
-from doalg.criteria.paths import explain, witness
+from doalg.criteria.paths import explain
 from doalg.errors import QueryError, listed
 from doalg.graph.diagram import Diagram, Path
 from doalg.graph.edges import Edges, closure
@@ -25,7 +25,7 @@ def separation(
     graph: Diagram, edges: Edges, first: Set[int], second: Set[int], given: Set[int], paths: str = "path"
 ) -> Verdict:
     """Whether `given` blocks every path among `edges`, with an open one if not."""
-    if path := witness(graph, edges, first, second, given):
+    if path := graph.open_path(first, second, given, edges=edges):
         return Verdict(False, explain(graph, path, given).reason, path)
     starts, ends = phrase(graph.named(first)), phrase(graph.named(second))
     return Verdict(True, f"{braced(graph.named(given))} blocks every {paths} from {starts} to {ends}.")
@@ -57,11 +57,11 @@ class Separators(Criterion):
     def _obstacle(self) -> Verdict:
         # Without the edges that leave allowed nodes, only paths that no allowed node blocks are left.
         free = self.edges.cut(out_of=self.allowed)
-        path = witness(self.graph, free, self.first, self.second, self.required)
+        path = self.graph.open_path(self.first, self.second, self.required, edges=free)
         if path is not None:
             return Verdict(False, f"{path} cannot be blocked{self._why_open(path, self.required)}.", path)
         given = self._ancestors(self.required) & self.allowed
-        path = witness(self.graph, self.edges, self.first, self.second, given)
+        path = self.graph.open_path(self.first, self.second, given, edges=self.edges)
         assert path is not None
         reason = f"{path} cannot be blocked along with the other paths{self._why_open(path, given)}."
         return Verdict(False, reason, path)

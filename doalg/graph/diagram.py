@@ -1,7 +1,7 @@
 """The causal diagram: an immutable acyclic graph with directed and bidirected edges, and marked nodes."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from functools import lru_cache
 from heapq import heapify, heappop, heappush
 from types import MappingProxyType
@@ -170,8 +170,11 @@ class Diagram:
                 found.append(graph.named(district))
         return tuple(found)
 
-    def open_path(self, first: set[int], second: set[int], given: set[int]) -> Path | None:
-        found = self.edges.open_path(first, second, given)
+    def open_path(
+        self, first: Set[int], second: Set[int], given: Set[int], *, edges: Edges | None = None
+    ) -> Path | None:
+        """A shortest open path among `edges`, which are the graph's own or some of them."""
+        found = (edges or self.edges).open_path(first, second, given)
         return None if found is None else Path(tuple(self.nodes[n] for n in found[0]), tuple(found[1]))
 
     def cut(self, into: Names = (), out_of: Names = ()) -> Self:
