@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from doalg.bounding.forms import Range
+from doalg.bounding.forms import Range, strata
 from doalg.bounding.numeric import VARIABLES, useful
 from doalg.bounding.programme import ObservedLaw
 from doalg.data.counts import ContinuousError
@@ -14,7 +14,7 @@ from doalg.errors import DataError, listed
 from doalg.estimation.plugin import require_symbols
 from doalg.estimation.sources import CountedSources, SampledLaw
 from doalg.expr.tree import Event, Expr, Literal, Sum, Term, Value, bare, product
-from doalg.expr.walk import flattened, free_symbols, own_events, places, substitute, terms
+from doalg.expr.walk import flattened, free_symbols, places, substitute, terms
 from doalg.graph.diagram import Diagram
 from doalg.problem import Problem
 from doalg.render.display import display
@@ -63,7 +63,7 @@ def read_evidence(problem: Problem, sources: Sequence[SampledLaw], ends: tuple[f
     own = problem.variables
     pool = useful(graph, query, [name for do, names in zip(settings, held, strict=True) if do for name in names])
     means = _means(query)
-    events = [e for _, node in places(query) for e in flattened(_strata(node))]
+    events = [e for _, node in places(query) for e in flattened(strata(node))]
     averaged = means.difference(event.var for event in events)
     if () in settings:
         observed = held[settings.index(())]
@@ -147,11 +147,6 @@ def _with_second_value(name: str, only: Literal) -> list[Literal]:
             "Code it as 0 and 1 or, for a mean, give its range."
         )
     return [only, int(not only)]
-
-
-def _strata(node: Expr) -> tuple[Event, ...]:
-    """A node's events, without the variable whose mean it is."""
-    return node.of[0].world + node.events[1:] if isinstance(node, Term) and node.mean else own_events(node)
 
 
 def _two_point(sample: ObservedLaw, name: str, shares: "np.typing.NDArray[np.float64]") -> ObservedLaw:

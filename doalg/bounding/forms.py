@@ -16,6 +16,7 @@ from doalg.expr.tree import (
     Literal,
     Number,
     Same,
+    Term,
     Value,
     add,
     bare,
@@ -23,7 +24,7 @@ from doalg.expr.tree import (
     negated,
     product,
 )
-from doalg.expr.walk import flattened, fresh, symbols_in, terms
+from doalg.expr.walk import flattened, fresh, own_events, symbols_in, terms
 from doalg.render.display import display
 from doalg.render.printer import is_negative
 from doalg.render.text import literal_text, name_text
@@ -81,13 +82,17 @@ def same(first: Event, second: Event) -> Expr:
     return Same(first, second) if first.symbol or second.symbol else ZERO
 
 
+def strata(node: Expr) -> tuple[Event, ...]:
+    """A node's events, without the variable whose mean it is."""
+    return node.of[0].world + node.events[1:] if isinstance(node, Term) and node.mean else own_events(node)
+
+
 class Binary:
     """Names the second value of binary variables, and keeps what a formula that uses those names assumes."""
 
     def __init__(self, query: Expr, domains: KnownValues) -> None:
         self._domains, self._taken = domains, symbols_in(query)
-        events = [e for term in terms(query) for e in flattened(term.events[term.mean :] + term.of[0].world)]
-        self._literals = [event for event in events if event.value is not None]
+        self._literals = [e for term in terms(query) for e in flattened(strata(term)) if e.value is not None]
         self._others: dict[Event, Event] = {}
 
     def _values(self, name: str) -> Sequence[Literal]:

@@ -22,9 +22,11 @@ from doalg.records import Json
 from doalg.render.text import literal_text
 from doalg.scm.exact import Undefined
 from doalg.scm.generic import domain_with, literals_in
+from doalg.scm.model import reads
 from doalg.scm.sparse import State
 from doalg.scm.values import literal_of
 from doalg.scm.writing import model_name, table_text
+from doalg.syntax.models import parse_equation
 
 if TYPE_CHECKING:
     from doalg.scm.public import SCM
@@ -60,11 +62,8 @@ class Counterexample:
 
     @classmethod
     def from_json(cls, node: object) -> Self:
-        models, values, at = (
-            wire.field(node, "models", list),
-            wire.field(node, "values", list),
-            wire.field(node, "at", dict),
-        )
+        models, values = wire.field(node, "models", list), wire.field(node, "values", list)
+        at = wire.field(node, "at", dict)
         if len(models) != 2 or len(values) != 2:
             raise ParseError('A counterexample holds two "models" and two "values".')
         for model in models:
@@ -75,13 +74,11 @@ class Counterexample:
     @property
     def account(self) -> str:
         """How the two models differ, in a sentence."""
-        from doalg.syntax.models import Read, parse_equation
-
         one, other = (model["equations"] for model in self.definitions)
         changed = [name for name in one if one[name] != other.get(name)]
 
         def causes(equations: Mapping[str, str], name: str) -> set[str]:
-            return {step.name for step in parse_equation(equations.get(name, "0")) if isinstance(step, Read)}
+            return set(reads(parse_equation(equations.get(name, "0"))))
 
         def account(own: Mapping[str, str], rival: Mapping[str, str]) -> str:
             responses = []
@@ -109,9 +106,9 @@ class Counterexample:
             "In the first:": [line for line in first if line not in shared],
             "In the second:": [line for line in second if line not in shared],
         }
-        lines = [self.account] + [
-            line for heading, part in parts.items() for line in (heading, *(f"  {text}" for text in part))
-        ]
+        lines = [self.account]
+        for heading, part in parts.items():
+            lines += [heading, *(f"  {line}" for line in part)]
         verdict = "the query is {} in the first and {} in the second.".format(*self.values)
         lines.append(f"Yet at {place} {verdict}" if place else f"Yet {verdict}")
         if idle:
@@ -174,9 +171,8 @@ def _definition(graph: Diagram, circuit: Circuit) -> Json:
         code = " + ".join([str(offset), *bits] if offset else bits) or "0"
         return code if isinstance(labels, range) else f"{table_text(dict(enumerate(labels)))}[{code}]"
 
-    noise = {
-        name: [str(1 - circuit.noise[name]), str(circuit.noise[name])] for name in sorted(circuit.noise, key=natural)
-    }
+    chances = circuit.noise
+    noise = {name: [str(1 - chances[name]), str(chances[name])] for name in sorted(chances, key=natural)}
     model: Json = {"noise": noise, "equations": {name: equation(name) for name in graph.nodes}}
     return model | {"latent": sorted(graph.latent)} if graph.latent else model
 

@@ -18,11 +18,9 @@ def read(text: str) -> MixedGraph:
         if rest := _FAMILY.sub("", model):
             raise line.error(f"Found {rest[:30]!r}, but expected a node and its parents, as in [C|A:B].")
         families += [(line, node.strip(), parents) for node, parents in _FAMILY.findall(model)]
-    nodes = {node for _, node, _ in families}
-    edges = [
-        Link(line.node(parent.strip(), nodes), node, place=line)
-        for line, node, parents in families
-        if parents
-        for parent in parents.split(":")
-    ]
-    return understand(Sketch({node: [] for _, node, _ in families}, edges))
+    nodes = dict.fromkeys(node for _, node, _ in families)
+    sketch = Sketch({node: [] for node in nodes})
+    for line, node, parents in families:
+        if parents:
+            sketch.links += [Link(line.node(name.strip(), nodes), node, place=line) for name in parents.split(":")]
+    return understand(sketch)

@@ -97,7 +97,7 @@ class _Document:
                     "Remove it, or save the graph from yEd's desktop editor.",
                 )
             labels = [text for part in drawing if part.tag.endswith("Label") and (text := (part.text or "").strip())]
-            yield from zip(["label", *["text"] * len(labels)], labels, strict=False)
+            yield from (("text" if place else "label", text) for place, text in enumerate(labels))
             for part in drawing:
                 yield from ((key, part.get(name)) for name, key in _YED.get(part.tag, {}).items())
                 if part.tag == "Geometry":

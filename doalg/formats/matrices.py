@@ -51,18 +51,19 @@ def _entries(header: SheetRow, body: list[SheetRow]) -> dict[tuple[str, str], tu
     named = named or set(labels) == set(names)
     if len(set(names)) < len(names) or "" in names:
         raise header.line.error(f"This header does not fit the {len(body)} rows under it. {SHAPE}")
+    first = 1 if named else 0
     numbered = _counts(labels) and set(labels) != set(names) and not any(header.cells[: -len(body)])
     known = set(names)
     # Among zeros an empty cell is a missing value, by which LiNGAM's variants mean a hidden common cause.
-    sparse = not any(cell and _value(cell) == 0 for row in body for cell in row.cells[named:])
+    sparse = not any(cell and _value(cell) == 0 for row in body for cell in row.cells[first:])
     entries = {}
     for down, row in zip(labels if named and not numbered else names, body, strict=True):
         if down not in known:
             raise row.line.error(f"This row starts with {down[:30]!r}, which is no new name of a column. {SHAPE}")
         known.remove(down)
-        if len(row.cells) > len(names) + named:
+        if len(row.cells) > first + len(names):
             raise row.line.error(f"This row has more cells than the matrix has columns, which is {len(names)}.")
-        for across, cell in zip_longest(names, row.cells[named:], fillvalue=""):
+        for across, cell in zip_longest(names, row.cells[first:], fillvalue=""):
             if not cell and not sparse and across != down:
                 raise row.line.error(
                     f"The cell for {across} is empty, where other cells hold 0. Fill it in or, if it stands for a "

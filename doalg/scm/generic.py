@@ -7,7 +7,7 @@ from math import prod
 from random import Random
 
 from doalg.expr.tree import Expr, Policy
-from doalg.expr.walk import events_in as events_in
+from doalg.expr.walk import events_in
 from doalg.graph.diagram import Diagram
 from doalg.scm.exact import Policies
 from doalg.scm.network import Mechanism, Network
