@@ -12,13 +12,19 @@ ROOT = Path(__file__).parent.parent
 SHARED = {"assumptions", "Sets"}
 
 
+def statements(path):
+    """Without those for the type checker alone, which `lint-imports` passes over too."""
+    body = ast.parse(path.read_bytes()).body
+    return [top for top in body if not (isinstance(top, ast.If) and ast.unparse(top.test) == "TYPE_CHECKING")]
+
+
 @pytest.fixture(scope="module")
 def modules():
     """The nodes of each module's syntax tree, by the parts of the module's name."""
     found = {}
     for path in ROOT.glob("doalg/**/*.py"):
         name = path.parent if path.stem == "__init__" else path.with_suffix("")
-        found[name.relative_to(ROOT).parts] = list(ast.walk(ast.parse(path.read_bytes())))
+        found[name.relative_to(ROOT).parts] = [n for top in statements(path) for n in ast.walk(top)]
     assert ("doalg", "graph", "diagram") in found
     return found
 

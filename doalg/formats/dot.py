@@ -29,12 +29,12 @@ class _Defaults(NamedTuple):
     token: Token
 
 
-class _Block(NamedTuple):
+class _Body(NamedTuple):
     statements: list["_Chain | _Defaults"]
     name: str | None = None
 
 
-_End = list[list[Token]] | _Block
+_End = list[list[Token]] | _Body
 
 
 class _Chain(NamedTuple):
@@ -73,7 +73,7 @@ class _Graph:
         self.nodes: dict[str, dict[str, tuple[str, Span]]] = {}
         self.subgraphs: dict[_Subgraph, None] = {}
 
-    def add(self, block: _Block, graph: _Subgraph, outer: _Scopes, depth: int = 1) -> None:
+    def add(self, block: _Body, graph: _Subgraph, outer: _Scopes, depth: int = 1) -> None:
         limits.require(depth, limits.NESTING, "levels of brackets")
         defaults = {scope: _merged(outer[scope], graph.defaults[scope]) for scope in outer}
         for statement in block.statements:
@@ -92,7 +92,7 @@ class _Graph:
     def _end(self, end: _End, chain: _Chain, graph: _Subgraph, defaults: _Scopes, depth: int) -> list[_Port]:
         """The nodes at one end of an edge, or in a statement of nodes, each with its port."""
         own = {} if chain.arrows else chain.attributes
-        if isinstance(end, _Block):
+        if isinstance(end, _Body):
             self.subgraphs[child := graph.child(end.name)] = None
             self.add(end, child, defaults, depth + 1)
             graph.members |= child.members
@@ -150,13 +150,13 @@ def _shown(label: str, is_html: bool) -> str:
 
 
 class _DotBuilder(Transformer[Token, Any]):
-    def start(self, items: list[Any]) -> tuple[bool, _Block]:
+    def start(self, items: list[Any]) -> tuple[bool, _Body]:
         return items[0].type == "STRICT", items[-1]
 
-    def subgraph(self, items: list[Any]) -> _Block:
-        return _Block(items[-1].statements, spelled(items[0]) if len(items) > 1 else None)
+    def subgraph(self, items: list[Any]) -> _Body:
+        return _Body(items[-1].statements, spelled(items[0]) if len(items) > 1 else None)
 
-    block = _Block
+    block = _Body
     nodes = node = list
 
     def chain(self, items: list[Any]) -> _Chain:
