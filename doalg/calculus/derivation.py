@@ -1,11 +1,13 @@
 """Writing a chain of steps. Nothing here is trusted: the kernel replays what it writes."""
 
+from collections.abc import Mapping
+
 from doalg.calculus.kernel import open_path, side_condition
 from doalg.calculus.laws import LAWS, without
-from doalg.calculus.proof import Chain, Step
+from doalg.calculus.proof import Chain, Step, Use
 from doalg.calculus.worlds import WORLD_LAWS
 from doalg.expr.tree import Event, Events, Expr, Term
-from doalg.expr.walk import Place, free_symbols, places, replaced, shape, symbols_at
+from doalg.expr.walk import Place, free_symbols, places, replaced, replaced_at, shape, symbols_at
 from doalg.graph.diagram import Diagram
 from doalg.graph.reach import HEAD, connected
 
@@ -50,12 +52,27 @@ class Derivation:
         self.rewrite(old, new, Step("probability", (), new, name, args, backwards=True))
         return new
 
+    def law_at(self, name: str, changes: Mapping[Use, Expr]) -> None:
+        """Apply a law of probability at several places in one step, so that a long line is written once."""
+        first, *others = changes
+        self.line = replaced_at(self.line, {use.at: new for use, new in changes.items()})
+        self.steps.append(Step("probability", first.at, self.line, name, first.args, also=tuple(others)))
+
+    def rearrange(self, line: Expr) -> None:
+        """Go to a line that linearity makes equal to this one."""
+        if line != self.line:
+            self.line = line
+            self.steps.append(Step("probability", (), line, "linearity"))
+
     def reversed_steps(self) -> list[Step]:
         """The steps from the current line back to the start."""
         lines = [self.start, *(step.result for step in self.steps)]
         return [
             step._replace(
-                result=line, before=step.after, after=step.before, backwards=not (step.backwards or step.after)
+                result=line,
+                before=step.after,
+                after=step.before,
+                backwards=not (step.backwards or step.after or step.law == "linearity"),
             )
             for step, line in zip(self.steps, lines, strict=False)
         ][::-1]

@@ -1,7 +1,7 @@
 """The kernel: replay a proof from plain data against the user's graph and data.
 
 A step is never taken on trust. The kernel works out for itself what the step's rule gives at the step's place,
-and compares that with the line that the proof shows. The laws are in laws.py and worlds.py.
+and compares that with the line that the proof shows. The laws are in laws.py, linearity.py and worlds.py.
 
 The invariant, in any model that gives every possible event a chance: wherever a chain's first line has a value,
 every later line has the same one. A line has none if any part of it divides by 0 or conditions on the impossible.
@@ -14,11 +14,12 @@ Trees are taken to be of the form that `expr.wire` loads.
 from collections.abc import Mapping, Sequence
 
 from doalg.calculus.laws import LAWS, Certainty, certainty, is_ordinary, require
-from doalg.calculus.proof import Chain, SideCondition, Step
+from doalg.calculus.linearity import multiplied_out
+from doalg.calculus.proof import Chain, SideCondition, Step, Use
 from doalg.calculus.worlds import WORLD_LAWS, acting
 from doalg.errors import GraphError, ProofError
-from doalg.expr.tree import ZERO, Definition, Events, Expr, Formula, Ref, Sum, Term
-from doalg.expr.walk import Place, bodies, children, free_symbols, own_events, replaced, shape, substitute, terms
+from doalg.expr.tree import ZERO, Definition, Event, Events, Expr, Formula, Ref, Sum, Term
+from doalg.expr.walk import Place, bodies, children, free_symbols, own_events, replaced_at, shape, substitute, terms
 from doalg.graph.diagram import Diagram, Path
 from doalg.graph.edges import closure
 from doalg.problem import Problem
@@ -76,15 +77,19 @@ def _replay(
     """Raise ProofError unless `step` leads on from `line`."""
     _well_formed(graph, step.result, parts)
     source, target = (step.result, line) if step.backwards else (line, step.result)
-    new = _rewritten(graph, _part_at(source, step.at), step, lemmas, parts)
-    require(_alike(replaced(source, step.at, new), target), "it gives another line")
+    changes = {use.at: _rewritten(graph, _part_at(source, use.at), step, use, lemmas, parts) for use in step.uses}
+    new = replaced_at(source, changes)
+    same = multiplied_out(new) == multiplied_out(target) if step.law == "linearity" else _alike(new, target)
+    require(same, "it gives another line")
     # Naming a part changes nothing, unless it is a 0: that swallows the factors beside it.
-    only_names = (step.rule, step.law) == ("probability", "definition") and new != ZERO
+    only_names = (step.rule, step.law) == ("probability", "definition") and ZERO not in changes.values()
     if step.backwards and not only_names:
         require(certainty(step.result, named) >= Certainty.DEFINED, "backwards, it could bring in a division by 0")
 
 
-def _rewritten(graph: Diagram, old: Expr, step: Step, lemmas: Sequence[Chain], parts: Mapping[str, Definition]) -> Expr:
+def _rewritten(
+    graph: Diagram, old: Expr, step: Step, use: Use, lemmas: Sequence[Chain], parts: Mapping[str, Definition]
+) -> Expr:
     """What the step's rule makes of `old`."""
     if step.rule in RULES and step.before and step.after:
         require(_alike(old, step.before), "its place holds another term")
@@ -94,20 +99,40 @@ def _rewritten(graph: Diagram, old: Expr, step: Step, lemmas: Sequence[Chain], p
             raise ProofError(f"the path {path} is open")
         return step.after
     if step.rule == "probability" and step.law in LAWS:
-        return LAWS[step.law](old, step.args)
+        return LAWS[step.law](old, use.args)
     if step.rule == "probability" and step.law == "definition":
         return unfolded(old, parts)
+    if step.rule == "probability" and step.law == "linearity":
+        return old
     if step.rule == "counterfactual" and step.law in WORLD_LAWS:
-        for events in step.args:
+        for events in use.args:
             _known(graph, events)
-        return WORLD_LAWS[step.law](graph, old, step.args)
-    if step.rule == "lemma" and step.lemma is not None:
-        require(0 <= step.lemma < len(lemmas), "it cites no earlier lemma")
-        lemma, values = lemmas[step.lemma], {event.var: event for event in step.args[0] if not event.world}
-        renaming = {s: values.get(s.var, s) for s in free_symbols(lemma.start) | free_symbols(lemma.end)}
+        return WORLD_LAWS[step.law](graph, old, use.args)
+    if step.rule == "lemma" and use.lemma is not None:
+        require(0 <= use.lemma < len(lemmas), "it cites no earlier lemma")
+        lemma = lemmas[use.lemma]
+        renaming = _values(symbols_of(lemma.start, lemma.end), use.args[0])
         require(_alike(substitute(lemma.start, renaming), old), "its place holds another term")
         return substitute(lemma.end, renaming)
     raise ProofError("there is no such rule")
+
+
+def symbols_of(start: Expr, end: Expr) -> Events:
+    """The symbols of a lemma, in the order in which a step gives their values."""
+    return tuple(free_symbols(start) | free_symbols(end))
+
+
+def _values(symbols: Events, args: Events) -> dict[Event, Event]:
+    """The symbols of a variable take its values in turn, and the last serves all the rest."""
+    values: dict[str, list[Event]] = {}
+    for event in args:
+        if not event.world:
+            values.setdefault(event.var, []).append(event)
+    found = {}
+    for symbol in symbols:
+        left = values.get(symbol.var, [symbol])
+        found[symbol] = left.pop(0) if len(left) > 1 else left[0]
+    return found
 
 
 def side_condition(graph: Diagram, rule: str, before: Term, after: Term) -> SideCondition:

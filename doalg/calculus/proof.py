@@ -19,6 +19,14 @@ class SideCondition(NamedTuple):
     cut_out_of: tuple[str, ...]
 
 
+class Use(NamedTuple):
+    """A place where a step applies its rule, with the `args` and the `lemma` for that place."""
+
+    at: Place
+    args: tuple[Events, ...] = ()
+    lemma: int | None = None
+
+
 class Step(NamedTuple):
     """One rewrite, at the place `at` of the line before, that gives the line `result`.
 
@@ -26,6 +34,9 @@ class Step(NamedTuple):
     - "probability" applies `law` to `args`, which are lists of events.
     - "counterfactual" applies `law` likewise.
     - "lemma" replaces the start of chain number `lemma` by its end; `args` holds one list, its symbols here.
+
+    A step may apply its rule at the places `also` too, all at once. If its `law` is "linearity", `result` need only
+    be the line that it gives once both are multiplied out; under "probability" that law rewrites nothing else.
 
     A step that goes `backwards` is checked from `result`, where `at` then points, to the line before.
     """
@@ -40,6 +51,11 @@ class Step(NamedTuple):
     independence: SideCondition | None = None
     lemma: int | None = None
     backwards: bool = False
+    also: tuple[Use, ...] = ()
+
+    @property
+    def uses(self) -> tuple[Use, ...]:
+        return (Use(self.at, self.args, self.lemma), *self.also)
 
 
 class Chain(NamedTuple):
@@ -53,6 +69,12 @@ class Chain(NamedTuple):
         return self.steps[-1].result if self.steps else self.start
 
 
+class UseResult(Record):
+    at: Place
+    lemma: int | None = None
+    args: list[EventJson] | list[list[EventJson]]
+
+
 class StepResult(Record):
     """`latex` is the line `result`, and `reason` says why it follows, both for math mode."""
 
@@ -64,6 +86,7 @@ class StepResult(Record):
     independence: SideCondition | None = None
     law: str | None = None
     args: list[EventJson] | list[list[EventJson]] | None = None
+    also: list[UseResult] | None = None
     backwards: bool = False
     result: ExprJson
     latex: str | None = None
@@ -81,12 +104,20 @@ class ChainResult(Record):
 def step_result(step: Step, latex: str | None = None, reason: str | None = None) -> StepResult:
     fields: Json = {"rule": step.rule, "at": step.at}
     if step.lemma is not None:
-        fields |= {"lemma": step.lemma, "args": dump_events(step.args[0])}
+        fields |= _use_fields(step.uses[0]) | {"law": step.law or None}
     elif step.before and step.after and step.independence:
         fields |= {"before": dump(step.before), "after": dump(step.after), "independence": step.independence}
     else:
-        fields |= {"law": step.law, "args": [dump_events(events) for events in step.args]}
+        fields |= {"law": step.law} | _use_fields(step.uses[0])
+    if step.also:
+        fields["also"] = [UseResult(**_use_fields(use)) for use in step.also]
     return StepResult(**fields, backwards=step.backwards, result=dump(step.result), latex=latex, reason=reason)
+
+
+def _use_fields(use: Use) -> Json:
+    if use.lemma is not None:
+        return {"at": use.at, "lemma": use.lemma, "args": dump_events(use.args[0])}
+    return {"at": use.at, "args": [dump_events(events) for events in use.args]}
 
 
 def load_proof(nodes: list[object]) -> tuple[Chain, ...]:
@@ -95,15 +126,20 @@ def load_proof(nodes: list[object]) -> tuple[Chain, ...]:
     )
 
 
-def _load_step(node: object) -> Step:
+def _load_use(node: object, rule: str) -> Use:
     place = tuple(field({"at": i}, "at", int) for i in field(node, "at", list))
-    step = Step(field(node, "rule", str), place, load(field(node, "result", dict)))
-    step = step._replace(backwards=field(node, "backwards", bool, False))
-    if step.rule == "lemma":
-        return step._replace(lemma=field(node, "lemma", int), args=(load_events(field(node, "args", list)),))
-    if not step.rule.startswith("rule "):
-        args = tuple(map(load_events, field(node, "args", list, [])))
-        return step._replace(law=field(node, "law", str, ""), args=args)
+    if rule == "lemma":
+        return Use(place, (load_events(field(node, "args", list)),), field(node, "lemma", int))
+    return Use(place, tuple(map(load_events, field(node, "args", list, []))))
+
+
+def _load_step(node: object) -> Step:
+    rule = field(node, "rule", str)
+    first, *others = (_load_use(each, rule) for each in (node, *field(node, "also", list, [])))
+    step = Step(rule, first.at, load(field(node, "result", dict)), args=first.args, lemma=first.lemma)
+    step = step._replace(backwards=field(node, "backwards", bool, False), also=tuple(others))
+    if not rule.startswith("rule "):
+        return step._replace(law=field(node, "law", str, ""))
     before, after = load(field(node, "before", dict)), load(field(node, "after", dict))
     if not (isinstance(before, Term) and isinstance(after, Term)):
         raise ParseError('"before" and "after" must each be a single term.')

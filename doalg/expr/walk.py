@@ -85,6 +85,19 @@ def replaced(expr: Expr, place: Place, new: Expr) -> Expr:
     return with_children(expr, parts)
 
 
+def replaced_at(expr: Expr, changes: Mapping[Place, Expr]) -> Expr:
+    """With a new part at each of several places. One inside another of them is lost."""
+    if () in changes:
+        return changes[()]
+    inside: dict[int, dict[Place, Expr]] = {}
+    for place, new in changes.items():
+        inside.setdefault(place[0], {})[place[1:]] = new
+    parts = list(children(expr))
+    for i, own in inside.items():
+        parts[i] = replaced_at(parts[i], own)
+    return with_children(expr, parts)
+
+
 def map_terms(expr: Expr, change: Callable[[Term], Expr]) -> Expr:
     if isinstance(expr, Term):
         return change(expr)

@@ -16,7 +16,8 @@ from doalg.identification.failures import Failure
 from doalg.identification.frames import ancestral
 from doalg.identification.planner import Planner
 from doalg.identification.plans import Law, Plan, Source
-from doalg.identification.solver import Method, Solution, solve, solve_with
+from doalg.identification.solutions import Solution
+from doalg.identification.solver import Method, solve, solve_with
 from doalg.identification.terms import Planned, from_observation
 from doalg.problem import Problem, Sources
 
@@ -25,10 +26,11 @@ _NO_EFFECT = Method("no effect")
 
 
 def method_of(graph: Diagram, solution: Solution) -> Method:
-    asked = list(terms(solution.reduction.start))
-    if any(term.policies for term in asked) or any(step.law == "factorising" for step in solution.reduction.steps):
+    asked, parts = list(terms(solution.reduction.start)), solution.lemmas or (solution,)
+    laws = {step.law for part in parts for step in part.reduction.steps}
+    if any(term.policies for term in asked) or "factorising" in laws:
         return GENERAL
-    pieces = zip(terms(solution.reduction.end), solution.pieces, strict=True)
+    pieces = (pair for part in parts for pair in zip(terms(part.reduction.end), part.pieces, strict=True))
     methods = {_method(graph, term, piece.planned) for term, piece in pieces if term.do}
     method = methods.pop() if len(methods) == 1 else GENERAL
     # Where the terms cancel, the formula uses no method.
@@ -80,7 +82,8 @@ def alternatives(problem: Problem, shortest: Solution, budget: int | None) -> It
         fewer = (data[:i] + data[i + 1 :] for i in range(len(data) if len(data) > 1 else 0))
         found = (solve(problem._replace(sources=Sources(listed)), budget) for listed in fewer)
     else:
-        first = next((term for term in terms(shortest.reduction.end) if term.do), None)
+        lines = (part.reduction.end for part in shortest.lemmas or (shortest,))
+        first = next((term for line in lines for term in terms(line) if term.do), None)
         adjusting, mediating = (_sets(graph, first, front_door) for front_door in (False, True))
         sets = chain(islice(adjusting, 1), islice(mediating, 1), [None], adjusting, mediating)
         found = (solve_with(Problem(graph, problem.query), partial(_planned_through, graph, nodes)) for nodes in sets)

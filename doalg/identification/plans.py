@@ -23,13 +23,17 @@ class Law(Enum):
 class Plan:
     """P(of | do(do), given), with the nodes of `pins` at literals, written by `law` in its `parts`.
 
+    With `mean` it is the expectation of `of`, and so is the part that has the same outcome.
     `over` is what it sums over, `free` the symbols that its formula mentions, and `size` that formula's.
     """
 
-    __slots__ = ("do", "free", "given", "law", "of", "over", "parts", "pins", "size")
+    __slots__ = ("do", "free", "given", "law", "mean", "of", "over", "parts", "pins", "size")
 
-    def __init__(self, law: Law, of: int, given: int, do: int, parts: Sequence["Plan"] = (), pins: Pins = ()) -> None:
+    def __init__(
+        self, law: Law, of: int, given: int, do: int, parts: Sequence["Plan"] = (), pins: Pins = (), mean: bool = False
+    ) -> None:
         self.law, self.of, self.given, self.do, self.parts, self.pins = law, of, given, do, parts, pins
+        self.mean = mean
         if parts:
             over = free = size = 0
             for part in parts:
@@ -42,6 +46,8 @@ class Plan:
         else:
             free = of | given | do
             self.over, self.size = 0, free.bit_count()
+        if mean:
+            free &= ~of
         for node, _ in pins:
             free &= ~(1 << node)
         self.free: int = free

@@ -61,7 +61,7 @@ class Prover:
     def _factorise(self, chain: Derivation, term: Term, plan: Plan, reader: PlanReader, scope: Scope) -> None:
         plan = _staged(plan) if plan.law is Law.CHAIN and len(plan.parts) > MOST_FACTORS else plan
         runs = self._runs(plan) if plan.law is Law.DISTRICTS else [(part, part.of) for part in plan.parts]
-        blocks = tuple(reader.events(nodes, scope) for _, nodes in runs)
+        blocks = tuple(term.of if part.mean else reader.events(nodes, scope) for part, nodes in runs)
         law = "total probability" if plan.over else "chain rule"
         expanded = LAWS[law](term, blocks)
         factors = reversed(factors_of(expanded.body if isinstance(expanded, Sum) else expanded))
@@ -77,7 +77,8 @@ class Prover:
     def _runs(self, plan: Plan) -> list[tuple[Plan, int]]:
         """A topological order of the parts' outcomes, in runs that keep a part whole wherever that can be."""
         core = spread(plan.of | plan.over | plan.given, self.masks.parents, ~plan.do)
-        left, runs = plan.of | plan.over, []
+        # A mean comes last.
+        left, runs = plan.over if plan.mean else plan.of | plan.over, []
         while left:
             ready = []
             for part in plan.parts:
@@ -89,7 +90,7 @@ class Prover:
                         break
             runs.append(max(ready, key=lambda run: run[1].bit_count()))
             left ^= runs[-1][1]
-        return runs
+        return runs + [(part, part.of) for part in plan.parts if part.mean]
 
     def _gather(
         self, chain: Derivation, own: list[Term], part: Plan, plan: Plan, reader: PlanReader, scope: Scope
@@ -111,15 +112,16 @@ class Prover:
 
 def _staged(plan: Plan) -> Plan:
     """The same product, as a chain of a few shorter chains."""
-    step, given, stages = -(-len(plan.parts) // MOST_FACTORS), plan.given, []
-    for start in range(0, len(plan.parts), step):
-        parts = plan.parts[start : start + step]
+    factors, mean = (plan.parts[:-1], plan.parts[-1:]) if plan.mean else (plan.parts, ())
+    step, given, stages = -(-len(factors) // MOST_FACTORS), plan.given, []
+    for start in range(0, len(factors), step):
+        parts = factors[start : start + step]
         of = sum(part.of for part in parts)
         stages.append(Plan(Law.CHAIN, of, given, plan.do, parts, plan.pins) if len(parts) > 1 else parts[0])
         given |= of
-    return Plan(Law.CHAIN, plan.of, plan.given, plan.do, stages, plan.pins)
+    return Plan(Law.CHAIN, plan.of, plan.given, plan.do, [*stages, *mean], plan.pins, plan.mean)
 
 
 def _symbols(plan: Plan) -> int:
     """The nodes at symbols in the plan's term or in its formula."""
-    return (plan.free | plan.of | plan.given | plan.do) & ~mask_of(node for node, _ in plan.pins)
+    return (plan.free | (0 if plan.mean else plan.of) | plan.given | plan.do) & ~mask_of(node for node, _ in plan.pins)

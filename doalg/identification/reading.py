@@ -69,6 +69,8 @@ class PlanReader:
         if plan.pins:
             last = {scope[node] for node, _ in plan.pins}
             given = tuple(sorted(given, key=last.__contains__))
+        if plan.mean:
+            return Term((bare(self.names[plan.of.bit_length() - 1]),), given, events(plan.do, scope), mean=True)
         return Term(events(plan.of, scope), given, events(plan.do, scope))
 
     def read(self, plan: Plan, scope: Scope) -> Expr:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from doalg.calculus.derivation import Derivation
-from doalg.calculus.laws import without
+from doalg.calculus.laws import is_ordinary, without
 from doalg.calculus.proof import Chain
 from doalg.expr.tree import Expr, Term, bare
 from doalg.expr.walk import fresh, map_terms, terms
@@ -14,6 +14,7 @@ from doalg.graph.reach import breadth_first
 from doalg.identification.cores import reduced
 from doalg.identification.counterfactuals import ConflictError, reduce_counterfactual
 from doalg.identification.failures import Failure, Rescue
+from doalg.identification.means import averaged
 from doalg.identification.plans import Plan
 from doalg.identification.policies import reduce_policy
 from doalg.identification.terms import Planned, Planning
@@ -38,7 +39,7 @@ def reduce_query(
     tidy(chain, ratios=False)
     tidied = chain.line
     try:
-        while term := next((t for t in terms(chain.line) if t.mean or t.policies or t.counterfactual), None):
+        while term := next((t for t in terms(chain.line) if not _is_reduced(t, planning)), None):
             if term.mean:
                 chain.law("expectation", term, (fresh(bare(term.of[0].var), chain.taken(term)),))
             elif term.policies:
@@ -50,12 +51,24 @@ def reduce_query(
     except ConflictError as error:
         rescue = _binary_rescue(graph, query, planning) if isinstance(query, Term) else None
         return Stuck(tidied, chain.chain(), [], error.conflict._replace(rescue=rescue))
-    if not isinstance(query, Term) and any(isinstance(planning(term), Failure) for term in terms(chain.line)):
+    if not isinstance(query, Term) and any(
+        isinstance(planning(term._replace(mean=False)), Failure) for term in terms(chain.line)
+    ):
         _cancel_alike(chain)
-    plans = [planning(term) for term in terms(chain.line)]
+    plans = [planning(term._replace(mean=False)) for term in terms(chain.line)]
     if failures := [plan for plan in plans if isinstance(plan, Failure)]:
         return Stuck(tidied, chain.chain(), failures)
     return chain.chain(), [plan for plan in plans if isinstance(plan, Planned)]
+
+
+def _is_reduced(term: Term, planning: Planning) -> bool:
+    """A mean stays as it is if it has a plan in means."""
+    if term.policies or term.counterfactual:
+        return False
+    if not term.mean:
+        return True
+    planned = planning(term._replace(mean=False)) if is_ordinary(term) else None
+    return isinstance(planned, Planned) and bool(averaged(planned.plan, planned.frame.mask(term.of)))
 
 
 def _otherwise(chain: Derivation, term: Term, planning: Planning, fallback: Fallback) -> Derivation | None:

@@ -11,23 +11,20 @@ from doalg.expr.walk import free_symbols, map_terms, places, symbols_at, symbols
 from doalg.graph.diagram import Diagram
 from doalg.identification.failures import Failure
 from doalg.identification.frames import Frame
+from doalg.identification.means import averaged
 from doalg.identification.plans import Plan
 from doalg.identification.reading import NAMING_SIZE, PlanReader, Scope
+from doalg.identification.solutions import PlannedTerm, Solution
 from doalg.identification.terms import Planned, Planning, plan_term
 from doalg.identification.theorems import Setting, Stuck, TwoModels, verdict
-from doalg.identification.tidying import finished
+from doalg.identification.tidying import finished, shorten
 from doalg.problem import Problem
 
 # A search that tries one of many ways to write a query gets a hundredth of the budget, and at most this.
 TRIAL_BUDGET = 10
 
 
-class PlannedTerm(NamedTuple):
-    """An ordinary term of the reduced query, with its plan and the means to read it."""
-
-    planned: Planned
-    reader: PlanReader
-    scope: Scope
+__all__ = ["Method", "Solution", "solve", "solve_with"]
 
 
 class Method(NamedTuple):
@@ -35,31 +32,6 @@ class Method(NamedTuple):
 
     kind: Literal["no effect", "no adjustment needed", "experiment", "adjustment", "front-door", "g-formula", "general"]
     nodes: tuple[str, ...] = ()
-
-
-class Solution(NamedTuple):
-    """The proof is `reduction`, then the plans of the terms that it leaves, then the `finish`."""
-
-    formula: Formula
-    reduction: Chain
-    pieces: list[PlannedTerm]
-    finish: Chain
-
-    def proof(self, graph: Diagram) -> tuple[Chain, ...]:
-        from doalg.identification.proving import Prover
-
-        lemmas: list[Chain] = []
-        provers: dict[PlanReader, Prover] = {}
-        # Each term must be an object of its own, to be told from its equals.
-        chain = Derivation(graph, map_terms(self.reduction.end, Term._make))
-        for term, ((frame, plan), reader, scope) in zip(list(terms(chain.line)), self.pieces, strict=True):
-            prover = provers.setdefault(reader, Prover(graph, frame.masks, lemmas))
-            prover.prove(chain, term, plan, reader, scope, whole=True)
-        steps = [*self.reduction.steps, *chain.steps]
-        if steps:
-            # The same line, with its symbols and factors just as they were read.
-            steps[-1] = steps[-1]._replace(result=self.finish.start)
-        return (*lemmas, Chain(self.reduction.start, (*steps, *self.finish.steps)))
 
 
 def solve(problem: Problem, budget: int | None = None, two_models: TwoModels | None = None) -> Solution | Failure:
@@ -97,7 +69,7 @@ def _of_plain(graph: Diagram, query: Term, planning: Planning) -> Solution | Fai
     free = tuple([event for event in query.of + query.do + query.given if event.symbol])
     reader = PlanReader(planned.frame, planned.frame.mask(query.of + query.do), set(free), [])
     piece, extra = _piece(query, planned, reader)
-    line = reader.read(planned.plan, piece.scope)
+    line = reader.read(piece.plan, piece.scope)
     finish = finished(graph, line) if reader.loose else Chain(line, ())
     if extra and finish.steps:
         extra = tuple(event for event in extra if event in free_symbols(finish.end))
@@ -107,6 +79,7 @@ def _of_plain(graph: Diagram, query: Term, planning: Planning) -> Solution | Fai
 def _of_compound(
     problem: Problem, planning: Planning, budget: int | None, two_models: TwoModels | None
 ) -> Solution | Failure:
+    from doalg.identification.arithmetic import by_lemmas
     from doalg.identification.reduction import Fallback, reduce_query, remembering
 
     graph, query, sources = problem.graph, problem.query, problem.sources
@@ -125,10 +98,16 @@ def _of_compound(
     def attempt(part: Term) -> Expr | Stuck:
         return found if isinstance(found := reduction(part), Stuck) else found[0].end
 
+    def derive(part: Term, where: list[Definition]) -> Solution | None:
+        return None if isinstance(found := reduction(part), Stuck) else _assembled(graph, *found, where)
+
+    if not isinstance(query, Term) and (solution := by_lemmas(problem, derive)):
+        return solution
+    # Terms without a formula may cancel, so arithmetic on them is reduced as a whole.
     reduced = reduction(query)
     if isinstance(reduced, Stuck):
         return verdict(Setting(problem, attempt, two_models), query, reduced)
-    return _assembled(graph, *reduced)
+    return _assembled(graph, *reduced, [])
 
 
 def _scope(term: Term, frame: Frame) -> Scope:
@@ -138,6 +117,10 @@ def _scope(term: Term, frame: Frame) -> Scope:
 def _piece(term: Term, planned: Planned, reader: PlanReader) -> tuple[PlannedTerm, tuple[Event, ...]]:
     """The piece for a term, and the symbols that its formula mentions though the term does not."""
     frame, plan = planned
+    if term.mean:
+        in_means = averaged(plan, plan.of)
+        assert in_means, "a reduction leaves no other mean"
+        plan = in_means
     scope = _scope(term, frame)
     extra: tuple[Event, ...] = ()
     if arbitrary := plan.free & ~frame.mask(term.events):
@@ -146,28 +129,30 @@ def _piece(term: Term, planned: Planned, reader: PlanReader) -> tuple[PlannedTer
         reader.taken.update(extra)
     if plan.size >= NAMING_SIZE:
         reader.name_repeats(plan)
-    return PlannedTerm(planned, reader, scope), extra
+    return PlannedTerm(planned, plan, reader, scope), extra
 
 
-def _assembled(graph: Diagram, reduction: Chain, plans: list[Planned]) -> Solution:
-    """Read the plans into the reduced line. The sides of a contrast share a plan's names and arbitrary values."""
-    free, where = free_symbols(reduction.start), list[Definition]()
+def _assembled(graph: Diagram, reduction: Chain, plans: list[Planned], where: list[Definition]) -> Solution:
+    """Read the plans into the reduced line. Terms with one plan share its names and arbitrary values."""
+    free = free_symbols(reduction.start)
     every_symbol = symbols_in(reduction.end).union(free)
     asked = tuple(e for term in terms(reduction.start) for e in (*term.of, *term.do, *term.of[0].world))
     spots = [(place, node) for place, node in places(reduction.end) if isinstance(node, Term)]
-    firsts: dict[Plan, PlannedTerm] = {}
+    firsts: dict[tuple[Plan, bool], PlannedTerm] = {}
     pieces, arbitrary = [], list[Event]()
     for (_, term), planned in zip(spots, plans, strict=True):
         frame, plan = planned
-        if plan not in firsts:
-            firsts[plan], extra = _piece(term, planned, PlanReader(frame, frame.mask(asked), every_symbol, where))
+        if (key := (plan, term.mean)) not in firsts:
+            firsts[key], extra = _piece(term, planned, PlanReader(frame, frame.mask(asked), every_symbol, where))
             arbitrary += extra
-        pieces.append(firsts[plan]._replace(scope=firsts[plan].scope | _scope(term, frame)))
+        pieces.append(firsts[key]._replace(scope=firsts[key].scope | _scope(term, frame)))
     for piece in firsts.values():
         piece.reader.taken = {*free, *arbitrary}
     for (place, _), piece in zip(spots, pieces, strict=True):
         piece.reader.taken |= symbols_at(reduction.end, place)
-    read = iter([reader.read(planned.plan, scope) for planned, reader, scope in pieces])
-    finish = finished(graph, map_terms(reduction.end, lambda _: next(read)))
+    read = iter([reader.read(plan, scope) for _, plan, reader, scope in pieces])
+    chain = Derivation(graph, map_terms(reduction.end, lambda _: next(read)))
+    shorten(chain)
+    finish = chain.chain()
     extra = tuple(event for event in free_symbols(finish.end) if event not in free)
     return Solution(Formula(finish.end, tuple(where), tuple(free), extra), reduction, pieces, finish)

@@ -3,11 +3,11 @@
 from contextlib import suppress
 
 from doalg.calculus.derivation import Derivation
-from doalg.calculus.laws import LAWS
-from doalg.calculus.proof import Chain
+from doalg.calculus.laws import LAWS, without
+from doalg.calculus.proof import Chain, Use
 from doalg.errors import ProofError, QueryError
-from doalg.expr.tree import ZERO, Add, Events, Expr, Product, Ratio, Sum, Value, factors_of
-from doalg.expr.walk import children
+from doalg.expr.tree import ZERO, Add, Events, Expr, Product, Ratio, Sum, Term, Value, factors_of
+from doalg.expr.walk import Place, children, places, replaced
 from doalg.graph.diagram import Diagram
 
 
@@ -17,23 +17,41 @@ def finished(graph: Diagram, line: Expr) -> Chain:
     return chain.chain()
 
 
+def shorten(chain: Derivation) -> None:
+    """Tidy a line that may hold means and additions, and write what its terms have in common once."""
+    from doalg.identification.sharing import shared
+
+    tidy(chain)
+    while _freed_a_mean(chain):
+        tidy(chain)
+    chain.rearrange(shared(chain.line))
+
+
 def tidy(chain: Derivation, ratios: bool = True) -> None:
-    """Apply the laws, from the leaves up, until none changes anything."""
-    done: dict[int, Expr] = {}
-    while any(
-        _tidied(chain, part, done) for part in _bottom_up(chain.line) if ratios or not isinstance(part, Ratio | Product)
-    ):
-        pass
+    """Apply the laws, from the leaves up, until none changes anything. A step applies its law wherever it can."""
+    settled: dict[int, Expr] = {}
+    changes: dict[str, dict[Use, Expr]] = {}
+
+    def is_settled(part: Expr, place: Place) -> bool:
+        if type(part) is Term or id(part) in settled:
+            return True
+        inner = [is_settled(child, (*place, i)) for i, child in enumerate(children(part))]
+        if not all(inner):
+            return False
+        if (ratios or not isinstance(part, Ratio | Product)) and (found := _shorter(part)):
+            law, args, new = found
+            changes.setdefault(law, {})[Use(place, args)] = new
+            return False
+        settled[id(part)] = part
+        return True
+
+    while not is_settled(chain.line, ()):
+        chain.law_at(*next(iter(changes.items())))
+        changes.clear()
 
 
-def _bottom_up(expr: Expr) -> list[Expr]:
-    return [part for child in children(expr) for part in _bottom_up(child)] + [expr]
-
-
-def _tidied(chain: Derivation, part: Expr, done: dict[int, Expr]) -> bool:
-    if id(part) in done:
-        return False
-    done[id(part)] = part
+def _shorter(part: Expr) -> tuple[str, tuple[Events, ...], Expr] | None:
+    """A law that changes the part, with its arguments and what it gives."""
     laws: list[tuple[str, tuple[Events, ...]]] = []
     if isinstance(part, Ratio) and part.denominator == ZERO:
         raise QueryError("The query divides by a quantity that is 0 in every model of the graph.")
@@ -46,6 +64,22 @@ def _tidied(chain: Derivation, part: Expr, done: dict[int, Expr]) -> bool:
     for law, args in laws:
         with suppress(ProofError):
             if (new := LAWS[law](part, args)) != part:
-                chain.law(law, part, *args, new=new)
-                return True
-    return False
+                return law, args, new
+    return None
+
+
+def _freed_a_mean(chain: Derivation) -> bool:
+    """Split P(y, w | c) by the chain rule, wherever a sum of y times it can then be written with E[Y | w, c]."""
+    changes: dict[Use, Expr] = {}
+    for place, part in places(chain.line):
+        if isinstance(part, Sum) and Value(part.over[0]) in factors_of(part.body):
+            for inner, term in places(part):
+                if isinstance(term, Term) and part.over[0] in term.of and term.of[1:]:
+                    blocks = without(term.of, part.over), part.over
+                    with suppress(ProofError):
+                        split = LAWS["chain rule"](term, blocks)
+                        LAWS["expectation"](replaced(part, inner, split), (part.over,))
+                        changes[Use((*place, *inner), blocks)] = split
+    if changes:
+        chain.law_at("chain rule", changes)
+    return bool(changes)

@@ -16,7 +16,9 @@ from doalg.expr.walk import free_symbols, map_terms, node_at, places, shape, ter
 from doalg.graph.diagram import Diagram
 from doalg.identification.cores import reduced
 from doalg.identification.reduction import reduce_query
-from doalg.identification.solver import Solution, solve
+from doalg.identification.sharing import distributed
+from doalg.identification.solutions import Solution
+from doalg.identification.solver import solve
 from doalg.identification.terms import core_of
 from doalg.identification.theorems import Stuck
 from doalg.identification.tidying import tidy
@@ -57,6 +59,7 @@ def _by_recognition(graph: Diagram, query: Expr, formula: Formula) -> tuple[Chai
     for chain in (left, right):
         while len(chain.steps) < MOST_STEPS and (refs := [n for _, n in places(chain.line) if isinstance(n, Ref)]):
             chain.law("definition", refs[0], new=map_terms(unfolded(refs[0], parts), Term._make))
+        chain.rearrange(distributed(chain.line))
         tidy(chain)
         while len(chain.steps) < MOST_STEPS and any(_collapsed(chain, n) for _, n in [*places(chain.line)][::-1]):
             tidy(chain)

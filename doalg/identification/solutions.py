@@ -1,0 +1,68 @@
+"""A solution: a formula, and all that is needed to write its proof on request."""
+
+from typing import NamedTuple
+
+from doalg.calculus.derivation import Derivation
+from doalg.calculus.proof import Chain, Step
+from doalg.expr.tree import Formula, Term
+from doalg.expr.walk import map_terms, terms
+from doalg.graph.diagram import Diagram
+from doalg.identification.plans import Plan
+from doalg.identification.reading import PlanReader, Scope
+from doalg.identification.terms import Planned
+
+
+class PlannedTerm(NamedTuple):
+    """An ordinary term of the reduced query, and the means to read it. For a mean, `planned` is of its law."""
+
+    planned: Planned
+    plan: Plan
+    reader: PlanReader
+    scope: Scope
+
+
+class Solution(NamedTuple):
+    """The proof is `reduction`, then the plans of the terms that it leaves, then the `finish`.
+
+    Arithmetic has `lemmas` in place of `pieces`: the solutions of its general terms, which `finish` cites by number.
+    """
+
+    formula: Formula
+    reduction: Chain
+    pieces: list[PlannedTerm]
+    finish: Chain
+    lemmas: tuple["Solution", ...] = ()
+
+    def proof(self, graph: Diagram) -> tuple[Chain, ...]:
+        earlier: list[Chain] = []
+        last = self._chain(graph, earlier)
+        return (*earlier, last)
+
+    def _chain(self, graph: Diagram, earlier: list[Chain]) -> Chain:
+        """From the query to the formula. The chains that it cites are added to `earlier`."""
+        steps = [*self.reduction.steps, *self._planned_steps(graph, earlier)]
+        if steps:
+            # The same line, with its symbols and factors just as they were read.
+            steps[-1] = steps[-1]._replace(result=self.finish.start)
+        numbers: dict[int | None, int] = {}
+        for step in self.finish.steps:
+            for use in step.uses:
+                if use.lemma is not None and use.lemma not in numbers:
+                    earlier.append(self.lemmas[use.lemma]._chain(graph, earlier))
+                    numbers[use.lemma] = len(earlier) - 1
+            also = tuple(use._replace(lemma=numbers.get(use.lemma)) for use in step.also)
+            steps.append(step._replace(lemma=numbers.get(step.lemma), also=also))
+        return Chain(self.reduction.start, tuple(steps))
+
+    def _planned_steps(self, graph: Diagram, earlier: list[Chain]) -> list[Step]:
+        from doalg.identification.proving import Prover
+
+        if not self.pieces:
+            return []
+        provers: dict[PlanReader, Prover] = {}
+        # Each term must be an object of its own, to be told from its equals.
+        chain = Derivation(graph, map_terms(self.reduction.end, Term._make))
+        for term, (planned, plan, reader, scope) in zip(list(terms(chain.line)), self.pieces, strict=True):
+            prover = provers.setdefault(reader, Prover(graph, planned.frame.masks, earlier))
+            prover.prove(chain, term, plan, reader, scope, whole=True)
+        return chain.steps
