@@ -8,9 +8,9 @@ from truth import as_formula
 from doalg import Graph, parse
 from doalg.api.graph import as_diagram
 from doalg.calculus import kernel
-from doalg.calculus.proof import Chain, SideCondition, Step
+from doalg.calculus.proof import Chain, SideCondition, Step, Use
 from doalg.calculus.worlds import WORLD_LAWS
-from doalg.expr.tree import ONE, ZERO, Definition, Event, Formula, Policy, Product, Ratio, Sum, Term, Value
+from doalg.expr.tree import ONE, ZERO, Add, Definition, Event, Formula, Policy, Product, Ratio, Sum, Term, Value
 from doalg.expr.walk import free_symbols
 from doalg.problem import ALL_EXPERIMENTS, Problem, Sources
 
@@ -344,6 +344,53 @@ WORLDS = {
     ),
 }
 
+_LINEAR, _ARMS = "linearity", "P(Y=1) - P(Y=0)"
+_PAIR = Chain(line("P(Y_{X=x}, Z_{X=x'})"), (step("exclusion", "Y_{X=x}, Z", "", to="P(Y_{X=x}, Z)"),))
+
+
+def also(move, *uses):
+    return move._replace(also=tuple(Use(at, tuple(map(events, args)), lemma) for at, lemma, *args in uses))
+
+
+def both_arms(*use, to, law=""):
+    return proof(_ARMS, also(cite(0, "Y=1", at=(0,), to=to), use)._replace(law=law), lemmas=[_MARGIN])
+
+
+CONTRASTS = {
+    "a second place at another value": both_arms((1, 1), 0, "Y=1", to="sum_{X} P(X, Y=1) - sum_{X} P(X, Y=1)"),
+    "a second place that the line lacks": both_arms((2,), 0, "Y=0", to="sum_{X} P(X, Y=1) - P(Y=0)"),
+    "a second lemma that is not earlier": both_arms((1, 1), 1, "Y=0", to="sum_{X} P(X, Y=1) - P(Y=0)"),
+    "a shared sum that is not declared": both_arms((1, 1), 0, "Y=0", to="sum_{X} (P(X, Y=1) - P(X, Y=0))"),
+    "a shared sum with the wrong sign": both_arms((1, 1), 0, "Y=0", to="sum_{X} (P(X, Y=1) + P(X, Y=0))", law=_LINEAR),
+    "two symbols of a lemma in the wrong order": proof(
+        "P(Y_{X=0}, Z_{X=1})", cite(0, events("X=1") + events("X=0"), to="P(Y_{X=1}, Z)"), lemmas=[_PAIR]
+    ),
+    "a law at a second place where it fails": proof(
+        "sum_{X} P(X) + sum_{X} P(Y | X)", also(step("sum out", "X", at=(0,), to="1 + P(Y)"), ((1,), None, "X"))
+    ),
+    "a second named 0 that swallows 1/0": proof(
+        "P(X) + 0",
+        also(step("definition", at=(0,), to="R(X) + Q() (1 / Q())", backwards=True), ((1, 0), None)),
+        where=[part("Q", "", "0"), part("R", "X", "P(X)")],
+    ),
+    **{
+        f"linearity that {what}": law(start, _LINEAR, to=end)
+        for what, (start, end) in {
+            "shares a factor that differs": ("P(Y) P(X=1) - P(Z) P(X=0)", "(P(Y) - P(Z)) P(X=1)"),
+            "sums a term that stood outside": ("sum_{X} P(Y | X) - P(Y)", "sum_{X} (P(Y | X) - P(Y))"),
+            "captures a symbol": ("P(X) sum_{X} P(Y | X)", "sum_{X} P(X) P(Y | X)"),
+            "frees a symbol": ("sum_{X} P(X) P(Y | X)", "P(X) sum_{X} P(Y | X)"),
+            "makes two sums one": ("(sum_{X} P(Y | X)) (sum_{X} P(Z | X))", "sum_{X} P(Y | X) P(Z | X)"),
+            "splits a divisor": ("P(Y) / (P(X) + P(Z))", "P(Y) / P(X) + P(Y) / P(Z)"),
+            "takes a sum out of a divisor": ("P(Y) / sum_{X} P(Z | X)", "sum_{X} (P(Y) / P(Z | X))"),
+            "multiplies brackets term by term": ("(P(X) + P(Y)) (P(Z) + P(W))", "P(X) P(Z) + P(Y) P(W)"),
+            "loses a weight": ("2 P(X) P(Y) + P(X) P(Z)", "P(X) (P(Y) + P(Z))"),
+            "brings in 1/0 and takes it away": ("P(Y)", f"P(Y) + 1 / {NOTHING} - 1 / {NOTHING}"),
+            "hides a division behind a 0": (Add((ZERO, ZERO)), Product((Add((ZERO, ZERO)), line("1 / E[Y]")))),
+        }.items()
+    },
+}
+
 DATA = {
     "an experiment from observations": given(EFFECT),
     "a latent node": given("P(U)", graph=Graph("U -> X; U [latent]")),
@@ -363,4 +410,4 @@ DATA = {
     "a mean from one value": given(line("E[Y]")._replace(of=events("Y=1")), "P(Y=1)"),
 }
 
-FORGERIES = DIVISIONS_BY_ZERO | PROOFS | RULES | LAWS | WORLDS | DATA
+FORGERIES = DIVISIONS_BY_ZERO | PROOFS | RULES | LAWS | WORLDS | CONTRASTS | DATA

@@ -15,7 +15,7 @@ from doalg import Graph
 from doalg.api.graph import as_diagram
 from doalg.calculus import kernel
 from doalg.calculus.laws import LAWS, without
-from doalg.calculus.proof import Chain, Step
+from doalg.calculus.proof import Chain, Step, Use
 from doalg.calculus.worlds import WORLD_LAWS
 from doalg.errors import DoalgError
 from doalg.expr import wire
@@ -40,13 +40,14 @@ from doalg.expr.tree import (
     negated,
     product,
 )
-from doalg.expr.walk import free_symbols, places, replaced, shape, substitute
+from doalg.expr.walk import free_symbols, node_at, places, replaced, replaced_at, shape, substitute
+from doalg.identification.sharing import distributed, shared
 from doalg.problem import Problem
 
 WALKS, TRIES, MOST_PARTS = int(os.environ.get("DOALG_FUZZ", 60)), 40, 25
 # No node has over two inputs, so that a random model of bits gives every possible event a chance.
 GRAPHS = ["A -> B -> C; A -> C", "A -> B -> C; A <-> C", "A -> B; A <-> B; C", "A -> C; B -> C"]
-EVERY_RULE = [*kernel.RULES, *LAWS, *WORLD_LAWS, "definition", "lemma"]
+EVERY_RULE = [*kernel.RULES, *LAWS, *WORLD_LAWS, "definition", "lemma", "linearity", "several places"]
 
 
 def _probe(expr):
@@ -67,6 +68,14 @@ def strictly(line, where):
     """The line, in which 0 times a thing without a value has no value."""
     parts = [p for part in where for p in (part, Definition(part.name + "_probe", part.params, _probe(part.body)))]
     return Formula(Add((line, _probe(line), negated(_probe(line)))), tuple(parts))
+
+
+def _new_part(line, step):
+    """What a step puts at its place. Where that has merged with its neighbours, the guess may be wrong."""
+    try:
+        return node_at(step.result, step.at)
+    except IndexError:
+        return node_at(line, step.at)
 
 
 class Walk:
@@ -127,6 +136,7 @@ class Walk:
                 Ratio(first, second),
                 Ratio(product([first, second]), second),
                 Sum(tuple(map(bare, self.some(self.graph.nodes, 1))), product([first, second])),
+                add([Sum((bare(event.var),), product([first, second])), product([self.term(), second])]),
                 nothing,
                 Ratio(nothing, nothing),
             ]
@@ -223,6 +233,35 @@ class Walk:
         new = substitute(lemma.end, {s: at_values.get(s.var, s) for s in free_symbols(lemma.end)})
         return Step("lemma", place, replaced(line, place, new), args=(values,), lemma=len(self.lemmas) - 1)
 
+    def by_linearity(self, line):
+        """Brackets multiplied out or brought in, or a part moved to where it may not belong."""
+        random = self.random
+        (here, first), (there, second) = random.choices(list(places(line)), k=2)
+        over = (bare(self.value().var),)
+        new = random.choice(
+            [
+                distributed(line),
+                shared(line),
+                replaced_at(line, {here: second, there: first}),
+                replaced_at(line, {here: ONE, there: product([first, second])}),
+                replaced_at(line, {here: first.body if isinstance(first, Sum) else first, there: Sum(over, second)}),
+            ]
+        )
+        return Step("probability", (), new, "linearity")
+
+    def at_several_places(self, line):
+        """One rule twice in a step, whether or not the two places overlap."""
+        propose = self.random.choice([self.forwards, self.by_lemma])
+        first, place = propose(line), self.random.choice(list(places(line)))[0]
+        for _ in range(10):
+            with suppress(DoalgError):
+                second = propose(node_at(line, place))
+                if (second.rule, second.law) == (first.rule, first.law):
+                    use = Use(place + second.at, second.args, second.lemma)
+                    changes = {first.at: _new_part(line, first), use.at: _new_part(node_at(line, place), second)}
+                    return first._replace(result=replaced_at(line, changes), also=(use,))
+        return first
+
     def require_accepted(self, chain):
         # What cannot be stored cannot be checked.
         wire.load(wire.dump(chain.end))
@@ -235,7 +274,8 @@ class Walk:
         for _ in range(TRIES):
             line, kept = self.chain.end, (len(self.where), len(self.lemmas))
             try:
-                step = self.random.choice([*[self.forwards] * 10, self.backwards, self.by_lemma])(line)
+                others = self.backwards, self.by_lemma, self.by_linearity, self.at_several_places
+                step = self.random.choice([*[self.forwards] * 10, *others])(line)
                 self.require_accepted(Chain(line, (step,)))
             except DoalgError:
                 del self.where[kept[0] :], self.lemmas[kept[1] :]
@@ -263,6 +303,7 @@ def walk_in(graph, seeds):
             found = difference_in_models(graph, *sides, seed=seed // 20, sizes=(2,))
             assert found is None, f"Walk {seed}: {chain.start} is not {chain.end} at {found.at}, by {chain.steps}"
             used.update((step.law or step.rule, step.backwards) for step in chain.steps)
+            used.update(("several places", step.backwards) for step in chain.steps if step.also)
     return used
 
 

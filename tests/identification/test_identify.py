@@ -63,7 +63,7 @@ def test_nested_napkins_condition_on_the_current_kernel(depth):
         (FRONT_DOOR, EFFECT, "Σ_m P(m | x) Σ_x′ P(y | x′, m) P(x′)", "front-door through M"),
         (NAPKIN, EFFECT, "[Σ_w P(x, y | w, z) P(w)] / [Σ_w P(x | w, z) P(w)]\n  for any value of z", "general"),
         ("A -> Z -> B -> Y; A -> Y; Z <-> Y", "P(Y | do(A, B))", "Σ_z P(y | a, b, z) P(z | a)", "g-formula"),
-        (BACK_DOOR, ATE, "Σ_z E[Y | X=1, z] P(z) − Σ_z E[Y | X=0, z] P(z)", "adjustment for Z"),
+        (BACK_DOOR, ATE, "Σ_z [E[Y | X=1, z] − E[Y | X=0, z]] P(z)", "adjustment for Z"),
         ("X -> Y", EFFECT, "P(y | x)", "no adjustment needed"),
         # As short as the front door, so adjustment wins.
         ("X -> M -> Y; {A B} -> {X Y}", EFFECT, "Σ_{a, b} P(y | x, a, b) P(a, b)", "adjustment for A and B"),
