@@ -14,8 +14,8 @@ from doalg.calculus.proof import Chain, Step, Use
 from doalg.errors import QueryError
 from doalg.expr.tree import Definition, Event, Expr, Formula, Same, Term
 from doalg.expr.walk import Place, free_symbols, fresh, places, replaced_at, shape, size, substitute, symbols_in, terms
-from doalg.identification.patterns import Pattern, alone, patterns
-from doalg.identification.solutions import Solution
+from doalg.identification.patterns import Pattern, alone, patterns, pinned_in
+from doalg.identification.solutions import Solution, renumbered
 from doalg.identification.tidying import shorten, tidy
 from doalg.problem import Problem
 
@@ -23,24 +23,48 @@ from doalg.problem import Problem
 FAMILIAR = 1.5
 # Solves one term, and adds the parts that it names to the list.
 Deriving = Callable[[Term, list[Definition]], Solution | None]
+Finishing = Callable[[Derivation], None]
 
 
-def by_lemmas(problem: Problem, derive: Deriving) -> Solution | None:
-    """None if some term has no formula of its own."""
+def by_lemmas(problem: Problem, derive: Deriving, simplify: Deriving) -> Solution | Expr:
+    """The solution or, if a term without a formula remains, the query with its like terms collected.
+
+    `derive` gives a term's formula. `simplify` only drops what makes no difference to it, so that it may cancel.
+    """
     chain = Derivation(problem.graph, problem.query)
     # A ratio waits until its terms are reduced, lest 0/0 pass for 1.
     tidy(chain, ratios=False)
-    asked = list(terms(chain.line))
-    pinned = {event.var for source in problem.sources.listed for event in source.events if not event.symbol}
-    narrow, wide = (patterns(asked, pinned, across_worlds) for across_worlds in (False, True))
-    best = _from_patterns(problem, chain.chain(), narrow, derive)
+    return _solved(problem, chain.chain(), derive) or _cancelled(problem, chain.chain(), derive, simplify) or chain.line
+
+
+def _solved(problem: Problem, reduction: Chain, derive: Deriving) -> Solution | None:
+    narrow, wide = (_patterns(problem, reduction.end, across_worlds) for across_worlds in (False, True))
+    best = _from_patterns(problem, reduction, narrow, derive, shorten)
     # E[Y_{a, M_0}] serves a=0 too, though that has a simpler formula. This gives the mediation formula (Pearl 2001).
-    if best and len(wide) < len(narrow) and (other := _from_patterns(problem, chain.chain(), wide, derive)):
+    if best and len(wide) < len(narrow) and (other := _from_patterns(problem, reduction, wide, derive, shorten)):
         return other if size(other.formula) <= FAMILIAR * size(best.formula) else best
     return best
 
 
-def _from_patterns(problem: Problem, reduction: Chain, found: list[Pattern], derive: Deriving) -> Solution | None:
+def _cancelled(problem: Problem, reduction: Chain, derive: Deriving, simplify: Deriving) -> Solution | None:
+    """Terms without a formula may still cancel. Then the rest are derived."""
+    first = _from_patterns(problem, reduction, _patterns(problem, reduction.end), simplify, tidy)
+    if not first or all(step.law != "cancel" for step in first.finish.steps):
+        return None
+    if not (rest := _solved(problem, Chain(first.finish.end, ()), derive)):
+        return None
+    numbers = {i: i + len(first.lemmas) for i in range(len(rest.lemmas))}
+    steps = (*first.finish.steps, *(renumbered(step, numbers) for step in rest.finish.steps))
+    return Solution(rest.formula, reduction, [], Chain(reduction.end, steps), first.lemmas + rest.lemmas)
+
+
+def _patterns(problem: Problem, line: Expr, across_worlds: bool = False) -> list[Pattern]:
+    return patterns(list(terms(line)), pinned_in(problem.sources.listed), across_worlds)
+
+
+def _from_patterns(
+    problem: Problem, reduction: Chain, found: list[Pattern], derive: Deriving, finishing: Finishing
+) -> Solution | None:
     where: list[Definition] = []
     solved: list[tuple[Pattern, Solution]] = []
     for pattern in found:
@@ -51,7 +75,7 @@ def _from_patterns(problem: Problem, reduction: Chain, found: list[Pattern], der
             if not (own := derive(term, where)):
                 return None
             solved.append((alone(term), own))
-    finish = _cited(problem, reduction.end, solved)
+    finish = _cited(problem, reduction.end, solved, finishing)
     free = free_symbols(problem.query)
     extra = tuple(event for event in free_symbols(finish.end) if event not in free)
     formula = Formula(finish.end, tuple(where), tuple(free), extra)
@@ -69,9 +93,9 @@ def _in_general(pattern: Pattern, derive: Deriving, where: list[Definition]) -> 
     return None
 
 
-def _cited(problem: Problem, line: Expr, solved: list[tuple[Pattern, Solution]]) -> Chain:
+def _cited(problem: Problem, line: Expr, solved: list[tuple[Pattern, Solution]], finishing: Finishing) -> Chain:
     """From the line to the formula. The lemmas are numbered as in `solved`."""
-    taken = symbols_in(problem.query)
+    taken = symbols_in(problem.query) | symbols_in(line)
     instances: dict[Term, tuple[Use, Expr]] = {}
     for number, (pattern, lemma) in enumerate(solved):
         start, end = lemma.reduction.start, lemma.formula.formula
@@ -89,7 +113,7 @@ def _cited(problem: Problem, line: Expr, solved: list[tuple[Pattern, Solution]])
             use, changes[place] = instances[part]
             uses.append(use._replace(at=place))
     chain = Derivation(problem.graph, replaced_at(line, changes))
-    shorten(chain)
+    finishing(chain)
     if not uses:
         return chain.chain()
     first, *others = uses

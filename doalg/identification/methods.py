@@ -26,12 +26,11 @@ _NO_EFFECT = Method("no effect")
 
 
 def method_of(graph: Diagram, solution: Solution) -> Method:
-    asked, parts = list(terms(solution.reduction.start)), solution.lemmas or (solution,)
-    laws = {step.law for part in parts for step in part.reduction.steps}
+    asked = list(terms(solution.reduction.start))
+    laws = {step.law for part in (solution, *solution.lemmas) for step in part.reduction.steps}
     if any(term.policies for term in asked) or "factorising" in laws:
         return GENERAL
-    pieces = (pair for part in parts for pair in zip(terms(part.reduction.end), part.pieces, strict=True))
-    methods = {_method(graph, term, piece.planned) for term, piece in pieces if term.do}
+    methods = {_method(graph, term, planned) for term, planned in solution.planned if term.do}
     method = methods.pop() if len(methods) == 1 else GENERAL
     # Where the terms cancel, the formula uses no method.
     return GENERAL if isinstance(solution.formula.formula, Number) and method != _NO_EFFECT else method
@@ -82,8 +81,7 @@ def alternatives(problem: Problem, shortest: Solution, budget: int | None) -> It
         fewer = (data[:i] + data[i + 1 :] for i in range(len(data) if len(data) > 1 else 0))
         found = (solve(problem._replace(sources=Sources(listed)), budget) for listed in fewer)
     else:
-        lines = (part.reduction.end for part in shortest.lemmas or (shortest,))
-        first = next((term for line in lines for term in terms(line) if term.do), None)
+        first = next((term for term, _ in shortest.planned if term.do), None)
         adjusting, mediating = (_sets(graph, first, front_door) for front_door in (False, True))
         sets = chain(islice(adjusting, 1), islice(mediating, 1), [None], adjusting, mediating)
         found = (solve_with(Problem(graph, problem.query), partial(_planned_through, graph, nodes)) for nodes in sets)

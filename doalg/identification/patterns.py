@@ -1,6 +1,6 @@
 """Terms that differ only in values, as instances of one general term: E[Y | do(a)] for A=1 and A=0."""
 
-from collections.abc import Collection, Hashable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from doalg.expr.tree import Event, Events, Term, bare
@@ -12,6 +12,11 @@ class Pattern(NamedTuple):
 
     general: Term
     instances: dict[Term, dict[Event, Event]]
+
+
+def pinned_in(data: Iterable[Term]) -> set[str]:
+    """The variables that some source holds at one value. What is derived for that value need not hold for others."""
+    return {event.var for source in data for event in source.events if not event.symbol}
 
 
 def patterns(terms: Sequence[Term], pinned: Collection[str], across_worlds: bool) -> list[Pattern]:

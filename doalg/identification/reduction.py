@@ -1,6 +1,6 @@
 """Expectations, policies, counterfactuals and contrasts, reduced to ordinary terms."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Collection, Hashable
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -10,12 +10,10 @@ from doalg.calculus.proof import Chain
 from doalg.expr.tree import Expr, Term, bare
 from doalg.expr.walk import fresh, map_terms, terms
 from doalg.graph.diagram import Diagram
-from doalg.graph.reach import breadth_first
 from doalg.identification.cores import reduced
 from doalg.identification.counterfactuals import ConflictError, reduce_counterfactual
 from doalg.identification.failures import Failure, Rescue
 from doalg.identification.means import averaged
-from doalg.identification.plans import Plan
 from doalg.identification.policies import reduce_policy
 from doalg.identification.terms import Planned, Planning
 from doalg.identification.theorems import Stuck
@@ -51,10 +49,6 @@ def reduce_query(
     except ConflictError as error:
         rescue = _binary_rescue(graph, query, planning) if isinstance(query, Term) else None
         return Stuck(tidied, chain.chain(), [], error.conflict._replace(rescue=rescue))
-    if not isinstance(query, Term) and any(
-        isinstance(planning(term._replace(mean=False)), Failure) for term in terms(chain.line)
-    ):
-        _cancel_alike(chain)
     plans = [planning(term._replace(mean=False)) for term in terms(chain.line)]
     if failures := [plan for plan in plans if isinstance(plan, Failure)]:
         return Stuck(tidied, chain.chain(), failures)
@@ -82,30 +76,28 @@ def _otherwise(chain: Derivation, term: Term, planning: Planning, fallback: Fall
     return None
 
 
-def remembering(planning: Planning) -> Planning:
-    """The two sides of a contrast differ only in values, and share their plan unless it reads a pinned source."""
+def remembering(planning: Planning, pinned: Collection[str]) -> Planning:
+    """Terms that differ only in values share their plan, or their failure, unless those values are of `pinned`."""
     known: dict[Hashable, Planned | Failure] = {}
 
     def remembered(term: Term) -> Planned | Failure:
-        names = tuple(frozenset(event.var for event in events) for events in (term.of, term.given, term.do))
-        if term not in known:
-            alike = known.get(names)
-            unpinned = isinstance(alike, Planned) and not _pins(alike.plan)
-            known[names] = known[term] = alike if alike and unpinned else planning(term)
-        return known[term]
+        sides = term.of, term.given, term.do
+        key = tuple(frozenset(event if event.var in pinned else event.var for event in events) for events in sides)
+        if key not in known:
+            known[key] = planning(term)
+        found = known[key]
+        return found._replace(term=term) if isinstance(found, Failure) else found
 
     return remembered
 
 
-def _pins(plan: Plan) -> bool:
-    return any(part.pins for part in breadth_first([plan], lambda whole: whole.parts))
-
-
-def _cancel_alike(chain: Derivation) -> None:
-    """Terms without a formula may still cancel, once what makes no difference to them is gone."""
-    for term in list(terms(chain.line)):
-        chain.connect(term, reduced(chain.graph, term))
-    tidy(chain)
+def in_cores(graph: Diagram, chain: Chain) -> Chain:
+    """The chain, carried on until its ordinary terms are rid of all that makes no difference to them."""
+    rest = Derivation(graph, map_terms(chain.end, Term._make))
+    for term in list(terms(rest.line)):
+        rest.connect(term, reduced(graph, term))
+    tidy(rest)
+    return Chain(chain.start, (*chain.steps, *rest.steps))
 
 
 def _binary_rescue(graph: Diagram, term: Term, planning: Planning) -> Rescue | None:

@@ -1,5 +1,6 @@
 """A solution: a formula, and all that is needed to write its proof on request."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from doalg.calculus.derivation import Derivation
@@ -33,6 +34,12 @@ class Solution(NamedTuple):
     finish: Chain
     lemmas: tuple["Solution", ...] = ()
 
+    @property
+    def planned(self) -> list[tuple[Term, Planned]]:
+        """The ordinary terms that the formula is read from, those of the lemmas too."""
+        own = zip(terms(self.reduction.end), (piece.planned for piece in self.pieces), strict=False)
+        return [*own, *(pair for lemma in self.lemmas for pair in lemma.planned)]
+
     def proof(self, graph: Diagram) -> tuple[Chain, ...]:
         earlier: list[Chain] = []
         last = self._chain(graph, earlier)
@@ -44,14 +51,13 @@ class Solution(NamedTuple):
         if steps:
             # The same line, with its symbols and factors just as they were read.
             steps[-1] = steps[-1]._replace(result=self.finish.start)
-        numbers: dict[int | None, int] = {}
+        numbers: dict[int, int] = {}
         for step in self.finish.steps:
             for use in step.uses:
                 if use.lemma is not None and use.lemma not in numbers:
                     earlier.append(self.lemmas[use.lemma]._chain(graph, earlier))
                     numbers[use.lemma] = len(earlier) - 1
-            also = tuple(use._replace(lemma=numbers.get(use.lemma)) for use in step.also)
-            steps.append(step._replace(lemma=numbers.get(step.lemma), also=also))
+            steps.append(renumbered(step, numbers))
         return Chain(self.reduction.start, tuple(steps))
 
     def _planned_steps(self, graph: Diagram, earlier: list[Chain]) -> list[Step]:
@@ -66,3 +72,9 @@ class Solution(NamedTuple):
             prover = provers.setdefault(reader, Prover(graph, planned.frame.masks, earlier))
             prover.prove(chain, term, plan, reader, scope, whole=True)
         return chain.steps
+
+
+def renumbered(step: Step, numbers: Mapping[int, int]) -> Step:
+    """The step, citing its lemmas by other numbers."""
+    first, *others = (use if use.lemma is None else use._replace(lemma=numbers[use.lemma]) for use in step.uses)
+    return step._replace(lemma=first.lemma, also=tuple(others))

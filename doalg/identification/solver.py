@@ -4,6 +4,7 @@ from typing import Literal, NamedTuple
 
 from doalg import limits
 from doalg.calculus.derivation import Derivation
+from doalg.calculus.laws import is_ordinary
 from doalg.calculus.proof import Chain
 from doalg.errors import LimitError
 from doalg.expr.tree import Definition, Event, Expr, Formula, Term
@@ -80,13 +81,15 @@ def _of_compound(
     problem: Problem, planning: Planning, budget: int | None, two_models: TwoModels | None
 ) -> Solution | Failure:
     from doalg.identification.arithmetic import by_lemmas
-    from doalg.identification.reduction import Fallback, reduce_query, remembering
+    from doalg.identification.patterns import pinned_in
+    from doalg.identification.reduction import Fallback, in_cores, reduce_query, remembering
 
     graph, query, sources = problem.graph, problem.query, problem.sources
-    planning, fallback = remembering(planning), None
+    pinned = pinned_in(sources.listed)
+    planning, fallback = remembering(planning, pinned), None
     if sources.listed:
         share = TRIAL_BUDGET if budget is None else min(TRIAL_BUDGET, budget // 100)
-        trial = remembering(lambda term: plan_term(graph, term, sources, share))
+        trial = remembering(lambda term: plan_term(graph, term, sources, share), pinned)
         fallback = Fallback(sources.listed, lambda term: isinstance(trial(term), Planned), thorough=share > 0)
 
     def reduction(expr: Expr) -> tuple[Chain, list[Planned]] | Stuck:
@@ -101,13 +104,24 @@ def _of_compound(
     def derive(part: Term, where: list[Definition]) -> Solution | None:
         return None if isinstance(found := reduction(part), Stuck) else _assembled(graph, *found, where)
 
-    if not isinstance(query, Term) and (solution := by_lemmas(problem, derive)):
+    def simplify(part: Term, where: list[Definition]) -> Solution | None:
+        chain = Chain(part, ())
+        if not is_ordinary(part):
+            found = reduction(part)
+            if isinstance(found, Stuck) and found.conflict:
+                return None
+            chain = found.chain if isinstance(found, Stuck) else found[0]
+        chain = in_cores(graph, chain)
+        return Solution(Formula(chain.end), chain, [], Chain(chain.end, ()))
+
+    setting = Setting(problem, attempt, two_models)
+    if isinstance(query, Term):
+        reduced = reduction(query)
+        return verdict(setting, query, reduced) if isinstance(reduced, Stuck) else _assembled(graph, *reduced, [])
+    solution = by_lemmas(problem, derive, simplify)
+    if isinstance(solution, Solution):
         return solution
-    # Terms without a formula may cancel, so arithmetic on them is reduced as a whole.
-    reduced = reduction(query)
-    if isinstance(reduced, Stuck):
-        return verdict(Setting(problem, attempt, two_models), query, reduced)
-    return _assembled(graph, *reduced, [])
+    return verdict(setting, query, Stuck(solution, Chain(query, ()), []))
 
 
 def _scope(term: Term, frame: Frame) -> Scope:

@@ -18,6 +18,7 @@ from doalg.identification.sharing import distributed, shared
 
 BACK_DOOR, FRONT_DOOR = "L -> A -> Y; L -> Y", "A -> M -> Y; A <-> Y"
 MEDIATION, NAPKIN = "L -> {A M Y}; A -> M -> Y; A -> Y", "W -> R -> A -> Y; W <-> A; W <-> Y"
+INSTRUMENT = "Z -> A -> Y; A <-> Y"
 ON, OFF = "E[Y | do(A=1)]", "E[Y | do(A=0)]"
 ATE = f"{ON} - {OFF}"
 
@@ -78,6 +79,13 @@ def test_arms_from_different_sources_are_derived_apart():
 def test_values_whose_equality_matters_are_derived_apart():
     answer = doalg.identify("A -> Y", "P(A_{A=0}=1, Y) + P(A_{A=1}=0, Y) + P(Y | do(A=1))")
     assert str(answer.estimand) == "P(y | A=1)"
+    assert doalg.check(answer)
+
+
+def test_terms_without_a_formula_cancel_and_the_rest_are_derived():
+    query = "E[Y | do(A=1, Z=1)] - E[Y_{A=1, Z=0}] + E[Y | do(Z=1)] - E[Y | do(Z=0)]"
+    answer = doalg.identify(INSTRUMENT, query)
+    assert str(answer.estimand) == "E[Y | Z=1] − E[Y | Z=0]"
     assert doalg.check(answer)
 
 
@@ -167,16 +175,17 @@ def work(graph, query):
 
 
 @pytest.mark.parametrize(
-    "term",
+    ("graph", "term"),
     [
-        "{i} E[Y | do(A={i})]",
-        "E[Y | do(A={i})] P(L={i}) / (E[Y | do(A=0)] P(L={i}))",
-        "P(Y_{{A={i}}}=1 | A=0)",
+        (BACK_DOOR, "{i} E[Y | do(A={i})]"),
+        (BACK_DOOR, "E[Y | do(A={i})] P(L={i}) / (E[Y | do(A=0)] P(L={i}))"),
+        (BACK_DOOR, "P(Y_{{A={i}}}=1 | A=0)"),
+        (INSTRUMENT, "E[Y | do(A={i}, Z=1)] - E[Y | do(A={i}, Z=0)]"),
     ],
 )
-def test_ten_times_the_terms_cost_ten_times_as_much(term):
+def test_ten_times_the_terms_cost_ten_times_as_much(graph, term):
     per = term.count("E[") + term.count("P(")
     few, many = (" + ".join(term.format(i=i + 1) for i in range(count // per)) for count in (20, 200))
-    work(BACK_DOOR, few)
-    for small, large in zip(work(BACK_DOOR, few), work(BACK_DOOR, many), strict=True):
+    work(graph, few)
+    for small, large in zip(work(graph, few), work(graph, many), strict=True):
         assert large < 11 * small
