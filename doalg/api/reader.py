@@ -1,7 +1,8 @@
 """The one reader of all text about a graph: queries, data, formulas, claims and independences.
 
 Query text that makes sense for the graph means what it says. Anything else is taken for a draft, as a paper or doalg's
-own display writes it, and is respelled as query text. The grammars are loaded only when they are needed.
+own display writes it, and is respelled as query text. What follows a legend is about the graph as the legend renames
+it, and the symbols are then written out in the tree. The grammars are loaded only when they are needed.
 """
 
 from collections.abc import Callable, Container, Iterable
@@ -62,8 +63,8 @@ def read_claim(graph: Diagram, text: object) -> tuple[Expr, Formula]:
     if not isinstance(text, str):
         raise ParseError(f'A claim is text, such as "P(Y | do(X)) = P(Y | X)", but this is {text!r:.40}.', "claim")
 
-    def is_plain(sides: tuple[Expr, Formula]) -> bool:
-        return all(_is_plain(graph, event) for event in events_in([sides[0], *bodies(sides[1])]))
+    def is_plain(shown: Diagram, sides: tuple[Expr, Formula]) -> bool:
+        return all(_is_plain(shown, event) for event in events_in([sides[0], *bodies(sides[1])]))
 
     return _read(graph, text, "claim", parse_claim, lambda sides: sides, is_plain)
 
@@ -88,13 +89,34 @@ def _read(
     field: str,
     parse: Callable[..., _Parsed],
     meaning: Callable[[_Parsed], _Meant],
-    is_plain: Callable[[_Parsed], bool] | None = None,
+    is_plain: Callable[[Diagram, _Parsed], bool] | None = None,
+) -> _Meant:
+    if not (isinstance(source, str) and "Let" in source):
+        return _read_mathematics(graph, source, field, parse, meaning, is_plain)
+    from doalg.syntax.abbreviations import Abbreviations
+    from doalg.syntax.preamble import read_legend
+
+    with about(field, source):
+        meanings, rest = read_legend(source, field, graph.nodes, _latex_names(graph))
+        if not meanings:
+            return _read_mathematics(graph, source, field, parse, meaning, is_plain)
+        short = Abbreviations(graph, meanings)
+        return _read_mathematics(short.graph, rest, field, parse, lambda got: meaning(short.written_out(got)), is_plain)
+
+
+def _read_mathematics(
+    graph: Diagram,
+    source: object,
+    field: str,
+    parse: Callable[..., _Parsed],
+    meaning: Callable[[_Parsed], _Meant],
+    is_plain: Callable[[Diagram, _Parsed], bool] | None,
 ) -> _Meant:
     refusal = None
     try:
         with about(field, source):
             parsed = parse(source)
-            if not is_plain or is_plain(parsed):
+            if not is_plain or is_plain(graph, parsed):
                 return meaning(parsed)
     except _REFUSALS as error:
         # An error about a node of the graph shows that the text was understood.
@@ -153,5 +175,7 @@ def _latex_names(graph: Diagram) -> dict[str, str]:
         if not PLAIN_WORD.fullmatch(node) and node not in GREEK:
             for name in (node.lower(), node):
                 forms = [rf"\{font}{{{name}}}" for font in ("text", "textit", "mathrm", "mathit")]
-                names |= dict.fromkeys([math_name(name), math_name(name, unicode=True), *forms], quoted(name))
+                # A name with a comma or a bar is typeset in quotes.
+                forms += [math_name(text, unicode=kept) for text in (name, f"“{name}”") for kept in (False, True)]
+                names |= dict.fromkeys(forms, quoted(name))
     return names

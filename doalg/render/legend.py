@@ -1,11 +1,13 @@
 """Short symbols for long names and for sets, as an author would choose them: A for the treatment, L for covariates."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from itertools import count
 from string import digits
 
-from doalg.expr.tree import Event, Expr, Formula
+from doalg.errors import DoalgError
+from doalg.expr.tree import Event, Events, Expr, Formula, default_symbol
+from doalg.expr.walk import terms
 from doalg.problem import Problem
 from doalg.render.notation import Notation
 from doalg.render.sets import Sets, lists_in, together
@@ -37,6 +39,7 @@ class _Alphabet:
         self.symbols, self.sets = dict(notation.symbols), dict(notation.sets)
         self._roles = _roles(problem) if problem else {}
         taken = [*names, *(problem.graph.nodes if problem else ()), *self.symbols.values(), *self.sets]
+        taken += [policy.name for term in terms(problem.query) for policy in term.policies] if problem else []
         self._taken = {name.lower() for name in taken}
         self._stems = {name.rstrip(digits).rstrip("_") for name in self._taken}
 
@@ -105,6 +108,35 @@ def _roles(problem: Problem) -> dict[str, str]:
     return {name: role for role, names in nodes.items() for name in names}
 
 
+def _look(name: str) -> str:
+    return name.lower().replace("_", "")
+
+
+def _spellings(events: Events) -> Iterable[str]:
+    """The variables, and the symbols that the user gave their values, as the a of Dose = a."""
+    return (name for event in events for name in (event.var, event.symbol.rstrip("'")) if name)
+
+
+def _clashing(notation: Notation, nodes: Collection[str], lists: Sequence[Events]) -> list[str]:
+    """The nodes that look like a value, printed or not: l beside the user's symbol L, and a beside Dose = a."""
+    events = (event for events in lists for event in events if event.symbol)
+    stems = {(event.var, event.symbol.rstrip("'")) for event in events}
+    found = {stem for var, stem in stems if stem in nodes and stem != default_symbol(var)}
+    if chosen := {*dict(notation.symbols).values(), *dict(notation.sets)}:
+        looks = set(map(_look, chosen))
+        found.update(node for node in nodes if _look(node) in looks and node not in chosen)
+    return sorted(found)
+
+
+def _require_apart(lists: Iterable[Events], symbols: dict[str, str]) -> None:
+    """If Dose is called A, its own symbol prints as a, and so does the a of Dose = a."""
+    used = {(event.var, event.symbol) for events in lists for event in events if event.var in symbols}
+    for var, symbol in sorted(used):
+        stem, own = symbol.rstrip("'"), default_symbol(var)
+        if stem != own and stem.lower() == symbols[var].lower() and (var, symbol.replace(stem, own)) in used:
+            raise DoalgError(f"Two values of {var} would both print as {symbol}. Give {var} another symbol.")
+
+
 def abbreviated(
     notation: Notation,
     problem: Problem | None,
@@ -123,29 +155,27 @@ def abbreviated(
     named = {var for members in dict(notation.sets).values() for var in members}.union(dict(notation.symbols))
     smallest = _SMALLEST_SET if crowded else _LARGE_SET
     groups = [[var for var in group if var not in named] for group in together(lists)]
-    if not (
-        notation.abbreviate
-        or notation.symbols
-        or notation.sets
-        or crowded
-        or max(map(len, groups), default=0) >= smallest
-    ):
-        return notation
     order = problem.graph.index if problem else {}
+    clashing = _clashing(notation, order, lists)
+    is_asked = notation.abbreviate or notation.symbols or notation.sets
+    if not (is_asked or crowded or clashing or max(map(len, groups), default=0) >= smallest):
+        return notation
 
     def ordered(variables: Iterable[str]) -> list[str]:
         return sorted(dict.fromkeys(variables), key=lambda var: order.get(var, 0))
 
-    alphabet = _Alphabet(notation, problem, (event.var for events in lists for event in events))
+    alphabet = _Alphabet(notation, problem, (name for events in lists for name in _spellings(events)))
     alike: dict[tuple[int, str, bool], list[str]] = {}
     for number, group in enumerate(groups):
         for var in ordered(group):
             alike.setdefault((number, alphabet.role(var), notation.is_continuous(var)), []).append(var)
     alphabet.name_sets([group for group in alike.values() if len(group) >= smallest])
-    sets, printed = Sets(alphabet.sets), set[str]()
+    alphabet.name_nodes(clashing)
+    sets, printed = Sets(alphabet.sets), set(clashing)
     for stage in (lists, [*lists_in(more), *(tuple(map(Event, each)) for each in names)]):
         alone = ordered(event.var for events in stage for event in sets.collapsed(events))
         printed.update(alone)
+        _require_apart([*lists, *stage], dict(notation.symbols))
         if crowded or notation.abbreviate:
             alphabet.name_nodes(var for var in alone if len(var) > LONG and var not in alphabet.sets)
     symbols = {var: symbol for var, symbol in alphabet.symbols.items() if var in printed}

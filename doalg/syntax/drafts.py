@@ -222,7 +222,9 @@ class _Speller:
     def _value(self, var: str, node: DraftNode) -> str:
         token, *below = parts(node)
         word, primes = split(token)
-        if (below and self._tag(node) != var) or (not _is_literal(token) and self._symbols.is_variable(word, var)):
+        # The subscript of X = z_{X} says that z is a value of X, whatever else z may be.
+        is_tagged = below[:1] == ["_{"] and below[1:] and parts(below[1]) == [_alone(Token("NAME", var))]
+        if not is_tagged and (below or (not _is_literal(token) and self._symbols.is_variable(word, var))):
             raise refusal(
                 token,
                 f"{var} is set to a variable or a function here, but an event gives it a value. "

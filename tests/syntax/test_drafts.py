@@ -154,7 +154,7 @@ NOTATIONS = st.fixed_dictionaries(
 def assert_read_back(graph, query, sources, options):
     found = identify(graph, query, **sources)
     assume(found.status == "identified")
-    for shown in found.display(notation := Notation(**options, abbreviate=False)), found.latex(notation):
+    for shown in found.display(notation := Notation(**options)), found.latex(notation):
         verdict = verify(graph, shown, **sources)
         assert verdict, shown
         assert not verdict.unavailable, shown

@@ -202,9 +202,9 @@ def test_reads_its_own_output(graph, data, names, options):
         text, query = (each.replace(node, f'"{name}"') for each in (text, query))
     found = identify(text, query)
     assume(found.status == "identified")
-    for shown in (found.display(notation := Notation(**options, abbreviate=False)), found.latex(notation)):
+    for shown in (found.display(notation := Notation(**options)), found.latex(notation)):
         assert verify(text, shown), shown
-    assert verify(text, found.latex(Notation(abbreviate=False))).status == "proved"
+    assert verify(text, found.latex()).status == "proved"
 
 
 @given(st.lists(st.sampled_from([*"xyzX()[]{}_^|,=+-/'1\"\\~ ", "P(", "E[", "do(", r"\sum_", r"\frac", "∫", "dz"])))
