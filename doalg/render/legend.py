@@ -6,7 +6,7 @@ from itertools import count
 from string import digits
 
 from doalg.errors import DoalgError
-from doalg.expr.tree import Event, Events, Expr, Formula, default_symbol
+from doalg.expr.tree import Event, Events, Expr, Formula, Policy, default_symbol
 from doalg.expr.walk import terms
 from doalg.problem import Problem
 from doalg.render.notation import Notation
@@ -39,7 +39,7 @@ class _Alphabet:
         self.symbols, self.sets = dict(notation.symbols), dict(notation.sets)
         self._roles = _roles(problem) if problem else {}
         taken = [*names, *(problem.graph.nodes if problem else ()), *self.symbols.values(), *self.sets]
-        taken += [policy.name for term in terms(problem.query) for policy in term.policies] if problem else []
+        taken += [policy.name for policy in _policies(problem)]
         self._taken = {name.lower() for name in taken}
         self._stems = {name.rstrip(digits).rstrip("_") for name in self._taken}
 
@@ -108,6 +108,10 @@ def _roles(problem: Problem) -> dict[str, str]:
     return {name: role for role, names in nodes.items() for name in names}
 
 
+def _policies(problem: Problem | None) -> list[Policy]:
+    return [policy for term in terms(problem.query) for policy in term.policies] if problem else []
+
+
 def _look(name: str) -> str:
     return name.lower().replace("_", "")
 
@@ -165,9 +169,11 @@ def abbreviated(
         return sorted(dict.fromkeys(variables), key=lambda var: order.get(var, 0))
 
     alphabet = _Alphabet(notation, problem, (name for events in lists for name in _spellings(events)))
+    read = {event.var: i for policy in _policies(problem) for i, event in enumerate(policy.reads)}
     alike: dict[tuple[int, str, bool], list[str]] = {}
     for number, group in enumerate(groups):
-        for var in ordered(group):
+        # A set that a policy reads keeps the order of the policy's arguments.
+        for var in sorted(ordered(group), key=lambda var: read.get(var, len(read))):
             alike.setdefault((number, alphabet.role(var), notation.is_continuous(var)), []).append(var)
     alphabet.name_sets([group for group in alike.values() if len(group) >= smallest])
     alphabet.name_nodes(clashing)
