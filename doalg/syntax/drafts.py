@@ -554,7 +554,8 @@ def respelled(source: str, field: str, graph: Diagram, names: Mapping[str, str])
     """
     limits.require(len(source), CHARACTERS, "characters in a draft")
     symbols = Symbols(graph.nodes)
-    draft = plain(Traced.of(field, source.removeprefix("\ufeff")), names, lambda word: bool(symbols.matches(word)))
+    written = Traced.of(field, source.removeprefix("\ufeff"))
+    draft = plain(written, names, lambda word: bool(symbols.matches(word)), graph.nodes)
     try:
         tree = _LANGUAGE.parse(draft.text, _STARTS.get(field, "start"))
         if field == "claim":

@@ -1,10 +1,11 @@
 """LaTeX mathematics as plain signs. Spacing, sizes, fonts and layout go; all else is respelled or refused."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 from doalg.syntax.integrals import as_sums
 from doalg.syntax.queries import RANGES
+from doalg.syntax.repeats import Repeats
 from doalg.syntax.traced import Replacement, Traced
 
 _STYLE = r"(?:math|text)(?:rm|it|bf|sf|tt|sc|bbm|bb|ds|cal|scr|op|normal)"
@@ -25,7 +26,7 @@ _COMMANDS = {
     **dict.fromkeys(["limits", "nolimits", "substack", "rm", "it", "bf"], ""),
     **dict.fromkeys(["cdots", "dots", "ldots", "dotsi"], "⋯"),
     **dict.fromkeys(["perp", "bot", "indep", "independent", "ci", "Perp", "amalg", "coprod"], "⊥"),
-    **{"sum": " Σ", "int": "∫", "iint": "∫∫", "iiint": "∫∫∫", "sim": "~", "{": "(", "}": ")", "_": "_"},
+    **{"sum": " Σ", "prod": " ∏", "int": "∫", "iint": "∫∫", "iiint": "∫∫∫", "sim": "~", "{": "(", "}": ")", "_": "_"},
     **{"in": "∈", "forall": " for all ", "emptyset": "∅", "varnothing": "∅"},
 }
 _ADVICE = {
@@ -53,13 +54,14 @@ _LAYOUT: list[tuple[str, Replacement]] = [
     (rf"{_FONT}(?:\s*\{{((?:[^{{}}]|\{{[^{{}}]*+\}})*+)\}}|\s+)", r"\1"),
     (r"\{\\(?:rm|it|bf)\s+([^{}]*)\}", r"\1"),
     (rf"\\(?:wide)?hat\s*(?:\{{({_NAME})\}}|(\w))((?:_\w|_\{{\w+\}}|')*)", r"do(\1\2\3)"),
+    (r"\\overline(?![a-zA-Z])", r"\\bar"),
     (r"\\(?:wide)?(tilde|bar)\s*(?:\{(\w+)\}|(\w))", r"\2\3_\1"),
     (r"\\(sum|int)_([a-z])(?=[PpEf][(\[])", r"\\\1_\2 "),
 ]
 _SIGNS = dict(zip("′’−–·×⋅∣∑∼𝔼ℙ𝟙÷…", "''--***|Σ~EP1/⋯", strict=True)) | {"″": "''", "∬": "∫∫", "∭": "∫∫∫"}
 _TIDYING: list[tuple[str, Replacement]] = [
     # The subscript of an indexed name is typeset in square brackets. Each round frees one level of nesting.
-    *[(r"(?:\{\}_\{|(?<=[0-9]\})\()\[([^\[\]]{0,2000})\][})]", r"_{\1}")] * 3,
+    *[(r"\{\}_\{\[([^\[\]]{0,2000})\]\}", r"_{\1}")] * 3,
     (r"_(?:\{\s*∅?\s*\}|∅)", "_{∅}"),
     (r"\{\}", ""),
     (r"(?<=\w)_\{([0-9]+)\}", r"_\1"),
@@ -130,13 +132,32 @@ def _commands(draft: Traced) -> Traced:
     return draft.sub(r"(?s)\\([a-zA-Z]+|.?)", command)
 
 
-def plain(draft: Traced, names: Mapping[str, str], is_name: Callable[[str], bool]) -> Traced:
-    """`names` gives the plain spelling of each piece of LaTeX that stands for a name or a letter."""
+def _subscripted_names(draft: Traced, nodes: Sequence[str], kept: Callable[[str], str]) -> Traced:
+    """R_{Y} as the node R_Y, and x_{t - 1} as a value of the node X_{t-1}."""
+    known = {node.lower() for node in nodes if node[1:2] == "_"}
+
+    def name(found: re.Match[str]) -> str:
+        word, braced = f"{found[1]}_{found[2]}", found[0].replace(" ", "")
+        if word.lower() in known and found[2].isalnum():
+            return word
+        return kept(f'"{braced}"') if braced.lower() in known else found[0]
+
+    return draft.sub(r"(?:\b|(?<=\bd)|(?<=Σ_))(?![PpE])([A-Za-z])_\{([-+\w ]{1,60})\}", name) if known else draft
+
+
+def plain(draft: Traced, names: Mapping[str, str], is_name: Callable[[str], bool], nodes: Sequence[str] = ()) -> Traced:
+    """`names` gives the plain spelling of each piece of LaTeX that stands for a name or a letter.
+
+    With the graph's `nodes`, subscripts that are part of a name are joined to it, and periods are written out.
+    """
     quotes: dict[str, int] = {}
 
     def kept(spelling: str) -> str:
         # A quoted name goes untouched through all that follows, as a number in quotes.
         return f'"{quotes.setdefault(spelling, len(quotes))}\0"' if spelling.startswith('"') else spelling
+
+    def spelling(word: str) -> str:
+        return list(quotes)[int(word[1:-2])] if word.endswith('\0"') else word
 
     def named(found: re.Match[str]) -> str:
         return kept(names.get(found[0]) or names.get(re.sub(_GAP, r"\\;", found[0]), found[0]))
@@ -161,6 +182,9 @@ def plain(draft: Traced, names: Mapping[str, str], is_name: Callable[[str], bool
     draft = _commands(draft)
     for pattern, replacement in _TIDYING:
         draft = draft.sub(pattern, replacement)
+    if nodes:
+        draft = _subscripted_names(draft, nodes, kept)
+        draft = Repeats(nodes, kept, spelling).written_out(draft)
     draft = _with_do(_without_domains(draft) if "∈" in draft.text else draft)
     draft = as_sums(draft, is_name, _is_domain) if "∫" in draft.text else draft
     spellings = list(quotes)
