@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Self, cast
 
 from doalg.errors import QueryError
 from doalg.expr import wire
-from doalg.expr.tree import Expr, Formula, Node
+from doalg.expr.tree import Events, Expr, Formula, Node, Ref
 from doalg.expr.walk import free_symbols, size
 from doalg.records import Json
 from doalg.render.display import display_formula
@@ -102,6 +102,13 @@ class Estimand(Formula):
 
         return to_sympy(self, domains)
 
+    def influence(self) -> "Influence":
+        """The influence function: how much one observation moves the formula's value."""
+        from doalg.expr.influence import influence
+
+        found, observation = influence(self)
+        return Influence(found.formula, found.where, found.free, observation=observation)
+
     def evaluate(self, table: Any, **options: Any) -> "Estimate":
         """The formula's value on discrete data."""
         from doalg.estimation.estimate import evaluate
@@ -116,3 +123,25 @@ class Estimand(Formula):
 
     def _repr_latex_(self) -> str:
         return in_notebook(self.latex(for_notebook(DEFAULT)))
+
+
+@dataclass(frozen=True, repr=False)
+class Influence(Estimand):
+    """An influence function. The symbols in `observation` stand for one row of the data."""
+
+    observation: Events = ()
+
+    def display(self, notation: Notation = DEFAULT) -> str:
+        return display_formula(self, Ref("φ", self.observation), self._notation(notation))
+
+    def latex(self, notation: Notation = DEFAULT) -> str:
+        """The equation `φ(observation) = ...`, for math mode."""
+        from doalg.render.latex import formula_latex
+
+        return formula_latex(self, Ref("φ", self.observation), self._notation(notation))
+
+    def to_json(self) -> Json:
+        return {**super().to_json(), "observation": {event.var: event.symbol for event in self.observation}}
+
+    def __repr__(self) -> str:
+        return f"<Influence {self}>"

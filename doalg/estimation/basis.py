@@ -1,7 +1,7 @@
 """The functions of its inputs that the default learner combines: lines, curves, categories and their products."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
@@ -21,6 +21,7 @@ MOST_CELLS = 64
 MOST_COLUMNS = 2000
 # Curves get fewer knots where the whole design would have more numbers than this.
 _ROOMY = 60_000_000
+_BATCH = 4096
 
 _Inputs = Sequence[Variate]
 
@@ -75,13 +76,16 @@ class Basis:
         limits.require(len(self.groups) * size, CELLS, f"cells to fit a model to{cause}")
         self._blocks = blocks
 
-    def __call__(self, inputs: _Inputs, size: int) -> Floats:
-        """A row for each function, and a column for each observation."""
-        design, start = np.empty((len(self.groups), size)), 0
-        for _, width, rows in self._blocks:
-            design[start : start + width] = rows(inputs)
-            start += width
-        return design
+    def batches(self, inputs: _Inputs, size: int) -> Iterator[tuple[slice, Floats]]:
+        """Runs of observations that fit in a cache, each with a row for each function and a column for each of them."""
+        for first in range(0, size, _BATCH):
+            run = slice(first, min(first + _BATCH, size))
+            part = [column.take(run) for column in inputs]
+            design, start = np.empty((len(self.groups), run.stop - first)), 0
+            for _, width, rows in self._blocks:
+                design[start : start + width] = rows(part)
+                start += width
+            yield run, design
 
 
 def _numbers(column: Variate) -> Floats:
@@ -158,9 +162,11 @@ def _cells(cells: list[tuple[int, int]], own: _Inputs) -> _Block:
     """An indicator of each combination of categories, so that with enough rows the fit is the table's own."""
     sizes = [levels for _, levels in cells]
 
-    def rows(inputs: _Inputs) -> Floats:
-        numbers = np.ravel_multi_index([np.asarray(inputs[place].codes) for place, _ in cells], sizes)
-        return np.asarray(2.0 * np.equal.outer(np.arange(math.prod(sizes)), numbers))
+    def numbers(inputs: _Inputs) -> Ints:
+        return np.asarray(np.ravel_multi_index([inputs[place].values for place, _ in cells], sizes))
 
-    ample = len(cells) == len(own) and np.count_nonzero(rows(own), axis=1).min() >= AMPLE
+    def rows(inputs: _Inputs) -> Floats:
+        return np.asarray(2.0 * np.equal.outer(np.arange(math.prod(sizes)), numbers(inputs)))
+
+    ample = len(cells) == len(own) and np.bincount(numbers(own), minlength=math.prod(sizes)).min() >= AMPLE
     return _Block(FREE if ample else "cells", math.prod(sizes), rows)

@@ -145,7 +145,10 @@ class Chains:
                         f"{event.var} is continuous, so {display(unmarked(Sum(whole.over, term)).body)} is a density, "  # type: ignore[union-attr]
                         f"which is not estimated. Ask for a mean, or cut {event.var} into bands."
                     )
-        return self._ordered(draws, values)
+        # A policy whose choice nothing reads sums to 1.
+        read = {symbol for draw in draws for symbol in _read(draw)}.union(values)
+        kept = [draw for draw in draws if isinstance(draw, Term) or not draw.of.symbol or draw.of in read]
+        return self._ordered(kept if any(isinstance(draw, Term) for draw in kept) else draws, values)
 
     def _ordered(self, draws: list[Term | Policy], values: list[Event]) -> MeanChain | tuple[list[Event], Expr]:
         """Each term comes after those that draw what it reads, and carries as little as it can."""

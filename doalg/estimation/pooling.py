@@ -15,7 +15,7 @@ from doalg.estimation.learners import FOLDS
 from doalg.estimation.results import Uncertainty
 from doalg.estimation.samples import Sample, Variate, load
 from doalg.estimation.sources import SampledLaw, located, pooled_levels
-from doalg.expr.tree import Event, Expr, Literal, Policy, Term
+from doalg.expr.tree import Event, Events, Expr, Literal, Policy, Term
 from doalg.expr.walk import own_events, places
 
 
@@ -52,12 +52,16 @@ class Pool(NamedTuple):
         return np.asarray(column.values[rows] == level_of(event.var, column.levels, event.value))
 
     def rows_of(self, table: int, term: Term) -> Ints:
-        """The rows that meet the term's discrete conditions. None of them may lack a cell that it reads."""
-        rows = np.flatnonzero(self.tables == table)
-        for event in term.given:
+        """The rows that meet the term's discrete conditions. None may lack a cell that its part in the term needs."""
+        rows = self._complete(np.flatnonzero(self.tables == table), term.given)
+        self._complete(rows, term.of)
+        return rows
+
+    def _complete(self, rows: Ints, events: Events) -> Ints:
+        for event in events:
             if not event.symbol and (column := self.columns[event.var]).codes is not None:
                 rows = rows[self.has(event, rows) | (column.codes[rows] == MISSING)]
-        for event in term.events:
+        for event in events:
             if lacking := int(self.columns[event.var].absent[rows].sum()):
                 raise missing_cells(event.var, lacking)
         return rows

@@ -63,7 +63,7 @@ class Variate(NamedTuple):
             codes=None if self.codes is None else np.concatenate([self.codes, other.values]),
         )
 
-    def take(self, rows: Ints) -> "Variate":
+    def take(self, rows: Ints | slice) -> "Variate":
         numbers, codes = self.numbers, self.codes
         return self._replace(
             numbers=None if numbers is None else numbers[rows], codes=None if codes is None else codes[rows]

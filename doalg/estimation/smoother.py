@@ -4,7 +4,7 @@ Each group of functions has its own penalty, found by restricted likelihood with
 (2017). So the fit is linear where the data are, and bends where they do. Nothing in it is random.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -21,15 +21,27 @@ _NEWTON_STEPS = 30
 _EASED = 0.25
 # At a dose, the penalty is at most this much for each row.
 _STIFFEST = 0.006
-_BATCH = 20_000
 
 
-def _gram(design: Floats, weights: Floats) -> Floats:
-    gram, roots = np.zeros((len(design), len(design))), np.sqrt(weights)
-    for start in range(0, len(weights), _BATCH):
-        scaled = design[:, start : start + _BATCH] * roots[start : start + _BATCH]
-        gram += scaled @ scaled.T
-    return gram
+class _Design:
+    """A basis at some observations, held in batches."""
+
+    def __init__(self, batches: Iterable[tuple[slice, Floats]]) -> None:
+        self._batches = list(batches)
+
+    def sums(self, weights: Floats) -> Floats:
+        return np.asarray(sum(batch @ weights[run] for run, batch in self._batches))
+
+    def combined(self, coefficients: Floats) -> Floats:
+        return np.concatenate([coefficients @ batch for _, batch in self._batches])
+
+    def gram(self, weights: Floats) -> Floats:
+        scaled = (batch * np.sqrt(weights[run]) for run, batch in self._batches)
+        return np.asarray(sum(batch @ batch.T for batch in scaled))
+
+    def squares(self, form: Floats) -> Floats:
+        """A quadratic form at each observation."""
+        return np.concatenate([np.einsum("ij,ij->j", form @ batch, batch) for _, batch in self._batches])
 
 
 def _expit(scores: Floats) -> Floats:
@@ -51,9 +63,9 @@ class Smoother:
     def __init__(self, inputs: Sequence[Variate], target: Floats, weights: Floats) -> None:
         self._basis = Basis(inputs, target)
         self._weights = weights / weights.mean()
-        design = self._basis(inputs, len(target))
+        design = _Design(self._basis.batches(inputs, len(target)))
         low, high = float(np.min(target)), float(np.max(target))
-        self._logistic = bool(len(design) > 1 and low < high and ((target == low) | (target == high)).all())
+        self._logistic = bool(len(self._basis.groups) > 1 and low < high and ((target == low) | (target == high)).all())
         faint = _FAINT_LOGISTIC if self._logistic else _FAINT * len(target)
         self._penalties = np.where(self._basis.groups == FREE, faint, 1.0)
         self._penalties[0] = 0
@@ -63,8 +75,8 @@ class Smoother:
         else:
             self._shift, self._scale = low + float(np.mean(target - low)), float(np.std(target - low)) or 1.0
             scaled = (target - self._shift) / self._scale
-            moments = design @ (self._weights * scaled)
-            self._tune(_gram(design, self._weights), moments, 12, float(self._weights @ scaled**2))
+            moments = design.sums(self._weights * scaled)
+            self._tune(design.gram(self._weights), moments, 12, float(self._weights @ scaled**2))
 
     def _tune(self, gram: Floats, moments: Floats, rounds: int, squares: float | None = None) -> None:
         """Solve the normal equations, and move the penalties. Without `squares` the noise has variance 1."""
@@ -85,22 +97,22 @@ class Smoother:
             self._penalties = np.where(groups == FREE, self._penalties, moved.clip(*_PENALTIES)[groups])
         self._gram = gram
 
-    def _fit_logistic(self, design: Floats, target: Floats) -> None:
+    def _fit_logistic(self, design: _Design, target: Floats) -> None:
         """Newton's method. The penalties move in the first steps, and a step that overshoots is halved."""
         weights, share = self._weights, np.average(target, weights=self._weights)
-        beta = np.zeros(len(design))
+        beta = np.zeros(len(self._penalties))
         beta[0] = np.log(share / (1 - share))
-        scores = beta @ design
+        scores = design.combined(beta)
 
         def loss(beta: Floats, scores: Floats) -> float:
             return float(weights @ (np.logaddexp(0, scores) - target * scores) + self._penalties @ beta**2 / 2)
 
         for step in range(_NEWTON_STEPS):
             chances = _expit(scores)
-            gram = _gram(design, weights * (chances * (1 - chances) + 1e-10))
-            self._tune(gram, gram @ beta + design @ (weights * (target - chances)), 3 if step < 4 else 0)
+            gram = design.gram(weights * (chances * (1 - chances) + 1e-10))
+            self._tune(gram, gram @ beta + design.sums(weights * (target - chances)), 3 if step < 4 else 0)
             before, change = loss(beta, scores), self._coefficients - beta
-            shift = change @ design
+            shift = design.combined(change)
             for _ in range(20):
                 if (after := loss(beta + change, scores + shift)) <= before + 1e-6:
                     break
@@ -110,17 +122,16 @@ class Smoother:
             if step >= 3 and before - after < 1e-2:
                 break
 
-    def _evaluated(self, inputs: Sequence[Variate], size: int) -> tuple[Floats, Floats, Floats]:
-        """The design, the fit before it is scaled, and the slope of the link."""
-        design = self._basis(inputs, size)
-        scores = self._coefficients @ design
+    def _linked(self, scores: Floats) -> tuple[Floats, Floats]:
+        """The fit before it is scaled, and the slope of the link."""
         if not self._logistic:
-            return design, scores, np.ones(size)
+            return scores, np.ones(len(scores))
         chances = _expit(scores)
-        return design, chances, chances * (1 - chances)
+        return chances, chances * (1 - chances)
 
     def predict(self, inputs: Sequence[Variate], size: int) -> Floats:
-        return np.asarray(self._shift + self._scale * self._evaluated(inputs, size)[1])
+        scores = np.concatenate([self._coefficients @ batch for _, batch in self._basis.batches(inputs, size)])
+        return self._shift + self._scale * self._linked(scores)[0]
 
     def calibrated(
         self, inputs: Sequence[Variate], weights: Floats, wanted: Sequence[Variate], masses: Floats, locally: bool
@@ -130,20 +141,23 @@ class Smoother:
         This is Riesz regression (Chernozhukov, Newey and Singh 2022) from a start at `weights`. Where those say
         nothing, a logistic fit is followed `locally`: each point counts by the slope of the link there.
         """
-        design, _, slopes = self._evaluated(wanted, len(masses))
-        means, tangents = design @ masses, design @ (masses * slopes)
-        design, _, slopes = self._evaluated(inputs, len(weights))
+        means, tangents = np.zeros((2, len(self._penalties)))
+        for run, batch in self._basis.batches(wanted, len(masses)):
+            means += batch @ masses[run]
+            tangents += batch @ (masses[run] * self._linked(self._coefficients @ batch)[1])
+        design = _Design(self._basis.batches(inputs, len(weights)))
+        slopes = self._linked(design.combined(self._coefficients))[1]
         # A penalty that the noise had a say in would bend a curve just where the noise does.
         eased = np.diag(np.minimum(self._penalties * _EASED, _STIFFEST * len(weights) if locally else np.inf))
         if self._logistic and not locally:
-            system = _gram(design, self._weights) + eased / max(np.average(slopes, weights=self._weights), 1e-6)
-            step = np.linalg.solve(system, means - design @ weights)
+            system = design.gram(self._weights) + eased / max(np.average(slopes, weights=self._weights), 1e-6)
+            step = np.linalg.solve(system, means - design.sums(weights))
         else:
-            step = np.linalg.solve(self._gram + eased, tangents - design @ (weights * slopes))
-        weights = weights + self._weights * (step @ design)
+            step = np.linalg.solve(self._gram + eased, tangents - design.sums(weights * slopes))
+        weights = weights + self._weights * design.combined(step)
         implied = weights
         if locally or not self._logistic:
-            implied = weights + self._weights * ((tangents - design @ (weights * slopes)) @ self._inverse @ design)
-        batches = (design[:, start : start + _BATCH] for start in range(0, len(weights), _BATCH))
-        leverage = np.concatenate([np.einsum("ij,ij->j", self._inverse @ batch, batch) for batch in batches])
-        return Calibration(weights, implied, leverage * self._weights * slopes, slopes)
+            implied = weights + self._weights * design.combined(
+                self._inverse @ (tangents - design.sums(weights * slopes))
+            )
+        return Calibration(weights, implied, design.squares(self._inverse) * self._weights * slopes, slopes)

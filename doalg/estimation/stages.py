@@ -96,7 +96,7 @@ def staged(chain: MeanChain, sources: Sequence[SampledLaw], pool: Pool, policies
             gains *= pool.has(event, own.rows)
         for symbol in chain.values if link is chain.links[-1] else ():
             require_numbers(symbol.var, own.columns[symbol].levels)
-            gains *= np.asarray(own.columns[symbol].numbers)
+            gains *= np.where(gains != 0, np.asarray(own.columns[symbol].numbers), 0)
         stages.append(stage._replace(own=own, gains=gains))
         origins = np.flatnonzero(gains)
         if link is chain.links[-1] or not len(origins):

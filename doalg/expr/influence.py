@@ -16,6 +16,7 @@ from doalg.expr.tree import (
     ONE,
     ZERO,
     Add,
+    Definition,
     Event,
     Events,
     Expr,
@@ -23,6 +24,7 @@ from doalg.expr.tree import (
     Number,
     Product,
     Ratio,
+    Ref,
     Same,
     Sum,
     Term,
@@ -33,7 +35,7 @@ from doalg.expr.tree import (
     negated,
     product,
 )
-from doalg.expr.walk import free_symbols, fresh, shape, substitute, terms
+from doalg.expr.walk import children, free_symbols, fresh, places, shape, substitute, terms, with_children
 
 # An event of a joint probability, and the actions under which that is taken.
 _Joint = tuple[frozenset[Event], Events]
@@ -65,7 +67,27 @@ def influence(formula: Formula) -> tuple[Formula, Events]:
     used = free_symbols(whole)
     observation = tuple([symbol for symbol in seen.values() if symbol in used])
     # The function does depend on where an arbitrary symbol is put, although the formula does not.
-    return Formula(whole, free=tuple(dict.fromkeys([*formula.free, *used]))), observation
+    free = tuple(dict.fromkeys([*formula.free, *used]))
+    return Formula(*_with_named_constants(whole, observation), free), observation
+
+
+def _with_named_constants(expr: Expr, observation: Events) -> tuple[Expr, tuple[Definition, ...]]:
+    """A sum that is the same for every observation gets a name if it recurs, as a ratio's parts do."""
+    constant = free_symbols(expr).keys() - observation
+
+    def is_constant(node: Expr) -> bool:
+        return isinstance(node, Sum) and free_symbols(node).keys() <= constant
+
+    uses = Counter(shape(node) for _, node in places(expr) if is_constant(node))
+    named: dict[object, Definition] = {}
+
+    def visit(node: Expr) -> Expr:
+        if is_constant(node) and uses[key := shape(node)] > 1:
+            part = named.setdefault(key, Definition(f"ψ{len(named) + 1}", tuple(free_symbols(node)), unmarked(node)))
+            return Ref(part.name, part.params)
+        return with_children(node, [visit(child) for child in children(node)])
+
+    return visit(expr), tuple(named.values())
 
 
 def _cofactors(expr: Expr, rest: SumProduct) -> Iterator[tuple[Term, SumProduct]]:

@@ -6,6 +6,8 @@ from typing import Annotated
 from doalg.answers.identify import identify
 from doalg.answers.kinds import AnswerResult, Identified, NotIdentifiable, Unknown
 from doalg.answers.reasons import method_text
+from doalg.expr.wire import FormulaJson, dump_formula
+from doalg.identification.saturation import is_unconstrained
 from doalg.operations import Operation, Outcome, Status
 from doalg.operations.requests import (
     DataOptions,
@@ -15,20 +17,34 @@ from doalg.operations.requests import (
     Query,
     SearchBudget,
 )
+from doalg.records import Record
 from doalg.render.display import Display, lines_text, plain
 from doalg.render.notation import Notation
 
 STATUSES = {Identified: Status.RESULT, NotIdentifiable: Status.NO, Unknown: Status.UNKNOWN}
+_NOT_KNOWN_EFFICIENT = "Influence function (another may have less variance):"
 
 
 class IdentifyRequest(NotationOptions, QuantityOptions, EvidenceOptions, DataOptions):
     query: Query = None
     budget: SearchBudget = None
     alternatives: Annotated[int, "add up to this many other estimands"] = 0
+    influence: Annotated[bool, "add the estimand's influence function"] = False
+
+
+class InfluenceResult(Record):
+    """`observation` has each variable's symbol. `efficient` is false where no theorem says that it is."""
+
+    text: str
+    latex: str
+    formula: FormulaJson
+    observation: dict[str, str]
+    efficient: bool
 
 
 class IdentifyResult(AnswerResult):
     alternatives: list[AnswerResult] | None = None
+    influence: InfluenceResult | None = None
 
 
 def run(request: IdentifyRequest) -> Outcome[IdentifyResult]:
@@ -43,19 +59,38 @@ def run(request: IdentifyRequest) -> Outcome[IdentifyResult]:
 
     def result() -> IdentifyResult:
         more = [other.result(evidence, notation) for other in others()] if request.alternatives else None
-        return IdentifyResult(**vars(answer.result(evidence, notation)), alternatives=more)
+        derived = _influence(answer, notation) if request.influence and isinstance(answer, Identified) else None
+        return IdentifyResult(**vars(answer.result(evidence, notation)), alternatives=more, influence=derived)
 
     def text() -> str:
         if not isinstance(answer, Identified):
             return _failure(answer, evidence)
-        return "\n\n".join(_success(each, evidence, notation) for each in (answer, *others()))
+        parts = [_success(each, evidence, notation) for each in (answer, *others())]
+        if request.influence:
+            heading = "Efficient influence function:" if is_unconstrained(answer.problem) else _NOT_KNOWN_EFFICIENT
+            parts.insert(1, f"{heading}\n{answer.estimand.influence().display(notation.on(answer.problem.graph))}")
+        return "\n\n".join(parts)
 
     def latex() -> str:
         if not isinstance(answer, Identified):
             return commented(text())
-        return "\n\n".join((each.proof if evidence else each).latex(notation) for each in (answer, *others()))
+        parts = [(each.proof if evidence else each).latex(notation) for each in (answer, *others())]
+        if request.influence:
+            parts.insert(1, answer.estimand.influence().latex(notation.on(answer.problem.graph)))
+        return "\n\n".join(parts)
 
     return Outcome(STATUSES[type(answer)], result, {"text": text, "latex": latex})
+
+
+def _influence(answer: Identified, notation: Notation) -> InfluenceResult:
+    found = answer.estimand.influence()
+    return InfluenceResult(
+        text=found.text(),
+        latex=found.latex(notation.on(answer.problem.graph)),
+        formula=dump_formula(found),
+        observation={event.var: event.symbol for event in found.observation},
+        efficient=is_unconstrained(answer.problem),
+    )
 
 
 def commented(text: str) -> str:
