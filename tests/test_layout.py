@@ -9,7 +9,7 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 # Names that are still used twice. Add none.
-SHARED = {"assumptions", "Sets"}
+SHARED = {"assumptions"}
 
 
 def statements(path):

@@ -137,7 +137,8 @@ def merge(expr: Expr, blocks: tuple[Events, ...]) -> Expr:
             pieces = [shape(piece) for piece in factors_of(chain_rule(whole, blocks))]
             if all(piece in shapes for piece in pieces):
                 found = {shapes.index(piece) for piece in pieces}
-                return product(whole if i == min(found) else ONE if i in found else f for i, f in enumerate(factors))
+                merged = dict.fromkeys(found, ONE) | {min(found): whole}
+                return product(merged.get(i, factor) for i, factor in enumerate(factors))
     raise ProofError("the factors are not those of a chain rule")
 
 

@@ -44,7 +44,7 @@ def _dagitty_attributes(graph: Diagram) -> dict[str, str]:
 
 def one_line(graph: Diagram) -> str:
     names, attributes = list(map(_bare, graph.nodes)), _dagitty_attributes(graph)
-    parents, children, siblings = graph.edges
+    parents, children, siblings = graph.edges.parents, graph.edges.children, graph.edges.siblings
     pieces = []
     last = None
     for node, ends in enumerate(children):

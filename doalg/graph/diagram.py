@@ -10,7 +10,7 @@ from unicodedata import normalize
 
 from doalg import limits
 from doalg.errors import GraphError, propose
-from doalg.graph.edges import Edges, closure
+from doalg.graph.edges import Adjacency, Edges, closure
 from doalg.graph.masks import Masks, members, project
 
 Pair = tuple[str, str]
@@ -211,8 +211,9 @@ def _require_distinct(names: list[str]) -> None:
 
 
 def _adjacency(index: Mapping[str, int], directed: set[Pair], bidirected: set[Pair]) -> Edges:
-    kinds: list[list[list[int]]] = [[[] for _ in index] for _ in range(3)]
-    parents, children, siblings = kinds
+    parents: list[list[int]] = [[] for _ in index]
+    children: list[list[int]] = [[] for _ in index]
+    siblings: list[list[int]] = [[] for _ in index]
     for a, b in directed:
         parents[index[b]].append(index[a])
         children[index[a]].append(index[b])
@@ -220,7 +221,11 @@ def _adjacency(index: Mapping[str, int], directed: set[Pair], bidirected: set[Pa
         if a < b or (b, a) not in bidirected:
             siblings[index[a]].append(index[b])
             siblings[index[b]].append(index[a])
-    return Edges(*(tuple(map(tuple, map(sorted, kind))) for kind in kinds))
+    return Edges(parents=_in_order(parents), children=_in_order(children), siblings=_in_order(siblings))
+
+
+def _in_order(ends: list[list[int]]) -> Adjacency:
+    return tuple(map(tuple, map(sorted, ends)))
 
 
 def _topological(names: list[str], directed: set[Pair]) -> tuple[str, ...]:

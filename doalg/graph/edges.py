@@ -44,7 +44,7 @@ class Edges(NamedTuple):
                 far[other] = [node for node in far[other] if node not in ends]
             for end in ends:
                 near[end] = ()
-        return Edges(parents, children, siblings)
+        return Edges(parents=parents, children=children, siblings=siblings)
 
     def reached(self, starts: Iterable[int], blocked: Container[int], opened: Container[int]) -> set[int]:
         """The ends of the walks from `starts` that pass only `opened` colliders, and no other node `blocked`."""

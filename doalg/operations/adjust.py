@@ -14,7 +14,7 @@ from doalg.operations.listings import (
     SEPARATOR_KINDS,
     Cost,
     EffectOptions,
-    Sets,
+    SetAnswers,
     SetsResult,
     kind_of,
     one_or_none,
@@ -64,7 +64,7 @@ def run(request: AdjustRequest) -> Outcome[AdjustResult]:
     result = partial(
         AdjustResult, treatment=causes, outcome=effects, controlled=controlled, criterion=criterion, proven=proven
     )
-    sets = Sets(question, "adjustment set", topic, result, question.formula)
+    sets = SetAnswers(question, "adjustment set", topic, result, question.formula)
     if criterion == "direct":
         sets.notes.append("In the formula, the treatment acts along the direct edges alone.")
     elif graph.selected:

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from doalg.api.graph import Graph
 from doalg.criteria.criterion import Nodes, phrase
 from doalg.operations import Operation, Outcome
-from doalg.operations.listings import EffectOptions, Sets, SetsResult, kind_of, one_or_none
+from doalg.operations.listings import EffectOptions, SetAnswers, SetsResult, kind_of, one_or_none
 from doalg.operations.parameters import NodeNames
 
 
@@ -26,7 +26,7 @@ def run(request: FrontDoorRequest) -> Outcome[FrontDoorResult]:
     causes, effects = map(question.graph.named, (question.first, question.second))
     topic = f"for the effect of {phrase(causes)} on {phrase(effects)}"
     result = partial(FrontDoorResult, treatment=causes, outcome=effects)
-    sets = Sets(question, "front-door set", topic, result, question.formula)
+    sets = SetAnswers(question, "front-door set", topic, result, question.formula)
     if kind == "test":
         return sets.tested(request.given or ())
     if kind == "all":

@@ -114,7 +114,7 @@ class SetsResult(Record):
     graph: str
 
 
-class Sets(Generic[Result]):
+class SetAnswers(Generic[Result]):
     """Answers about the sets of one question: each a `noun`, for the `topic`. `notes` go with any set that passes.
 
     `result` makes the operation's own result from the fields of a `SetsResult`.

@@ -17,7 +17,7 @@ from doalg.operations.listings import (
     Limit,
     Required,
     Second,
-    Sets,
+    SetAnswers,
     SetsResult,
     kind_of,
     outcome_of,
@@ -63,7 +63,7 @@ def run(request: SeparateRequest) -> Outcome[SeparatorsResult | SeparationResult
     first, second, given = map(graph.named, numbers)
     if kind != "test":
         topic = f"of {phrase(first)} and {phrase(second)}"
-        sets = Sets(question, "separator", topic, partial(SeparatorsResult, first=first, second=second))
+        sets = SetAnswers(question, "separator", topic, partial(SeparatorsResult, first=first, second=second))
         return sets.listed(*separator_search(question, kind, request.cost), request.limit)
     if searching:
         raise QueryError("--require and --forbid go with a search for sets. Use --given for the nodes of a test.")
