@@ -16,7 +16,7 @@ from threading import Lock, Thread, Timer
 from time import monotonic
 from typing import IO, Any, TypeVar, cast
 
-from doalg.errors import LimitError, TimeLimitError
+from doalg.errors import DoalgError, LimitError, TimeLimitError
 
 T = TypeVar("T")
 _START = "import sys; sys.path[:] = sys.argv[1:]; from doalg.workers import work; work()"
@@ -30,6 +30,21 @@ class WorkerLost(LimitError):
         return type(self), ()
 
 
+def _packed(function: Callable[..., Any], arguments: tuple[Any, ...]) -> bytes:
+    """With the working directory, if it exists: a worker is kept, and its parent may move between two calls."""
+    directory = None
+    with suppress(FileNotFoundError):
+        directory = os.getcwd()
+    try:
+        return pickle.dumps((directory, function, arguments))
+    except (pickle.PicklingError, TypeError, AttributeError) as error:
+        raise DoalgError(
+            f"A request with a timeout is answered in another process, and this one cannot be sent there: {error}. "
+            "Give text, a list, a `Graph` or a frame, or leave `timeout` out.",
+            field="timeout",
+        ) from None
+
+
 class _Worker:
     def __init__(self) -> None:
         # In a session of its own, it leaves Ctrl-C to its parent.
@@ -41,9 +56,9 @@ class _Worker:
         )
         self.calls, self.results = cast(IO[bytes], self.process.stdin), cast(IO[bytes], self.process.stdout)
 
-    def call(self, function: Callable[..., Any], arguments: tuple[Any, ...]) -> tuple[Any, Exception | None]:
+    def call(self, packed: bytes) -> tuple[Any, Exception | None]:
         try:
-            self.calls.write(pickle.dumps((function, arguments)))
+            self.calls.write(packed)
             self.calls.flush()
             result, error = pickle.load(self.results)
         except (OSError, EOFError, pickle.UnpicklingError):
@@ -66,12 +81,13 @@ class Workers:
 
     def call(self, function: Callable[..., T], *arguments: Any, timeout: float | None = None) -> T:
         """What `function` returns or raises in another process, which is killed after `timeout` seconds."""
+        packed = _packed(function, arguments)
         worker, started = self._take(), monotonic()
         timer = Timer(timeout or 0, worker.process.kill)
         try:
             if timeout:
                 timer.start()
-            result, error = worker.call(function, arguments)
+            result, error = worker.call(packed)
         except BaseException as fault:
             worker.stop()
             if isinstance(fault, WorkerLost) and timeout and monotonic() - started >= timeout:
@@ -119,7 +135,7 @@ def work() -> None:
     # What a library prints must not get among the results.
     results = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
-    calls: SimpleQueue[tuple[Callable[..., Any], tuple[Any, ...]]] = SimpleQueue()
+    calls: SimpleQueue[tuple[str | None, Callable[..., Any], tuple[Any, ...]]] = SimpleQueue()
 
     def listen() -> None:
         # The pipe closes when the parent ends, however it ends. So does the worker, even in the middle of a call.
@@ -132,8 +148,11 @@ def work() -> None:
     Thread(target=listen, daemon=True).start()
     try:
         while True:
-            function, arguments = calls.get()
+            directory, function, arguments = calls.get()
             try:
+                # A directory that cannot be entered does not matter to a call that names no file.
+                with suppress(OSError):
+                    os.chdir(directory or "")
                 reply = pickle.dumps((function(*arguments), None))
             except Exception as error:
                 reply = pickle.dumps((None, error))
