@@ -36,23 +36,35 @@ _KINDS: dict[FieldKind, Json] = {
     "tables": {"type": ["array", "object"], "items": {"type": "object"}},
 }
 _ID = {"type": ["string", "number", "boolean", "null"]}
+# The fields that a result may lack, but not with these statuses.
+_NEEDED = {
+    "identify": {
+        "identified": ["method", "text", "latex", "estimand"],
+        "not identifiable": ["reason"],
+        "unknown": ["reason"],
+    },
+    "remedy": {"identified": ["text", "estimand", "reliance"], "not identifiable": ["reason"], "unknown": ["reason"]},
+    "verify": {"refuted": ["model", "at", "values", "policies"]},
+}
 
 
 def schema() -> Json:
     """The schema of an answer. That of a request is its `$defs/request`."""
     types: dict[str, Json] = {}
     results = {name: _schema_of(operation(name).result, types) for name in SUMMARIES}
+    for name, needed in _NEEDED.items():
+        results[name] |= {"allOf": _by("status", {status: {"required": names} for status, names in needed.items()})}
     error = _schema_of(ErrorResult, types) | {"properties": {"code": {"enum": error_codes()}}}
     result = {
         "properties": {"version": {"const": VERSION}, "op": {"enum": list(SUMMARIES)}, "output": _PLAIN[str]},
         "required": ["version", "op"],
-        "allOf": _by_operation({name: {"$ref": f"#/$defs/{name}"} for name in SUMMARIES}),
+        "allOf": _by("op", {name: {"$ref": f"#/$defs/{name}"} for name in SUMMARIES}),
     }
     request = {
         "type": "object",
         "properties": {"op": {"enum": list(SUMMARIES)}},
         "required": ["op"],
-        "allOf": _by_operation({name: _request(name) for name in SUMMARIES}),
+        "allOf": _by("op", {name: _request(name) for name in SUMMARIES}),
     }
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
@@ -74,8 +86,8 @@ def error_codes() -> list[str]:
     return sorted({"internal", *(kind.code for kind in kinds)})
 
 
-def _by_operation(schemas: dict[str, Json]) -> list[Json]:
-    return [{"if": {"properties": {"op": {"const": name}}}, "then": part} for name, part in schemas.items()]
+def _by(field: str, schemas: dict[str, Json]) -> list[Json]:
+    return [{"if": {"properties": {field: {"const": name}}}, "then": part} for name, part in schemas.items()]
 
 
 def _schema_of(hint: Any, types: dict[str, Json]) -> Json:
