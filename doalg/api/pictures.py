@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 class Picture:
     """What `Graph.draw` gives. It shows in Jupyter."""
 
-    graph: Diagram
+    _diagram: Diagram
     highlight: Highlight
     symbols: Mapping[str, str]
     sets: tuple[str, ...] = ()
@@ -31,7 +31,7 @@ class Picture:
     def _scene(self) -> "Scene":
         from doalg.draw.scene import scene
 
-        return scene(self.graph, self.highlight, self.symbols, self.sets)
+        return scene(self._diagram, self.highlight, self.symbols, self.sets)
 
     def svg(self) -> str:
         from doalg.draw.svg import svg
@@ -54,7 +54,7 @@ class Picture:
     _repr_svg_ = svg
 
     def __repr__(self) -> str:
-        return f"<Picture of a graph with {len(self.graph.nodes):,} nodes>"
+        return f"<Picture of a graph with {len(self._diagram.nodes):,} nodes>"
 
 
 def _arrow(graph: Diagram, a: str, b: str) -> str:
@@ -70,7 +70,7 @@ def _path(graph: Diagram, path: Any) -> Path:
     if isinstance(path, str):
         pieces = [piece.strip() for piece in re.split(r"(<->|->|<-)", path)]
         if not all(pieces):
-            raise GraphError("A path has a node at each end of every arrow, as in X <- Z -> Y.")
+            raise GraphError("A path has a node at each end of every arrow, as in X <- Z -> Y.", "path")
         return Path(tuple(name if name in graph.index else name.strip('"') for name in pieces[::2]), (*pieces[1::2],))
     return Path(tuple(path), tuple(_arrow(graph, a, b) for a, b in pairwise(path)))
 

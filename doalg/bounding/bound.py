@@ -88,9 +88,11 @@ def _check(ends: Any, tolerance: object, budget: object) -> None:
         case _ if ends is not None:
             raise QueryError(f"The outcome's range is {ends!r:.40}. Give its least and greatest values, as in (0, 10).")
     if not (isinstance(tolerance, int | float) and 0 <= tolerance <= 1):
-        raise QueryError(f"The tolerance is {tolerance!r:.40}, but it is a probability, such as 0.01.")
+        raise QueryError(f"The tolerance is {tolerance!r:.40}, but it is a probability, such as 0.01.", "tolerance")
     if not isinstance(budget, int) or budget < 1:
-        raise QueryError(f"The budget is {budget!r:.40}. Give a number of response types, such as {COLUMNS:_}.")
+        raise QueryError(
+            f"The budget is {budget!r:.40}. Give a number of response types, such as {COLUMNS:_}.", "budget"
+        )
 
 
 def _symbolic(problem: Problem, domains: KnownValues) -> Bounds:

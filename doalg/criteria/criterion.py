@@ -8,6 +8,18 @@ from doalg.errors import QueryError, listed, propose
 from doalg.graph.diagram import Diagram, Names, Path
 
 Nodes = tuple[str, ...]
+# The field of a request that gives nodes each role.
+_FIELDS = {
+    "in the first set": "first",
+    "in the second set": "second",
+    "given": "given",
+    "a treatment": "treatment",
+    "an outcome": "outcome",
+    "controlled": "control",
+    "an instrument": "instrument",
+    "the outcome": "instrument",
+    "conditioned on": "given",
+}
 
 
 @dataclass(frozen=True)
@@ -35,7 +47,7 @@ def phrase(names: Nodes) -> str:
 
 def _or_marked(graph: Diagram, names: Names | None, mark: str, role: str) -> Names:
     if names is None and not getattr(graph, mark):
-        raise QueryError(f"No node is {role}. Name one, or mark it in the graph with [{mark}].")
+        raise QueryError(f"No node is {role}. Name one, or mark it in the graph with [{mark}].", _FIELDS.get(role))
     return getattr(graph, mark) if names is None else names
 
 
@@ -51,10 +63,12 @@ def sides(
     sets = [graph.numbers(names) for names in named]
     for nodes, role in zip(sets[:2], roles, strict=False):
         if not nodes:
-            raise QueryError(f"No node is {role}. Name at least one.")
+            raise QueryError(f"No node is {role}. Name at least one.", _FIELDS.get(role))
     for a, b in ((0, 1), (0, 2), (1, 2)):
         if shared := graph.named(sets[a] & sets[b]):
-            raise QueryError(f"{shared[0]} is both {roles[a]} and {roles[b]}. Keep it in one place.")
+            message = f"{shared[0]} is both {roles[a]} and {roles[b]}. Keep it in one place."
+            is_marked = b == 1 and second is None
+            raise QueryError(message, _FIELDS.get(roles[a if is_marked else b]), shared[0])
     return sets
 
 

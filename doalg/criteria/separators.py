@@ -152,5 +152,7 @@ class Separators(Criterion):
 
 def _price(name: str, cost: object) -> Fraction:
     if not isinstance(cost, Real) or not 0 <= float(cost) < math.inf:
-        raise QueryError(f"The cost of {name} is {cost!r}. Give a finite number, 0 or more, or forbid the node.")
+        raise QueryError(
+            f"The cost of {name} is {cost!r}. Give a finite number, 0 or more, or forbid the node.", "cost"
+        )
     return Fraction(str(float(cost)))

@@ -49,7 +49,7 @@ def of_path(graph: Diagram, path: Path) -> Highlight:
         else:
             edge = (a, arrow, b)
         if edge not in present:
-            raise GraphError(f"The graph has no edge {a} {arrow} {b}, so the path cannot be drawn.")
+            raise GraphError(f"The graph has no edge {a} {arrow} {b}, so the path cannot be drawn.", "path")
         edges.add(edge)
     return highlight._replace(edges=frozenset(edges))
 

@@ -42,7 +42,7 @@ def run(request: InstrumentsRequest) -> Outcome[InstrumentsResult]:
         tested = result(status=word, reason=verdict.reason, path=verdict.path)
         return outcome_of(verdict, tested, lambda: [f"{word.capitalize()}: {verdict}"])
     if request.given:
-        message = "--given goes with an --instrument to test. Use --require to condition on a node in a search."
+        message = "`given` goes with an `instrument` to test. Use `require` to condition on a node in a search."
         raise QueryError(message, field="given")
     found = Listing(question, request.limit)
     topic = f"for the effect of {question.treatment} on {question.outcome}"

@@ -78,8 +78,8 @@ def kind_of(kind: str | None, default: str, given: NodeNames | None, cost: NodeN
     kind = kind or ("smallest" if cost else default)
     for option, value, needs in (("given", given, "test"), ("cost", cost, "smallest")):
         if value and kind != needs:
-            mend = "Use --require for a node that every set must hold." if option == "given" else "Leave one out."
-            raise QueryError(f"--{option} goes with the kind {needs}, not with {kind}. {mend}", field=option)
+            mend = "Use `require` for a node that every set must hold." if option == "given" else "Leave one out."
+            raise QueryError(f"`{option}` goes with the kind {needs}, not with {kind}. {mend}", field=option)
     return kind
 
 

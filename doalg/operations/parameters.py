@@ -75,6 +75,14 @@ class Request(Record):
         """The same request without shorthands in its fields."""
         return self
 
+    def field_naming(self, node: str) -> str | None:
+        """A list that has `node` as an entry, or as in "X=1". What `latent` names is in the graph as it was read."""
+        for parameter in parameters_of(type(self)).values():
+            entries = vars(self).get(parameter.attribute, ()) if parameter.kind in ("names", "texts") else ()
+            if parameter.name != "latent" and any(node in (e, e.rpartition("=")[0].strip()) for e in entries):
+                return parameter.name
+        return None
+
     def call(self, function: Callable[..., T], /, *arguments: Any, **keywords: Any) -> T:
         """Call a function, and give its other parameters the fields that have their names."""
         own = {parameter.attribute for parameter in parameters_of(type(self)).values()}

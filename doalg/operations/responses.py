@@ -4,7 +4,7 @@ import os
 from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from doalg.errors import ParseError, propose
+from doalg.errors import GraphError, ParseError, propose
 from doalg.expr.wire import VERSION
 from doalg.operations import Status, operation
 from doalg.operations.parameters import Request, read_request
@@ -41,9 +41,15 @@ def _timed_workers(process: int) -> "Workers":
 
 
 def _response(name: str, request: Request, form: str, with_json: bool) -> Response:
-    outcome = operation(name).run(request.spelled_out())
-    answer = {"version": VERSION, "op": name} | outcome.result().to_json() if with_json else {}
-    return Response(outcome.status, answer, "" if form == "json" else outcome.views[form]())
+    request = request.spelled_out()
+    try:
+        outcome = operation(name).run(request)
+        answer = {"version": VERSION, "op": name} | outcome.result().to_json() if with_json else {}
+        return Response(outcome.status, answer, "" if form == "json" else outcome.views[form]())
+    except GraphError as error:
+        if error.node and not error.field:
+            error.field = request.field_naming(error.node)
+        raise
 
 
 def ask(op: str, /, *, to: str | None = None, **fields: Any) -> Json:

@@ -66,7 +66,8 @@ def run(request: SeparateRequest) -> Outcome[SeparatorsResult | SeparationResult
         sets = SetAnswers(question, "separator", topic, partial(SeparatorsResult, first=first, second=second))
         return sets.listed(*separator_search(question, kind, request.cost), request.limit)
     if searching:
-        raise QueryError("--require and --forbid go with a search for sets. Use --given for the nodes of a test.")
+        message = "`require` and `forbid` go with a search for sets. Use `given` for the nodes of a test."
+        raise QueryError(message, field="require" if request.required else "forbid")
     # A separation is a fact about the graph, so hidden nodes may be given too.
     verdict = separation(graph, graph.edges, numbers[0], numbers[1], numbers[2])
     status: Literal["separated", "connected"] = "separated" if verdict else "connected"

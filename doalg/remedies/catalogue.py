@@ -275,7 +275,7 @@ class Remedies:
 
 def _steps(budget: int | None) -> int:
     if budget is not None and (not isinstance(budget, int) or budget < 1):
-        raise QueryError(f"The budget is {budget!r:.40}. Give a whole number of steps, such as {STEPS:_}.")
+        raise QueryError(f"The budget is {budget!r:.40}. Give a whole number of steps, such as {STEPS:_}.", "budget")
     return budget or STEPS
 
 
@@ -296,10 +296,11 @@ def remedies(
         if not isinstance(cost, Real) or not 0 <= cost <= _DEAREST:
             raise QueryError(
                 f"The cost of {name} is {cost!r:.40}. Give a finite number, 0 or more and at most {_DEAREST:g}, "
-                f"or list {name} as unsettable."
+                f"or list {name} as unsettable.",
+                "cost",
             )
     if not isinstance(most, int) or most < 1:
-        raise QueryError(f"`most` is {most!r:.40}. Give how many remedies of each kind to list, 1 or more.")
+        raise QueryError(f"`most` is {most!r:.40}. Give how many remedies of each kind to list, 1 or more.", "most")
     return Remedies(problem, prices, graph.named(graph.numbers(unsettable)), most, _steps(budget))
 
 

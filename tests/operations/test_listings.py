@@ -127,13 +127,13 @@ def test_the_command_stops_at_its_count_and_says_so(cli):
         (["adjust", STUDY, "--cost", "A"], "as in Age=2.5"),
         (["adjust", STUDY, "--cost", "A=-1"], "0 or more"),
         (["adjust", STUDY, "--cost", "A=nan"], "finite"),
-        (["adjust", STUDY, "--kind", "all", "--given", "A"], "Use --require"),
+        (["adjust", STUDY, "--kind", "all", "--given", "A"], "Use `require`"),
         (["adjust", STUDY, "--limit", "0"], "Give a count"),
         (["frontdoor", STUDY + "; K [selected]"], "selected on K"),
         (["instruments", STUDY, "--treatment", "X", "--treatment", "M"], "one treatment"),
-        (["instruments", STUDY, "--given", "A"], "--instrument"),
+        (["instruments", STUDY, "--given", "A"], "`instrument`"),
         (["separate", STUDY, "--given", "X"], "X is both in the first set and given"),
-        (["separate", STUDY, "--kind", "test", "--require", "A"], "--given"),
+        (["separate", STUDY, "--kind", "test", "--require", "A"], "`given`"),
     ],
 )
 def test_bad_input(words, message, cli):
