@@ -36,6 +36,7 @@ class Abbreviations:
         self._called = {node: f"the node {node}" if node in meanings else node for node in graph.nodes}
         self._called |= {nodes[0]: symbol for symbol, nodes in meanings.items() if len(nodes) == 1}
         self._meanings = {**{called: (node,) for node, called in self._called.items()}, **meanings}
+        self._params: dict[str, Events] = {}
 
     @cached_property
     def graph(self) -> Diagram:
@@ -52,6 +53,7 @@ class Abbreviations:
         if isinstance(parsed, Node):
             found = self._expr(cast(Expr, parsed))
         elif isinstance(parsed, Formula):
+            self._params = {part.name: self._events(part.params) for part in parsed.where}
             where = (Definition(name, self._events(params), self._expr(body)) for name, params, body in parsed.where)
             found = Formula(self._expr(parsed.formula), tuple(where))
         elif all(isinstance(part, Event) for part in cast(Events, parsed)):
@@ -68,7 +70,7 @@ class Abbreviations:
             case Sum(over, body):
                 return Sum(self._events(over), self._expr(body))
             case Ref(name, args):
-                return Ref(name, self._events(args))
+                return Ref(name, _lined_up(self._events(args), self._params.get(name, ())))
             case Value(event):
                 return Value(self._one(event, "a value as a number"))
             case Same(first, second):
@@ -108,3 +110,11 @@ class Abbreviations:
         if symbol.rstrip("'") == own or symbol.startswith(f"{own}_"):
             return default_symbol(node) + symbol.removeprefix(own)
         return f"{default_symbol(node)}_{symbol}" if symbol and len(self._meanings[event.var]) > 1 else symbol
+
+
+def _lined_up(args: Events, params: Events) -> Events:
+    """A set may gather a part's parameters and not its arguments. Their variables then tell which is which."""
+    places = {event.var: i for i, event in enumerate(params)}
+    if len(places) < len(params) or places.keys() != {event.var for event in args}:
+        return args
+    return tuple(sorted(args, key=lambda event: places[event.var]))

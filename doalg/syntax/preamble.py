@@ -33,9 +33,9 @@ def read_legend(
         return {}, source
     whole, refusal = Traced.of(field, source), None
     stops = [found for found in _STOP.finditer(source, opening.end()) if found["stop"]]
-    # LaTeX has no quotes to show that a full stop is within a name.
-    for stop in stops[: 1 + sum(f"{node} ".count(". ") for node in nodes)]:
-        # The legend may start and end within a \text{...}, so its braces are balanced after it is cut out.
+    # LaTeX has no quotes to show that a full stop is within a name, which may stand alone and again in a set.
+    for stop in stops[: 1 + 2 * sum(node.count(".") for node in nodes)]:
+        # It may start and end within a \text{...}, whose other brace is then cut off.
         legend = whole.edited([(0, opening.end(), ""), (stop.start(), len(source), "")])
         legend = legend.sub(r"\\(?:text|textrm|mbox)\{(?=[^{}]*\Z)", "").sub(r"\A([^{}]*)\}", r"\1")
         try:

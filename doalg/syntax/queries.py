@@ -22,7 +22,8 @@ _TRUTHS = {"True": 1, "TRUE": 1, "true": 1, "False": 0, "FALSE": 0, "false": 0}
 _CUT_NAME = r"[\w.]+(?:(?:[ \t]+|[-%&])[\w.]+)+"
 RANGES = (
     "A term takes values, not ranges such as Y <= y. For an outcome, ask for P(Y | do(X)), and add up the values that "
-    "you want. For a condition, ask for the joint law, and divide one such sum by another."
+    "you want, or give Y a child that is 1 in the range. For a condition, ask for the joint law, and divide one "
+    "such sum by another."
 )
 _BRACKETS = "Write P(...) for a probability, and E[...] for an expectation."
 # What stands where the text stopped making sense, and the mend.

@@ -189,3 +189,16 @@ def test_a_symbol_never_looks_like_another_value():
         assert verify(graph, found.display(notation)).status == "proved"
     with pytest.raises(DoalgError, match="would both print as a"):
         found.display(Notation(symbols={"Statin initiation": "A"}))
+
+
+def test_a_full_stop_within_a_name_does_not_end_the_legend():
+    graph = as_diagram('"St. John" -> Y; Age -> Y')
+    name = r"\mathit{St}\text{.}\;\mathit{John}"
+    query = rf"\text{{Let}}\;A\;\text{{be}}\;{name}\;\text{{and}}\;L = ({name}, Age)\text{{.}} \\ P(y \mid l) / P(a)"
+    assert read_query(graph, query) == read_query(graph, 'P(Y | "St. John", Age) / P("St. John")')
+
+
+def test_a_set_may_gather_the_parameters_of_a_part_and_not_its_arguments():
+    part = "P(stroke) = Q1(age', stroke, sex) where Q1({}, stroke) = P(stroke | age, sex)"
+    _, formula = read_claim(STUDY, "Let L = (Age, Sex). " + part.format("l"))
+    assert formula.formula.text() == "Q1(Age=age', Sex=sex, Stroke=stroke)"
