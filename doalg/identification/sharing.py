@@ -12,7 +12,7 @@ from operator import and_
 from doalg.calculus.laws import factor_out, without
 from doalg.calculus.linearity import Summand, holds_addition, multiplied_out
 from doalg.expr.tree import Add, Events, Expr, Formula, Number, Product, Ratio, Sum, Term, add, factors_of, product
-from doalg.expr.walk import children, free_symbols, map_terms, replaced, shape, size, with_children
+from doalg.expr.walk import children, free_symbols, map_terms, replaced, shape, size, substitute, terms, with_children
 
 # What a term could share with others, each with the number of names that sharing it once would save.
 Offers = Callable[[Expr], dict[Hashable, int]]
@@ -26,6 +26,27 @@ def shared(line: Expr) -> Expr:
     return new if _names(new) < _names(line) and multiplied_out(new) == multiplied_out(line) else line
 
 
+def divided_last(line: Expr) -> Expr:
+    """An average of means with weights that share a divisor, as one ratio: Σ_v f (g / h) = (Σ_v f g) / h."""
+    line = with_children(line, [divided_last(child) for child in children(line)])
+    match line:
+        case Sum(over, Product(factors)) if any(term.mean for term in terms(line)):
+            for i, factor in enumerate(factors):
+                if isinstance(factor, Ratio) and free_symbols(factor.denominator).keys().isdisjoint(over):
+                    above = product([*factors[:i], factor.numerator, *factors[i + 1 :]])
+                    return Ratio(Sum(over, above), _unprimed(factor.denominator, over))
+    return line
+
+
+def _unprimed(expr: Expr, unused: Events) -> Expr:
+    """A sum that has left another may take up its symbols."""
+    if not isinstance(expr, Sum):
+        return expr
+    spare = {event.var: event for event in unused}
+    names = {event: spare.pop(event.var, event) for event in expr.over}
+    return Sum(tuple(names.values()), substitute(expr.body, names))
+
+
 def distributed(line: Expr) -> Expr:
     """The reverse: each term of an addition gets the sums and the factors that stand around its brackets."""
     line = with_children(line, [distributed(child) for child in children(line)])
@@ -36,9 +57,8 @@ def distributed(line: Expr) -> Expr:
     [i] = brackets
     if not isinstance(parts[i], Add):
         return line
-    terms = children(parts[i])
     # Each term must be an object of its own, to be told from its equals.
-    return add(map_terms(_around(line, i, term), Term._make) for term in terms)
+    return add(map_terms(_around(line, i, term), Term._make) for term in children(parts[i]))
 
 
 def _around(whole: Expr, i: int, term: Expr) -> Expr:

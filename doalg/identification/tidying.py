@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from doalg.calculus.derivation import Derivation
 from doalg.calculus.laws import LAWS, without
+from doalg.calculus.linearity import multiplied_out
 from doalg.calculus.proof import Chain, Use
 from doalg.errors import ProofError, QueryError
 from doalg.expr.tree import ZERO, Add, Events, Expr, Product, Ratio, Sum, Term, Value, factors_of
@@ -19,10 +20,13 @@ def finished(graph: Diagram, line: Expr) -> Chain:
 
 def shorten(chain: Derivation) -> None:
     """Tidy a line that may hold means and additions, and write what its terms have in common once."""
-    from doalg.identification.sharing import shared
+    from doalg.identification.sharing import divided_last, shared
 
     tidy(chain)
     while _freed_a_mean(chain):
+        tidy(chain)
+    if (line := divided_last(chain.line)) != chain.line and multiplied_out(line) == multiplied_out(chain.line):
+        chain.rearrange(line)
         tidy(chain)
     chain.rearrange(shared(chain.line))
 

@@ -95,8 +95,17 @@ def test_an_arbitrary_value_is_not_one_of_the_querys_symbols():
     assert doalg.check(answer)
 
 
-def test_a_mean_within_a_ratio_is_still_a_mean():
-    assert str(doalg.identify(NAPKIN, ON).estimand).startswith("[Σ_w E[Y | w, r, A=1] P(A=1 | w, r) P(w)] / ")
+@pytest.mark.parametrize(
+    ("graph", "shown"),
+    [
+        (NAPKIN, "[Σ_w E[Y | A=1, w, r] P(A=1 | w, r) P(w)] / [Σ_w P(A=1 | w, r) P(w)]"),
+        (f"{FRONT_DOOR}; L -> {{A M Y}}; L <-> A", "Σ_{l, m} P(m | A=1, l) P(l) Σ_a E[Y | a, l, m] P(a | l)"),
+    ],
+)
+def test_a_mean_stays_a_mean_where_the_law_has_other_outcomes(graph, shown):
+    answer = doalg.identify(graph, ON)
+    assert str(answer.estimand).startswith(shown)
+    assert not any(has_value(step.result) for step in answer.proof.steps)
 
 
 def test_a_long_g_formula_has_no_sum_over_the_outcome():
