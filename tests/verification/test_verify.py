@@ -142,7 +142,7 @@ def test_symbols_are_matched_to_nodes(draft, meaning):
         ("X -> Y <- x", "P(y | do(x)) = P(y | x)", "X or x"),
         (BACK, "P(y | do(X=z)) = P(y | z)", "X or Z"),
         ("Age -> Y", "P(y | do(agee)) = P(y)", "Did you mean Age"),
-        (BACK, r"P(y | do(x)) = \prod_z P(z)", r"\\prod is not a command"),
+        (BACK, r"P(y | do(x)) = \prod_z P(z)", "A product runs over periods"),
         (BACK, r"P(y | do(x)) = \sum_z P(x, y, z) / P(x, z) P(z)", r"Write \(a / b\) c"),
         (BACK, r"P(y | do(x)) = \sum_z P(y | x, z) p_Z(z)", "read as an action"),
         (BACK, "E[Y | do(x)] = E[E[Y | x, z]]", "E_Z"),
