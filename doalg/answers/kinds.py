@@ -145,7 +145,7 @@ class Identified(Answer):
     @cached_property
     def reliance(self) -> "Reliance":
         """The absent edges that the result leans on."""
-        from doalg.remedies.catalogue import reliance
+        from doalg.remedies.reliance import reliance
 
         return reliance(self.problem, self.estimand)
 
@@ -229,9 +229,9 @@ class _Unanswered(Answer):
     @cached_property
     def remedies(self) -> "Remedies":
         """What to measure, to randomise or to assume, best first."""
-        from doalg.remedies.catalogue import remedies
+        from doalg.remedies.catalogue import Remedies
 
-        return remedies(self.problem)
+        return Remedies(self.problem)
 
     def result(self, certificate: bool = False, notation: Notation = DEFAULT) -> AnswerResult:
         return AnswerResult(**vars(self.verdict()), reason=self.reason, witness=self.witness)

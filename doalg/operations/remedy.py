@@ -8,9 +8,9 @@ from doalg.expr.wire import FormulaJson, dump_formula
 from doalg.operations import Operation, Outcome, Status
 from doalg.operations.parameters import NodeNames
 from doalg.operations.requests import DataOptions, NotationOptions, QuantityOptions, Query, costs_in
-from doalg.remedies.catalogue import MOST, RemediesResult, reliance, remedies
+from doalg.remedies.catalogue import MOST, Remedies, RemediesResult
 from doalg.remedies.options import STEPS
-from doalg.remedies.reliance import RelianceResult
+from doalg.remedies.reliance import RelianceResult, reliance
 
 _BOUNDS = "For what the data say without any of these, try `doalg bounds`."
 
@@ -33,7 +33,7 @@ class RemedyResult(VerdictResult, RemediesResult):
 def run(request: RemedyRequest) -> Outcome[RemedyResult]:
     notation = request.notation
     answer = identify(request.graph, request.spelled(request.query), request.data, request.missing)
-    found = request.call(remedies, answer.problem, costs=costs_in(request.cost))
+    found = request.call(Remedies.under, Remedies(answer.problem), costs=costs_in(request.cost))
     verdict = vars(answer.verdict())
     if isinstance(answer, Identified):
         estimand = answer.estimand

@@ -1,4 +1,4 @@
-"""What would make a query identifiable, and what an identified one leans on."""
+"""What would make a query identifiable."""
 
 import math
 from collections.abc import Iterator, Mapping
@@ -20,8 +20,7 @@ from doalg.records import Json, Record
 from doalg.remedies.advice import NEEDLESS, advice, removes_effect, wald_advice, wald_assumptions
 from doalg.remedies.changes import Change, Edge, EdgeJson, attempt, changed, edges_json
 from doalg.remedies.cheapest import Found
-from doalg.remedies.options import STEPS, Options
-from doalg.remedies.reliance import Reliance, leanings
+from doalg.remedies.options import STEPS, Options, checked_steps
 from doalg.remedies.wald import has_instrument_form, tries_covariates, wald_estimands
 from doalg.render.display import display_formula
 from doalg.render.notation import DEFAULT, Notation
@@ -139,7 +138,20 @@ class Remedies:
         budget: int | None = None,
     ) -> "Remedies":
         """The same problem's remedies, when setting a node has `costs` (by default 1) or is impossible."""
-        return remedies(self.problem, costs=costs, unsettable=unsettable, most=most, budget=budget)
+        if not isinstance(costs, Mapping | None):
+            raise QueryError(f'The costs are {costs!r:.40}. Give one for each node that matters, as in {{"X": 9}}.')
+        graph, prices = self.problem.graph, dict(costs or {})
+        graph.numbers(prices)
+        for name, cost in prices.items():
+            if not isinstance(cost, Real) or not 0 <= cost <= _DEAREST:
+                raise QueryError(
+                    f"The cost of {name} is {cost!r:.40}. Give a finite number, 0 or more and at most {_DEAREST:g}, "
+                    f"or list {name} as unsettable.",
+                    "cost",
+                )
+        if not isinstance(most, int) or most < 1:
+            raise QueryError(f"`most` is {most!r:.40}. Give how many remedies of each kind to list, 1 or more.", "most")
+        return Remedies(self.problem, prices, graph.named(graph.numbers(unsettable)), most, checked_steps(budget))
 
     @cached_property
     def _options(self) -> Options:
@@ -271,38 +283,3 @@ class Remedies:
 
     def to_json(self) -> Json:
         return self.result().to_json()
-
-
-def _steps(budget: int | None) -> int:
-    if budget is not None and (not isinstance(budget, int) or budget < 1):
-        raise QueryError(f"The budget is {budget!r:.40}. Give a whole number of steps, such as {STEPS:_}.", "budget")
-    return budget or STEPS
-
-
-def remedies(
-    problem: Problem,
-    *,
-    costs: Mapping[str, float] | None = None,
-    unsettable: Names = (),
-    most: int = MOST,
-    budget: int | None = None,
-) -> Remedies:
-    """For a bound query that the identifier did not identify. Each search gets `budget` steps."""
-    if not isinstance(costs, Mapping | None):
-        raise QueryError(f'The costs are {costs!r:.40}. Give one for each node that matters, as in {{"X": 9}}.')
-    graph, prices = problem.graph, dict(costs or {})
-    graph.numbers(prices)
-    for name, cost in prices.items():
-        if not isinstance(cost, Real) or not 0 <= cost <= _DEAREST:
-            raise QueryError(
-                f"The cost of {name} is {cost!r:.40}. Give a finite number, 0 or more and at most {_DEAREST:g}, "
-                f"or list {name} as unsettable.",
-                "cost",
-            )
-    if not isinstance(most, int) or most < 1:
-        raise QueryError(f"`most` is {most!r:.40}. Give how many remedies of each kind to list, 1 or more.", "most")
-    return Remedies(problem, prices, graph.named(graph.numbers(unsettable)), most, _steps(budget))
-
-
-def reliance(problem: Problem, estimand: Formula, budget: int | None = None) -> Reliance:
-    return leanings(problem, estimand, _steps(budget))

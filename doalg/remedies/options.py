@@ -10,6 +10,7 @@ from itertools import combinations
 from math import fsum
 from typing import TypeVar
 
+from doalg.errors import QueryError
 from doalg.expr.tree import Formula, Term
 from doalg.expr.walk import terms
 from doalg.graph.edges import closure
@@ -27,6 +28,12 @@ _STEPS_A_TRIAL = 80_000
 _PAIRED_NODES = 5
 # Small enough never to outweigh one more member, so that it only breaks ties.
 _TIE = 2**-20
+
+
+def checked_steps(budget: int | None) -> int:
+    if budget is not None and (not isinstance(budget, int) or budget < 1):
+        raise QueryError(f"The budget is {budget!r:.40}. Give a whole number of steps, such as {STEPS:_}.", "budget")
+    return budget or STEPS
 
 
 class Options:

@@ -26,6 +26,7 @@ from doalg.problem import Problem
 from doalg.records import Json, Record
 from doalg.remedies.changes import TRIAL_BUDGET, Edge, EdgeJson, edges_json, nearest
 from doalg.remedies.cheapest import Budget, SpentError
+from doalg.remedies.options import checked_steps
 from doalg.scm.blind_spots import blind_spot
 from doalg.scm.exact import PRIME, Exact
 from doalg.scm.gaussian import Gaussian, NotGaussian
@@ -135,8 +136,8 @@ def _building(graph: Diagram) -> int:
     return 20 * (20 + len(graph.nodes) + len(graph.directed) + len(graph.bidirected))
 
 
-def leanings(problem: Problem, formula: Formula, steps: int) -> Reliance:
-    graph, budget = problem.graph, Budget(steps)
+def reliance(problem: Problem, formula: Formula, steps: int | None = None) -> Reliance:
+    graph, budget = problem.graph, Budget(checked_steps(steps))
     events = [event for body in bodies(formula) for term in terms(body) for event in flattened(term.events)]
     mentioned = {event.var for event in events}.union(problem.variables)
     shadow, parts = _Shadow(graph, mentioned), graph.parts

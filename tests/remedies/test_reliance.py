@@ -7,7 +7,7 @@ from truth import equal_in_models
 
 from doalg import Graph, identify
 from doalg.errors import GraphError
-from doalg.remedies.catalogue import reliance
+from doalg.remedies.reliance import reliance
 
 ATE = "E[Y | do(X=1)] - E[Y | do(X=0)]"
 ATT = "E[Y_{X=1} - Y_{X=0} | X=1]"

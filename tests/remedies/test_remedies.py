@@ -20,7 +20,7 @@ from doalg.errors import DoalgError, GraphError
 from doalg.graph.diagram import Parts
 from doalg.identification.solver import Solution, solve
 from doalg.remedies.advice import quick_advice
-from doalg.remedies.catalogue import remedies
+from doalg.remedies.catalogue import Remedies
 from doalg.remedies.changes import Edge
 from doalg.remedies.cheapest import Budget, minimal_sets
 from doalg.remedies.reliance import _Shadow
@@ -82,7 +82,7 @@ def failures(draw, most=5):
 
 def remedies_of(graph, query, experiments, **options):
     data = laws(graph, experiments) if experiments != [()] else None
-    return remedies(pose(graph, query, data), **options)
+    return Remedies(pose(graph, query, data)).under(**options)
 
 
 @settings(max_examples=30)
