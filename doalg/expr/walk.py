@@ -87,6 +87,9 @@ def replaced(expr: Expr, place: Place, new: Expr) -> Expr:
 
 def replaced_at(expr: Expr, changes: Mapping[Place, Expr]) -> Expr:
     """With a new part at each of several places. One inside another of them is lost."""
+    if len(changes) == 1:
+        [(place, new)] = changes.items()
+        return replaced(expr, place, new)
     if () in changes:
         return changes[()]
     inside: dict[int, dict[Place, Expr]] = {}
