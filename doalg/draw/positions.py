@@ -83,6 +83,12 @@ def _nudged(centres: dict[str, complex], needs: _Needs) -> dict[str, complex] | 
     return None
 
 
+def _sprawls(centres: Mapping[str, complex], boxes: Mapping[str, Box]) -> bool:
+    """Whether the figure is far longer than a row of all its nodes, as when one lies far from a tight cluster."""
+    row = sum(box.width + _EDGE_GAP for box in boxes.values())
+    return room(centres, boxes, shape=1) > 2 * (LINE_WIDTH + row)
+
+
 def stored(boxes: Mapping[str, Box], edges: Sequence[DrawnEdge], points: Mapping[str, complex]) -> Placement | None:
     """None when most nodes have no position, or when the positions are of no use."""
     if 2 * len(set(points.values())) <= len(boxes):
@@ -105,4 +111,4 @@ def stored(boxes: Mapping[str, Box], edges: Sequence[DrawnEdge], points: Mapping
         centres = {name: centre * shrunk for name, centre in exact.items()}
         options.append((room(centres, boxes) * penalty, centres))
     rested = _nudged(min(options, key=lambda option: option[0])[1], needs)
-    return Placement(rested) if rested else None
+    return Placement(rested) if rested and not _sprawls(rested, boxes) else None

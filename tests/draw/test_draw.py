@@ -169,6 +169,13 @@ def test_the_gallery_and_its_counterfactual_graphs_are_legible(name):
         assert_legible(graph)
 
 
+def test_nodes_far_from_a_tight_cluster_do_not_blow_the_picture_up():
+    places = {"A": "0,1", "B": "0,40", "C": "100000,0", "D": "0.001,0", "E": "100000,100000", "F": "40,2"}
+    graph = Graph("A -> F; B <-> C; " + "; ".join(f'{name} [pos="{place}"]' for name, place in places.items()))
+    frame, _, _ = scene(graph, PLAIN, {})
+    assert max(frame.width, frame.height) < 2000
+
+
 @given(graphs(least=1), st.data())
 def test_any_positions_give_a_picture_of_sane_size(graph, data):
     number = st.integers(0, 2) | st.floats(allow_nan=False, allow_infinity=False)
