@@ -8,7 +8,7 @@ from doalg import extras
 from doalg.api.graph import Graph, as_diagram
 from doalg.api.quantities import quantity
 from doalg.api.reader import node_names
-from doalg.errors import DataError, DoalgError, QueryError
+from doalg.errors import DataError, DoalgError, GraphError, QueryError
 from doalg.expr.tree import Expr
 from doalg.formats.loading import read_mixed
 from doalg.operations.parameters import NodeNames, Option, Request, Texts, parameters_of
@@ -36,7 +36,12 @@ class GraphRequest(Request):
 
     @cached_property
     def graph(self) -> Graph:
-        return Graph(self.source, rows=self.rows, latent=self.latent)
+        try:
+            return Graph(self.source, rows=self.rows, latent=self.latent)
+        except GraphError as error:
+            if error.node in self.latent:
+                error.field = "latent"
+            raise
 
     def spelled_out(self) -> Self:
         """With one name in each entry: "X,Y" is two, unless a node is called so."""

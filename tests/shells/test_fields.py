@@ -11,7 +11,7 @@ LISTS = [
     (op, name)
     for op in ("adjust", "frontdoor", "instruments", "paths", "separate", "graph", "remedy")
     for name, parameter in parameters_of(operation(op).request).items()
-    if parameter.kind == "names" and name not in ("latent", "missing") and (op, name) != ("remedy", "given")
+    if parameter.kind == "names" and name != "missing" and (op, name) != ("remedy", "given")
 ]
 
 
