@@ -219,12 +219,19 @@ class _Speller:
                     return str(var)
         return None
 
+    def _is_tagged(self, var: str, below: list[Any]) -> bool:
+        """The subscript of X = z_{X} says that z is a value of X, whatever else z may be."""
+        match below:
+            case ["_{", Tree(children=[Tree(children=[Tree(children=[str(tag)])])])]:
+                return split(tag)[0].replace("_", "") == var.replace("_", "")
+        return False
+
     def _value(self, var: str, node: DraftNode) -> str:
         token, *below = parts(node)
         word, primes = split(token)
-        # The subscript of X = z_{X} says that z is a value of X, whatever else z may be.
-        is_tagged = below[:1] == ["_{"] and below[1:] and parts(below[1]) == [_alone(Token("NAME", var))]
-        if not is_tagged and (below or (not _is_literal(token) and self._symbols.is_variable(word, var))):
+        if not self._is_tagged(var, below) and (
+            below or (not _is_literal(token) and self._symbols.is_variable(word, var))
+        ):
             raise refusal(
                 token,
                 f"{var} is set to a variable or a function here, but an event gives it a value. "

@@ -202,3 +202,8 @@ def test_a_set_may_gather_the_parameters_of_a_part_and_not_its_arguments():
     part = "P(stroke) = Q1(age', stroke, sex) where Q1({}, stroke) = P(stroke | age, sex)"
     _, formula = read_claim(STUDY, "Let L = (Age, Sex). " + part.format("l"))
     assert formula.formula.text() == "Q1(Age=age', Sex=sex, Stroke=stroke)"
+
+
+def test_a_value_that_looks_like_a_symbol_is_tagged_with_its_node():
+    query = r"Let A be Stroke. P(a \mid L_{1} = a'_{L_{1}})"
+    assert read_query(as_diagram("L1 -> Stroke"), query).text() == "P(Stroke=stroke | L1=a')"
