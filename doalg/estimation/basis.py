@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import combinations
 from typing import NamedTuple
 
@@ -21,9 +22,12 @@ MOST_CELLS = 64
 MOST_COLUMNS = 2000
 # Curves get fewer knots where the whole design would have more numbers than this.
 _ROOMY = 60_000_000
+# A range of this many times that of the middle eight tenths is a long tail.
+LONG_TAIL = 8
 _BATCH = 4096
 
 _Inputs = Sequence[Variate]
+_Function = Callable[[_Inputs], Floats]
 
 
 class _Block(NamedTuple):
@@ -31,7 +35,7 @@ class _Block(NamedTuple):
 
     group: object
     width: int
-    rows: Callable[[_Inputs], Floats]
+    rows: _Function
 
 
 class Basis:
@@ -42,15 +46,15 @@ class Basis:
         knots = min(max(4, round(1.8 * size**0.2)), 12, 1 + _ROOMY // (size * len(inputs) or 1))
         blocks = [_Block(FREE, 1, lambda _: np.ones((1, 1)))]
         # Each factor of a product is there twice: as it is, and bounded.
-        factors: list[tuple[int, Callable[[_Inputs], Floats]]] = []
+        factors: list[tuple[int, _Function]] = []
         cells: list[tuple[int, int]] = []
         for place, column in enumerate(inputs):
             if column.codes is None:
                 assert column.numbers is not None
                 if np.ptp(column.numbers):
-                    line = _line(place, column.numbers)
-                    blocks += [_Block(FREE, 1, line), *_curve(place, column.numbers, line, knots)]
-                    factors.append((place, line))
+                    own, factor = _number(place, inputs, knots)
+                    blocks += own
+                    factors.append((place, factor))
                 continue
             shares = np.bincount(column.codes, minlength=len(column.levels)) / size
             present = np.flatnonzero(shares)
@@ -93,35 +97,58 @@ def _numbers(column: Variate) -> Floats:
     return column.numbers
 
 
-def _line(place: int, numbers: Floats) -> Callable[[_Inputs], Floats]:
-    centre, spread = numbers.mean(), numbers.std()
-    return lambda inputs: np.asarray((_numbers(inputs[place]) - centre) / spread)[None]
+def _number(place: int, inputs: _Inputs, knots: int) -> tuple[list[_Block], _Function]:
+    """The functions of a continuous input, and the one of them that enters products.
+
+    A value at either end that a tenth of the rows share, such as earnings of 0, gets a step. A long tail would leave
+    most rows in a corner of the curve, so it gets a second curve, on the logit of the ranks.
+    """
+    ordered, tenth = np.sort(_numbers(inputs[place])), max(len(inputs[place].values) // 10, 5)
+    line, quantiles = _line(place, ordered), list(inputs)
+    places = (np.linspace(0.01, 0.99, knots) * (len(ordered) - 1)).round().astype(np.intp)
+    quantiles[place] = inputs[place]._replace(numbers=ordered[places])
+    blocks = [_Block(FREE, 1, line), *_curve(("curve", place), line, line(quantiles))]
+    if len(ordered) <= 2 * tenth:
+        return blocks, line
+    for heap in sorted({ordered[0], ordered[-1]} & {ordered[tenth], ordered[-1 - tenth]}):
+        blocks.append(_Block(("step", place), 1, partial(_step, place, heap)))
+    if ordered[-1] - ordered[0] <= LONG_TAIL * (ordered[-1 - tenth] - ordered[tenth]):
+        return blocks, line
+    logits = np.linspace(-5, 5, 21)
+    marks, firsts = np.unique(ordered[(len(ordered) / (1 + np.exp(-logits))).astype(np.intp)], return_index=True)
+
+    def ranks(at: _Inputs) -> Floats:
+        return np.asarray(np.interp(_numbers(at[place]), marks, logits[firsts] / 2))[None]
+
+    rank_curve = _curve(("rank curve", place), ranks, ranks(quantiles))
+    return [*blocks, _Block(("ranks", place), 1, ranks), *rank_curve], ranks
 
 
-def _indicators(place: int, codes: Ints, shares: Floats) -> Callable[[_Inputs], Floats]:
+def _step(place: int, heap: float, inputs: _Inputs) -> Floats:
+    return np.asarray(2.0 * (_numbers(inputs[place]) == heap))[None]
+
+
+def _line(place: int, numbers: Floats) -> _Function:
+    """Standardised, and flat from one range beyond the data, so that one wild value elsewhere does no harm."""
+    low, width = numbers.min(), np.ptp(numbers)
+    scaled = (numbers - low) / width
+    centre, spread = scaled.mean(), scaled.std()
+    return lambda inputs: np.asarray((((_numbers(inputs[place]) - low) / width).clip(-1, 2) - centre) / spread)[None]
+
+
+def _indicators(place: int, codes: Ints, shares: Floats) -> _Function:
     return lambda inputs: 2 * (np.equal.outer(codes, np.asarray(inputs[place].codes)) - shares[codes, None])
 
 
-def _curve(place: int, numbers: Floats, line: Callable[[_Inputs], Floats], count: int) -> list[_Block]:
-    """A natural cubic spline less its line, on which the squared coefficients sum to the roughness (Wood 2003).
-
-    A value that a tenth of the rows share, such as earnings of 0, gets a step of its own.
-    """
-    ordered, centre, spread = np.sort(numbers), numbers.mean(), numbers.std()
-    blocks = []
-    tenth = max(len(ordered) // 10, 5)
-    for end, other in ((0, tenth), (-1, -1 - tenth)) if len(ordered) > 2 * tenth else ():
-        if (heap := ordered[end]) == ordered[other]:
-            step = lambda inputs, heap=heap: (_numbers(inputs[place]) == heap)[None] * 2.0  # noqa: E731
-            blocks.append(_Block(("step", place), 1, step))
-    places = np.linspace(0.01, 0.99, count) * (len(ordered) - 1)
-    knots = (np.unique(ordered[places.round().astype(np.intp)]) - centre) / spread
+def _curve(group: object, line: _Function, knots: Floats) -> list[_Block]:
+    """A natural cubic spline less its line, on which the squared coefficients sum to the roughness (Wood 2003)."""
+    knots = np.unique(knots)
     if len(knots) < 3:
-        return blocks
+        return []
     straight = np.linalg.qr(np.vander(knots, 2), mode="complete")[0][:, 2:]
     sizes, axes = np.linalg.eigh(straight.T @ np.abs(np.subtract.outer(knots, knots)) ** 3 @ straight)
     if not (kept := sizes > max(1e-9 * sizes[-1], 1e-12)).any():
-        return blocks
+        return []
     mixture = (straight @ axes[:, kept] / np.sqrt(sizes[kept] * sizes[-1])).T
 
     def rows(inputs: _Inputs) -> Floats:
@@ -129,10 +156,10 @@ def _curve(place: int, numbers: Floats, line: Callable[[_Inputs], Floats], count
         distances *= distances * distances
         return np.asarray(mixture @ distances)
 
-    return [*blocks, _Block(place + 1, len(mixture), rows)]
+    return [_Block(group, len(mixture), rows)]
 
 
-def _products(factors: list[tuple[int, Callable[[_Inputs], Floats]]], inputs: _Inputs, target: Floats) -> list[_Block]:
+def _products(factors: list[tuple[int, _Function]], inputs: _Inputs, target: Floats) -> list[_Block]:
     if len(factors) > INTERACTING:
         centred = target - target.mean()
         rows = (factor(inputs)[0] for _, factor in factors)
@@ -153,7 +180,7 @@ def _products(factors: list[tuple[int, Callable[[_Inputs], Floats]]], inputs: _I
 
     blocks = [
         block("products", pairs, lambda row: row.clip(-4, 4)),
-        block("bounded products", [(i, j) for i, j in pairs if smooth[i] or smooth[j]], lambda row: np.tanh(row)),
+        block("bounded products", [(i, j) for i, j in pairs if smooth[i] or smooth[j]], np.tanh),
     ]
     return [each for each in blocks if each.width]
 

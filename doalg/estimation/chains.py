@@ -143,7 +143,7 @@ class Chains:
                 if not event.symbol and event.var not in self._levels:
                     raise ObstacleError(
                         f"{event.var} is continuous, so {display(unmarked(Sum(whole.over, term)).body)} is a density, "  # type: ignore[union-attr]
-                        f"which is not estimated. Ask for a mean, or cut {event.var} into bands."
+                        f"which is not estimated. Ask for a mean, or name {event.var} in `categorical`."
                     )
         # A policy whose choice nothing reads sums to 1.
         read = {symbol for draw in draws for symbol in _read(draw)}.union(values)
@@ -168,7 +168,7 @@ class Chains:
 
         while draws:
             if not (ready := [draw for draw in draws if set(_read(draw)) <= set(known)]):
-                return [symbol for symbol in _read(draws[0]) if symbol not in known], draws[0]
+                return [symbol for draw in draws for symbol in _read(draw) if symbol not in known], draws[0]
             filters = [draw for draw in ready if isinstance(draw, Policy) and not draw.of.symbol]
             draw = filters[0] if filters else min(ready, key=cost)
             if isinstance(draw, Policy):

@@ -18,6 +18,7 @@ Span = tuple[float, float]
 ANYTHING = -math.inf, math.inf
 # With fewer events than this, their own spread says too little about the error.
 FEW_EVENTS = 10
+_DRAWS = 10_000
 
 
 def covariance(shares: Floats, units: Ints, strata: Ints, uncertainty: Uncertainty) -> tuple[Floats, float]:
@@ -143,3 +144,13 @@ def sampling_assumptions(pool: Pool, uncertainty: Uncertainty) -> list[str]:
         "" if uncertainty.strata is None else f" within the {pool.strata.max() + 1:,} strata of {uncertainty.strata}"
     )
     return [f"the {units} were sampled independently{within}."]
+
+
+def band_factor(covariances: Floats, confidence: float, random: np.random.Generator) -> float:
+    """How much wider intervals must be to hold all at once (the sup-t band; Montiel Olea and Plagborg-Møller 2019)."""
+    errors = np.sqrt(covariances.diagonal().clip(1e-300))
+    sizes, axes = np.linalg.eigh(covariances / np.outer(errors, errors))
+    draws = (axes * np.sqrt(sizes.clip(0))) @ random.normal(size=(len(errors), _DRAWS))
+    return max(
+        float(np.quantile(np.abs(draws).max(axis=0), confidence)) / NormalDist().inv_cdf((1 + confidence) / 2), 1
+    )

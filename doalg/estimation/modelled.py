@@ -10,13 +10,13 @@ import numpy as np
 from doalg.data.columns import MISSING
 from doalg.data.keys import Floats
 from doalg.data.spellings import setting
-from doalg.errors import QueryError, listed
+from doalg.errors import DataError, QueryError, listed
 from doalg.estimation.bootstrap import percentiles, progress
 from doalg.estimation.chains import MOST_CHAINS, Chains, MeanChain, ObstacleError
 from doalg.estimation.contrasts import DeltaMethod, Linearised
 from doalg.estimation.debiased import ChainEstimate, Debiaser, Reweighting
 from doalg.estimation.learners import Learners
-from doalg.estimation.margins import Span, bounded_row, covariance, margins, sampling_assumptions, span_of
+from doalg.estimation.margins import Span, band_factor, bounded_row, covariance, margins, sampling_assumptions, span_of
 from doalg.estimation.plugin import labels, require_symbols
 from doalg.estimation.pooling import Pool, pooled
 from doalg.estimation.results import Estimated, Uncertainty
@@ -115,6 +115,8 @@ def modelled(
         raise QueryError(f'Weighting needs a discrete treatment, and {doses[0]} is continuous. Use "doubly-robust".')
     debiased = numbers(values := means(fits, "doubly-robust"))
     points = [value for value, _ in numbers(means(fits, modelling.part))]
+    gradients, notes = np.array([gradient for _, gradient in debiased]), [*pool.notes]
+    notes += [note for splits in fits for note in splits[0].notes]
     shares = np.array([np.mean([fit.shares for fit in splits], axis=0) for splits in fits]).reshape(-1, pool.size)
     intervals: Sequence[Span | None] = [None] * len(cases)
     if uncertainty.bootstrap != 0:
@@ -126,7 +128,13 @@ def modelled(
             splits[0].reweightings[-1].effective_size if is_chance else None
             for splits, is_chance in zip(fits, chances, strict=True)
         ]
+        if any(symbol.var not in pool.levels for symbol in free):
+            quantile *= band_factor(gradients @ covariances @ gradients.T, uncertainty.confidence, random)
+            notes.append("The intervals make a band: they hold at all these values at once.")
         reach, logarithmic = margins(values, covariances, quantile, sizes), isinstance(query, Ratio) and span[0] >= 0
+        for each in exprs if isinstance(query, Ratio) and not logarithmic else ():
+            if isinstance(each, Ratio):
+                _require_sign(reach.interval(*_Arithmetic(keys, values).linearised(each.denominator), False))
         intervals = [
             _stretched(reach.interval(value, gradient, logarithmic), point - value)
             for (value, gradient), point in zip(debiased, points, strict=True)
@@ -138,11 +146,10 @@ def modelled(
             refits.append([value for value, _ in numbers(means(again, modelling.part))])
         intervals = percentiles(np.array(refits).T, uncertainty.confidence)
     rows = tuple([bounded_row(*each, span) for each in zip(cases, points, intervals, strict=True)])
-    notes = [*pool.notes, *(note for splits in fits for note in splits[0].notes)]
     if arbitrary:
         where = ", ".join(setting(symbol.var, value) for symbol, value in arbitrary.items())
         notes.append(f"The formula holds at any value of some variables, and was evaluated at {where}.")
-    workings = Workings(pool, np.array([gradient for _, gradient in debiased]) @ shares, reweightings)
+    workings = Workings(pool, gradients @ shares, reweightings)
     return Estimated(
         labels(free),
         rows,
@@ -184,6 +191,14 @@ def _grid(symbol: Event, column: Variate, query: Expr) -> Sequence[Literal]:
     step = next(unit * size for size in (1, 2, 5, 10) if (high - low) / (unit * size) <= CURVE_POINTS * 1.3)
     grid = [float(f"{i * step:.12g}") for i in range(math.ceil(low / step), math.floor(high / step) + 1)]
     return [int(value) if value.is_integer() else value for value in grid]
+
+
+def _require_sign(denominator: Span) -> None:
+    if denominator[0] <= 0 <= denominator[1]:
+        raise DataError(
+            f"The denominator lies between {denominator[0]:.3g} and {denominator[1]:.3g}, and may be 0, so no finite "
+            "interval holds the ratio. Ask for a difference or, for the number alone, set `bootstrap` to 0."
+        )
 
 
 def _stretched(interval: Span, shift: float) -> Span:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from doalg.estimation.chains import Draw, MeanChain
 from doalg.estimation.pooling import Pool
 from doalg.estimation.samples import Variate
 from doalg.estimation.sources import SampledLaw, located
+from doalg.expr.products import plain_symbol
 from doalg.expr.tree import Event, Events, Literal, Policy, Term
 
 FEWEST_ROWS = 10
@@ -132,7 +134,8 @@ def _acted(points: Points, policy: Policy, policies: object, pool: Pool) -> tupl
     variable = pool.columns[policy.of.var]
     reads = [points.columns[e].literals() if e.symbol else [e.value] * points.size for e in policy.reads]
     cases, numbers = numbered([*zip(*reads, strict=True)] if reads else [()] * points.size)
-    laws = [policy_law(policies, policy, case, variable.levels, float) for case in cases]
+    written = replace(policy, reads=tuple(map(plain_symbol, policy.reads)))
+    laws = [policy_law(policies, written, case, variable.levels, float) for case in cases]
     if not policy.of.symbol:
         only = variable.levels[level_of(variable.name, variable.levels, policy.of.value)]
         laws = [{only: law.get(only, 0.0)} for law in laws]

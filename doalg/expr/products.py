@@ -54,6 +54,10 @@ def marked_apart(event: Event, mark: str) -> Event:
     return Event(event.var, f"{event.symbol}{_MARK}{mark}")
 
 
+def plain_symbol(event: Event) -> Event:
+    return event._replace(symbol=event.symbol.partition(_MARK)[0].rstrip("'"))
+
+
 def unmarked(expr: Expr, taken: Iterable[Event] = ()) -> Expr:
     """Each symbol that a sum binds gets the fewest primes that keep it apart from those around it."""
     around = {*taken, *free_symbols(expr)}
@@ -61,7 +65,7 @@ def unmarked(expr: Expr, taken: Iterable[Event] = ()) -> Expr:
         return with_children(expr, [unmarked(child, around) for child in children(expr)])
     plain = {}
     for event in expr.over:
-        plain[event] = fresh(Event(event.var, event.symbol.partition(_MARK)[0].rstrip("'")), around)
+        plain[event] = fresh(plain_symbol(event), around)
         around.add(plain[event])
     return Sum(tuple(plain.values()), unmarked(substitute(expr.body, plain), around))
 

@@ -277,3 +277,36 @@ def test_clusters_and_strata_give_the_survey_variance():
 def test_a_bad_design_is_refused(options, words):
     with pytest.raises(DoalgError, match=words):
         doalg.estimate(BACK, EFFECT, confounded(rows=100).assign(One=1, Holed=[None, *range(99)]), **options)
+
+
+def test_a_band_holds_at_all_its_points_at_once():
+    covered = 0
+    for seed in range(30):
+        rows = doalg.estimate(BACK, "E[Y | do(X)]", dosed(np.random.default_rng(seed), 800), confidence=0.9).rows
+        covered += all(low < np.sin(1.5 * x) + 2 * np.exp(-2) < high for (x,), _, (low, high) in rows)
+    assert covered >= 24
+
+
+@pytest.mark.parametrize(
+    "change", [lambda a: a * 1e-200, lambda a: a + 1e12, lambda a: np.exp(3 * a), lambda a: a.mask(a.index == 5, 1e7)]
+)
+def test_a_covariate_may_be_on_any_scale_or_hold_a_wild_value(change):
+    table = confounded(rows=3000)
+    found = doalg.estimate(BACK, EFFECT, table.assign(A=change(table.A)))
+    assert found.value == pytest.approx(doalg.estimate(BACK, EFFECT, table).value, abs=0.03)
+
+
+def test_a_ratio_whose_denominator_may_be_zero_has_no_interval():
+    table, query = confounded(), EFFECT.replace("-", "/")
+    table["Y"] -= 2 * np.exp(-2)
+    with pytest.raises(DataError, match="may be 0"):
+        doalg.estimate(BACK, query, table)
+    assert doalg.estimate(BACK, query, table, bootstrap=0).interval is None
+
+
+def test_a_policy_is_asked_for_in_the_users_words_and_may_read_what_its_choice_conditions():
+    with pytest.raises(QueryError, match="lambda a: 1"):
+        doalg.estimate(BACK, "E[Y | do(X = g(A))]", confounded())
+    table = confounded().assign(B=confounded(1).A, C=confounded(2).X)
+    found = doalg.estimate("B -> Y; C -> Y; B <-> Y; A -> {B Y}", "E[Y | do(C = g(B))]", table, policies=POLICIES)
+    assert found.value == pytest.approx(table.Y.mean(), abs=0.15)
