@@ -10,14 +10,13 @@ from doalg.data.counts import ContinuousError, Counts, tally
 from doalg.data.keys import Floats, Ints, grouped
 from doalg.data.tables import Table
 from doalg.estimation.bootstrap import progress
-from doalg.estimation.linear import EXHAUSTED, residuals, standardised
+from doalg.estimation.dependence import chi_square_tail, residual_test
 from doalg.estimation.results import aligned
 from doalg.estimation.samples import Sample, load
 from doalg.estimation.summaries import Check, FalsificationSummary
 from doalg.records import Json
 
 STRATIFIED, RESIDUAL = "chi-square", "residual"
-ROWS_PER_COEFFICIENT = 10
 
 
 @dataclass(frozen=True, repr=False)
@@ -70,15 +69,21 @@ def check_independences(
         data = tally(table, names)
         data.require_complete(names)
     except ContinuousError:
-        data = load(table, names)
+        data = _shuffled(load(table, names))
     checks = [Check(*statement, *_tested(data, *statement)) for statement in progress(statements, "tests")]
     tested = sorted([(check.p_value, check) for check in checks if check.p_value is not None])
     holm = np.maximum.accumulate([min(1, p * (len(tested) - rank)) for rank, (p, _) in enumerate(tested)]).tolist()
     ranked = [check._replace(adjusted=float(p)) for (_, check), p in zip(tested, holm, strict=True)]
     notes = list(data.notes)
     if any(check.test == RESIDUAL for check in checks):
-        notes.append("A residual test takes the means to be additive, and at most cubic, in the conditions.")
+        notes.append("A residual test takes the means to be smooth in the conditions, with interactions of pairs.")
     return Falsification((*ranked, *[check for check in checks if check.p_value is None]), alpha, tuple(notes))
+
+
+def _shuffled(sample: Sample) -> Sample:
+    """The rows in an order that says nothing of their values, and is the same however the table was sorted."""
+    order = np.lexsort([column.values for column in sample.columns.values()])
+    return sample.take(order[np.random.default_rng(0).permutation(sample.size)])
 
 
 def _tested(data: Counts | Sample, first: str, second: str, given: tuple[str, ...]) -> tuple[str, float | None]:
@@ -88,7 +93,7 @@ def _tested(data: Counts | Sample, first: str, second: str, given: tuple[str, ..
     codes = [found for name in names if (found := data.columns[name].codes) is not None]
     if len(codes) == len(names):
         return STRATIFIED, _stratified(codes, np.ones(data.size))
-    return RESIDUAL, _residual(data, first, second, given)
+    return RESIDUAL, residual_test(data.columns[first], data.columns[second], [data.columns[name] for name in given])
 
 
 def pearson(codes: Sequence[Ints], sizes: Floats) -> tuple[float, float, float]:
@@ -119,27 +124,4 @@ def pearson(codes: Sequence[Ints], sizes: Floats) -> tuple[float, float, float]:
 
 def _stratified(codes: Sequence[Ints], sizes: Floats) -> float | None:
     statistic, mean, variance = pearson(codes, sizes)
-    return None if variance < 1e-9 else _tail(2 * mean * statistic / variance, 2 * mean**2 / variance)
-
-
-def _residual(sample: Sample, first: str, second: str, given: tuple[str, ...]) -> float | None:
-    """Whether the products of the residuals have mean zero (Shah and Peters 2020)."""
-    weights = np.full(sample.size, 1 / sample.size)
-    features = standardised(sample.features(given), weights)
-    smooth = standardised(sample.features([name for name in given if sample.columns[name].codes is None]), weights)
-    features = np.hstack([features, smooth**2, smooth**3])
-    pair = [standardised(sample.features([name]), weights) for name in (first, second)]
-    if sample.size < ROWS_PER_COEFFICIENT * (features.shape[1] + pair[0].shape[1] * pair[1].shape[1]):
-        return None
-    a, b = (left[:, weights @ left**2 > EXHAUSTED] for left in (residuals(each, features, weights) for each in pair))
-    products = (a[:, :, None] * b[:, None, :]).reshape(sample.size, -1)
-    if not products.size:
-        return None
-    coefficients, _, rank, _ = np.linalg.lstsq(products, np.ones(sample.size), rcond=1e-7)
-    return _tail(products.sum(axis=0) @ coefficients, int(rank)) if rank else None
-
-
-def _tail(statistic: float, freedom: float) -> float:
-    from scipy.special import chdtrc
-
-    return float(chdtrc(freedom, max(statistic, 0)))
+    return None if variance < 1e-9 else chi_square_tail(2 * mean * statistic / variance, 2 * mean**2 / variance)
