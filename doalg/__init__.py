@@ -14,7 +14,8 @@ _HOMES = {
     "scm.public": ["SCM"],
     "verification.verify": ["verify"],
     "bounding.bound": ["bounds"],
-    "estimation.estimate": ["estimate", "falsify"],
+    "estimation.estimate": ["estimate"],
+    "estimation.falsification": ["falsify"],
     "api.gallery": ["gallery"],
     "api.rewriting": ["independent", "moves", "rewrite"],
     "api.quantities": ["quantity"],
@@ -44,7 +45,7 @@ if TYPE_CHECKING:
     from doalg.bounding.bound import bounds as bounds
     from doalg.errors import DoalgError as DoalgError
     from doalg.estimation.estimate import estimate as estimate
-    from doalg.estimation.estimate import falsify as falsify
+    from doalg.estimation.falsification import falsify as falsify
     from doalg.operations.responses import ask as ask
     from doalg.render.notation import Notation as Notation
     from doalg.reports.report import report as report

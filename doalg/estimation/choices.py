@@ -17,7 +17,7 @@ from doalg.estimation.designs import choose
 from doalg.estimation.fitting import ADJUSTING, Design, by_instrument
 from doalg.estimation.modelled import Modelling, modelled
 from doalg.estimation.plugin import plug_in
-from doalg.estimation.results import Estimated, Uncertainty
+from doalg.estimation.results import Estimated, Tabulation, Uncertainty
 from doalg.estimation.samples import Sample, load
 from doalg.estimation.sensitivity import sensitivity
 from doalg.estimation.sources import CountedSources, SampledLaw
@@ -28,6 +28,8 @@ from doalg.render.display import display_formula
 
 METHODS = ("auto", "plug-in", *ADJUSTING, "front-door", "instrument")
 ALTERNATIVES = 6
+# More than these are only counted in the method, since the diagnostics name them all.
+NAMED_COVARIATES = 6
 
 
 class Choices(NamedTuple):
@@ -135,7 +137,8 @@ class Estimation(NamedTuple):
             except DataError:
                 if formula is formulas[-1]:
                     raise
-        result = replace(result, formula=display_formula(formula, self.query))
+        tabulation = Tabulation(self.query, [*data.counts.values()], None if self._plain is None else self.graph)
+        result = replace(result, formula=display_formula(formula, self.query), tabulation=tabulation)
         if self._plain is not None and (seen := association(self.query)) is not None:
             # The association is an aside: data that cannot give it must not cost the user the estimate.
             with suppress(DataError):
@@ -148,7 +151,7 @@ class Estimation(NamedTuple):
         design = choose(self.graph, contrast, table, "regression", None, ())
 
         def ratio(query: Expr) -> Estimated:
-            formula = Formula(adjusted(query, contrast, design.covariates))
+            formula = Formula(adjusted(query, as_contrast(query) or contrast, design.covariates))
             return plug_in(formula, CountedSources(self.sources, bodies(formula)), {}, {}, uncertainty)
 
         sample = _sample(contrast, design, table)
@@ -181,8 +184,10 @@ class Estimation(NamedTuple):
 
         def estimated(query: Expr) -> Estimated:
             if design.method in ADJUSTING:
-                expr = adjusted(query, contrast, design.covariates)
-                route = f"adjustment for {listed(design.covariates) or 'nothing'}"
+                expr = adjusted(query, as_contrast(query) or contrast, design.covariates)
+                count = len(design.covariates)
+                names = f"{count} covariates" if count > NAMED_COVARIATES else listed(design.covariates)
+                route = f"adjustment for {names or 'nothing'}"
             else:
                 expr = through_front_door(query, contrast, design.helpers)
                 route = f"front-door estimate through {listed(design.helpers)}"

@@ -38,7 +38,7 @@ class _Side(NamedTuple):
     continuous: bool
 
 
-class _Regression:
+class _LeastSquares:
     """Least squares, since bias matters more here than noise. `spare` is the share of the freedom that it leaves."""
 
     def __init__(self, design: Floats) -> None:
@@ -69,7 +69,7 @@ def residual_test(first: Variate, second: Variate, given: Sequence[Variate]) -> 
         return None
     conditions = np.vstack([np.empty((0, size)), *(_standardised(column.features().T) for column in given)])
     if not len(conditions):
-        return _tested(sides, _Regression(np.ones((1, size))), None, conditions)
+        return _tested(sides, _LeastSquares(np.ones((1, size))), None, conditions)
     target = sides[0].rows[0] + sides[1].rows[0]
     design = Basis(given, target)(given, size)
     if 3 * len(design) > size:
@@ -82,7 +82,7 @@ def residual_test(first: Variate, second: Variate, given: Sequence[Variate]) -> 
         inputs = [Variate("", row) for row in indices]
         design = np.vstack([design, Basis(inputs, indices[0])(inputs, size)])
     cells, modifiers = _cells(np.vstack([conditions, indices])), np.tanh(conditions[:_MOST_MODIFIERS])
-    regression = _Regression(design)
+    regression = _LeastSquares(design)
     found = _tested(sides, regression, cells, modifiers)
     if found is None or found > _SUSPECT or len(given) < 2:
         return found
@@ -90,10 +90,10 @@ def residual_test(first: Variate, second: Variate, given: Sequence[Variate]) -> 
     room = max(min(size // 6, _MOST_EXTRA, CELLS // size - len(design)), 0)
     pairs = _telling_pairs(conditions, [regression.left(side.rows)[0] for side in sides], room // 4)
     design = np.vstack([design, pairs, _bumps(conditions, room - len(pairs))])
-    return max(found, _tested(sides, _Regression(design), cells, modifiers) or 0)
+    return max(found, _tested(sides, _LeastSquares(design), cells, modifiers) or 0)
 
 
-def _tested(sides: Sequence[_Side], regression: _Regression, cells: Ints | None, modifiers: Floats) -> float | None:
+def _tested(sides: Sequence[_Side], regression: _LeastSquares, cells: Ints | None, modifiers: Floats) -> float | None:
     lefts = [_standardised(regression.left(side.rows), 1) for side in sides]
     if not all(map(len, lefts)):
         return None
@@ -124,7 +124,7 @@ def _standardised(rows: Floats, before: float = 0) -> Floats:
 
 def _indices(sides: Sequence[_Side], conditions: Floats) -> Floats:
     """For each side, the sum of the conditions that says most about it. A mean is often a curve of such a sum."""
-    regression = _Regression(conditions)
+    regression = _LeastSquares(conditions)
     fits = [side.rows - regression.left(side.rows) for side in sides]
     return _standardised(np.array([fit[fit.var(axis=1).argmax()] for fit in fits]), 1)
 
@@ -151,7 +151,7 @@ def _bent(values: Floats) -> Floats:
     """Legendre polynomials of the ranks, up to the fourth. They are bounded, so no outlier decides a test."""
     _, places, counts = np.unique(values.round(9), return_inverse=True, return_counts=True)
     ranks = (counts.cumsum() - counts / 2)[places] / len(values)
-    return np.polynomial.legendre.legvander(2 * ranks - 1, 4).T[1:]
+    return np.asarray(np.polynomial.legendre.legvander(2 * ranks - 1, 4).T[1:], float)
 
 
 def _cells(coordinates: Floats) -> Ints | None:
@@ -174,7 +174,7 @@ def _cells(coordinates: Floats) -> Ints | None:
 
 
 def _totals(rows: Floats, cells: Ints) -> Floats:
-    return np.array([np.bincount(cells, row) for row in rows]).reshape(len(rows), cells.max() + 1)
+    return np.asarray(np.array([np.bincount(cells, row) for row in rows]).reshape(len(rows), cells.max() + 1), float)
 
 
 def _centred(rows: Floats, cells: Ints | None) -> Floats:

@@ -1,11 +1,13 @@
 """What the graph lets a model-based estimator use: an adjustment set, a front door or an instrument."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 
 from doalg.criteria.adjustment import Adjustment
 from doalg.criteria.criterion import Nodes, Verdict
 from doalg.criteria.frontdoor import FrontDoor
-from doalg.criteria.instruments import Instruments
+from doalg.criteria.instruments import Instrument, Instruments
+from doalg.data.columns import MISSING
 from doalg.data.tables import Table
 from doalg.errors import QueryError, listed
 from doalg.estimation.contrasts import Contrast, as_contrast
@@ -71,14 +73,46 @@ def _covariates(adjustment: Adjustment, table: Table, group: list[str], adjust: 
 def _instrument(
     instruments: Instruments, table: Table, group: list[str], adjust: Sequence[str] | None, using: Sequence[str]
 ) -> Design:
-    found = [each for each in instruments if not using or each.node == using[0]]
-    found.sort(key=lambda each: (not all(map(table.has, [each.node, *each.given])), len(each.given)))
+    found = [each for each in instruments if (each.node in using if using else each.node not in (adjust or ()))]
     if not using and not found:
         raise QueryError("The graph has no instrument for this effect.")
-    nodes = tuple(dict.fromkeys(using)) or (found[0].node,)
-    given = [*adjust, *group] if adjust is not None else found[0].given if found else group
+
+    def given_for(chosen: Sequence[Instrument]) -> list[str]:
+        needed = [name for each in chosen for name in each.given] if adjust is None else adjust
+        nodes = {*using, *(each.node for each in chosen)} if adjust is None else set()
+        return list(dict.fromkeys(name for name in (*needed, *group) if name not in nodes))
+
+    if not using:
+        found = _together(instruments, found, table, given_for)
+    nodes, given = tuple(dict.fromkeys(using or [each.node for each in found])), given_for(found)
     _require(instruments.test(nodes, given), f"The instrument {listed(nodes)}")
-    return Design("instrument", tuple(dict.fromkeys(name for name in given if name not in group)), nodes)
+    return Design("instrument", tuple(name for name in given if name not in group), nodes)
+
+
+def _together(
+    instruments: Instruments,
+    found: Sequence[Instrument],
+    table: Table,
+    given_for: Callable[[Sequence[Instrument]], list[str]],
+) -> list[Instrument]:
+    """Instruments that are valid together, simplest first. One with empty cells is taken only for want of another."""
+
+    @cache
+    def complete(name: str) -> bool:
+        return table.has(name) and MISSING not in table.columns([name])[name].encoded()[1]
+
+    def rank(each: Instrument) -> tuple[bool, bool, int]:
+        names = [each.node, *given_for([each])]
+        return not all(map(table.has, names)), not all(map(complete, names)), len(names)
+
+    valid = sorted([each for each in found if instruments.test(each.node, given_for([each]))] or found, key=rank)
+    chosen = valid[:1]
+    for each in valid[1:]:
+        more = [*chosen, each]
+        fresh = {each.node, *given_for(more)} - set(given_for(chosen))
+        if all(map(complete, fresh)) and instruments.test([one.node for one in more], given_for(more)):
+            chosen = more
+    return chosen
 
 
 def instrument_hint(graph: Diagram, query: Expr) -> str:

@@ -3,23 +3,18 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from doalg import limits
 from doalg.answers.identify import identify
 from doalg.answers.kinds import Identified, NotIdentifiable, Unknown
-from doalg.api.graph import as_diagram
 from doalg.api.posing import DataSource, missing_entries, pose, sources_in
-from doalg.criteria.implications import independences
-from doalg.data.tables import Reading, Table
+from doalg.data.tables import Reading
 from doalg.errors import DataError, NoEstimandError, QueryError
 from doalg.estimation.choices import Choices, Estimation
 from doalg.estimation.designs import instrument_hint
-from doalg.estimation.falsification import Falsification, check_independences
-from doalg.estimation.plot import plot
 from doalg.estimation.plugin import plug_in
-from doalg.estimation.results import Estimated, Uncertainty, require_share
+from doalg.estimation.presentation import Estimate as Estimate
+from doalg.estimation.results import Uncertainty
 from doalg.estimation.sources import CountedSources, sources_of
 from doalg.expr.tree import Expr, Formula, Literal, Term
 from doalg.expr.walk import bodies, own_events, places
@@ -27,19 +22,7 @@ from doalg.graph.diagram import Diagram, Names
 from doalg.render.display import display
 from doalg.syntax.queries import parse_expression
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-IMPLICATIONS = 20_000
 _TERM = re.compile(r"\s*(P\*?\(.*\)|E\*?\[.*\])\s*", re.DOTALL)
-
-
-class Estimate(Estimated):
-    """A number, or a table of them, with its interval, its method and what that assumes."""
-
-    def plot(self) -> "Figure":
-        """A Matplotlib figure of the estimates beside the naive association."""
-        return plot(self)
 
 
 def _names(names: Names | None) -> tuple[str, ...]:
@@ -80,7 +63,7 @@ def evaluate(
     reading = Reading(weights, counts, _names(categorical), (), drop_missing)
     sources = sources_of(tables or [(None, table)], sorted(names), reading, missing_entries(missing))
     data = CountedSources(sources, bodies(formula), formula.free)
-    return Estimate(**vars(plug_in(formula, data, policies or {}, at or {}, uncertainty)))
+    return Estimate.of(plug_in(formula, data, policies or {}, at or {}, uncertainty))
 
 
 class Unidentified(NoEstimandError):
@@ -138,7 +121,8 @@ def estimate(
     reading = Reading(weights, counts, _names(categorical), _names(continuous), drop_missing)
     sources = sources_of(pairs, list(dict.fromkeys([*graph.nodes, *uncertainty.design])), reading, missing)
     result = Estimation(graph, bound, identified, sources).estimated(choices, uncertainty)
-    return replace(Estimate(**vars(result)), query=display(bound))
+    notes = () if identified is None else identified.notes
+    return Estimate.of(replace(result, query=display(bound), notes=(*notes, *result.notes)))
 
 
 def _sampled(
@@ -149,23 +133,3 @@ def _sampled(
     if all_experiments or len({frozenset(event.var for event in law.do) for law in laws}) > 1:
         raise DataError("One table cannot sample different experiments. Give each distribution its own table.")
     return [(law, table) for law in laws] if laws else [(None, table)]
-
-
-def falsify(
-    graph: object,
-    table: object,
-    *,
-    alpha: float = 0.05,
-    counts: str | None = None,
-    categorical: Names = (),
-    continuous: Names = (),
-    drop_missing: bool = False,
-) -> Falsification:
-    """Test one implied independence for each pair of observed nodes that some set separates."""
-    require_share("alpha", alpha, 0.05)
-    graph = as_diagram(graph)
-    found = list(islice(independences(graph), IMPLICATIONS + 1))
-    limits.require(len(found), IMPLICATIONS, "or more implications to test")
-    opened = Table(table, graph.nodes, Reading(None, counts, _names(categorical), _names(continuous), drop_missing))
-    tested = check_independences([(first[0], second[0], given) for first, second, given in found], opened, alpha)
-    return replace(tested, notes=tested.notes + opened.lacking_notes(graph))

@@ -1,22 +1,33 @@
 """Tests of the independences that a graph implies."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Literal
 
 import numpy as np
 
+from doalg import limits
+from doalg.api.graph import as_diagram
+from doalg.api.posing import missing_entries
+from doalg.criteria.implications import independences
 from doalg.data.counts import ContinuousError, Counts, tally
 from doalg.data.keys import Floats, Ints, grouped
-from doalg.data.tables import Table
+from doalg.data.tables import Reading, Table
+from doalg.errors import listed
 from doalg.estimation.bootstrap import progress
 from doalg.estimation.dependence import chi_square_tail, residual_test
-from doalg.estimation.results import aligned
+from doalg.estimation.gaps import complete_rows, indicators_of, testable_given, with_gaps
+from doalg.estimation.results import aligned, require_share
 from doalg.estimation.samples import Sample, load
 from doalg.estimation.summaries import Check, FalsificationSummary
+from doalg.graph.diagram import Diagram, Names
 from doalg.records import Json
 
-STRATIFIED, RESIDUAL = "chi-square", "residual"
+STRATIFIED, RESIDUAL, UNTESTABLE = "chi-square", "residual", "none"
+IMPLICATIONS = 20_000
+
+_Statement = tuple[str, str, tuple[str, ...]]
 
 
 @dataclass(frozen=True, repr=False)
@@ -34,7 +45,9 @@ class Falsification:
     @property
     def status(self) -> Literal["refuted", "not refuted", "untested"]:
         tested = any(check.p_value is not None for check in self.checks)
-        return "refuted" if self.failed else "not refuted" if tested else "untested"
+        if not tested:
+            return "untested"
+        return "refuted" if self.failed else "not refuted"
 
     def summary(self) -> FalsificationSummary:
         return FalsificationSummary(status=self.status, alpha=self.alpha, checks=self.checks, notes=self.notes)
@@ -49,8 +62,8 @@ class Falsification:
         failed, tested = len(self.failed), sum(check.p_value is not None for check in self.checks)
         verdict = f"{self.status.capitalize()}: {failed} of {tested} tests fail at the level {self.alpha:g}."
         cells = (
-            [str(c), c.test, *("too few rows" if p is None else f"{p:.3g}" for p in c[-2:]), "fails" * (i < failed)]
-            for i, c in enumerate(self.checks)
+            [str(check), check.test, *_p_values(check), "fails" if rank < failed else ""]
+            for rank, check in enumerate(self.checks)
         )
         table = aligned(["implication", "test", "p", "adjusted p", ""], cells, len(self.checks))
         return "\n".join([verdict, *table, *notes])
@@ -58,12 +71,47 @@ class Falsification:
     __repr__ = __str__
 
 
-def check_independences(
-    statements: Sequence[tuple[str, str, tuple[str, ...]]], table: Table, alpha: float
+def _p_values(check: Check) -> list[str]:
+    if check.p_value is None:
+        return ["hidden by missing cells" if check.test == UNTESTABLE else "too few rows", ""]
+    return [f"{check.p_value:.3g}", f"{check.adjusted:.3g}"]
+
+
+def falsify(
+    graph: object,
+    table: object,
+    *,
+    alpha: float = 0.05,
+    counts: str | None = None,
+    categorical: Names = (),
+    continuous: Names = (),
+    missing: Names = (),
+    drop_missing: bool = False,
 ) -> Falsification:
+    """Test one implied independence for each pair of observed nodes that some set separates."""
+    require_share("alpha", alpha, 0.05)
+    graph = as_diagram(graph)
+    found = list(islice(independences(graph), IMPLICATIONS + 1))
+    limits.require(len(found), IMPLICATIONS, "or more implications to test")
+    declared = (tuple([names] if isinstance(names, str) else names or ()) for names in (categorical, continuous))
+    opened = Table(table, graph.nodes, Reading(None, counts, next(declared), next(declared), drop_missing))
+    indicators = indicators_of(graph, opened, missing_entries(missing))
+    statements = [(first[0], second[0], given) for first, second, given in found]
     if not statements:
-        return Falsification((), alpha)
-    names = sorted({name for first, second, given in statements for name in (first, second, *given)})
+        return Falsification((), alpha, opened.lacking_notes(graph))
+    checks, notes = _among_seen(graph, statements, opened, indicators) if indicators else _among_all(statements, opened)
+    if any(check.test == RESIDUAL for check in checks):
+        notes.append("A residual test takes the means to be smooth in the conditions, above all where they interact.")
+    lacking = opened.lacking_notes(graph.marked(latent={*graph.latent, *indicators.values()}) if indicators else graph)
+    return Falsification(_ranked(checks), alpha, (*notes, *lacking))
+
+
+def _names_in(statements: Sequence[_Statement]) -> list[str]:
+    return sorted({name for first, second, given in statements for name in (first, second, *given)})
+
+
+def _among_all(statements: Sequence[_Statement], table: Table) -> tuple[list[Check], list[str]]:
+    names = _names_in(statements)
     data: Counts | Sample
     try:
         data = tally(table, names)
@@ -71,13 +119,36 @@ def check_independences(
     except ContinuousError:
         data = _shuffled(load(table, names))
     checks = [Check(*statement, *_tested(data, *statement)) for statement in progress(statements, "tests")]
+    return checks, list(data.notes)
+
+
+def _among_seen(
+    graph: Diagram, statements: Sequence[_Statement], table: Table, indicators: Mapping[str, str]
+) -> tuple[list[Check], list[str]]:
+    testable, hidden = [], []
+    for first, second, given in statements:
+        if (instead := testable_given(graph, first, second, given, indicators)) is None:
+            hidden.append(Check(first, second, given, UNTESTABLE, None))
+        else:
+            testable.append((first, second, instead))
+    sample = _shuffled(with_gaps(table, _names_in(testable), indicators))
+    checks = []
+    for first, second, given in progress(testable, "tests"):
+        rows = complete_rows(sample, [first, second, *given], indicators)
+        checks.append(Check(first, second, given, *_tested(rows, first, second, given)))
+    notes = [
+        *sample.notes,
+        f"The graph says why {listed(indicators)} may be missing. Each test uses the rows that have its variables, and "
+        "is made only if the graph implies the independence among those rows.",
+    ]
+    return checks + hidden, notes
+
+
+def _ranked(checks: Sequence[Check]) -> tuple[Check, ...]:
     tested = sorted([(check.p_value, check) for check in checks if check.p_value is not None])
     holm = np.maximum.accumulate([min(1, p * (len(tested) - rank)) for rank, (p, _) in enumerate(tested)]).tolist()
     ranked = [check._replace(adjusted=float(p)) for (_, check), p in zip(tested, holm, strict=True)]
-    notes = list(data.notes)
-    if any(check.test == RESIDUAL for check in checks):
-        notes.append("A residual test takes the means to be smooth in the conditions, with interactions of pairs.")
-    return Falsification((*ranked, *[check for check in checks if check.p_value is None]), alpha, tuple(notes))
+    return *ranked, *[check for check in checks if check.p_value is None]
 
 
 def _shuffled(sample: Sample) -> Sample:
@@ -92,7 +163,7 @@ def _tested(data: Counts | Sample, first: str, second: str, given: tuple[str, ..
         return STRATIFIED, _stratified([data.codes[name] for name in names], data.sizes)
     codes = [found for name in names if (found := data.columns[name].codes) is not None]
     if len(codes) == len(names):
-        return STRATIFIED, _stratified(codes, np.ones(data.size))
+        return STRATIFIED, _stratified(codes, np.ones(data.size)) if data.size else None
     return RESIDUAL, residual_test(data.columns[first], data.columns[second], [data.columns[name] for name in given])
 
 

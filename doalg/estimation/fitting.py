@@ -12,6 +12,7 @@ from doalg.errors import DataError, PositivityError, QueryError, listed
 from doalg.estimation import linear
 from doalg.estimation.bootstrap import percentiles, progress
 from doalg.estimation.contrasts import Contrast, Linearised, linearised
+from doalg.estimation.instrument_checks import instrument_checks, instrument_notes
 from doalg.estimation.margins import bounded_row, covariance, sampling_assumptions, span_of
 from doalg.estimation.plugin import require_symbols
 from doalg.estimation.pooling import Pool, pooled
@@ -19,10 +20,10 @@ from doalg.estimation.results import Estimated, Uncertainty
 from doalg.estimation.samples import Sample, Variate
 from doalg.estimation.sources import SampledLaw
 from doalg.estimation.stages import FEWEST_ROWS
+from doalg.estimation.summaries import InstrumentChecks
 from doalg.expr.tree import Event, Literal, Term, bare
 
 ADJUSTING = ("regression", "weighting", "doubly-robust")
-WEAK_INSTRUMENT = 10
 
 
 class Design(NamedTuple):
@@ -62,7 +63,8 @@ def by_instrument(
         return rows, *_two_stages(contrast, design, within_group(contrast, whole), values)
 
     used, means, influence, notes = fitted(pool)
-    points = numbers(means)
+    points, checks = numbers(means), _checks(contrast, design, pool, used, uncertainty)
+    notes += instrument_notes(checks, uncertainty.confidence)
     intervals: Sequence[tuple[float, float] | None] = [None] * len(points)
     if uncertainty.bootstrap is None:
         shares = np.zeros((len(points), pool.size))
@@ -76,7 +78,8 @@ def by_instrument(
         intervals = percentiles(np.array(refits).T, uncertainty.confidence)
     span = span_of(contrast.query, pool.columns)
     rows = [bounded_row(at, p[0], interval, span) for at, p, interval in zip(free, points, intervals, strict=True)]
-    method = f"two-stage least squares with the instrument {listed(design.helpers)}"
+    noun = "instrument" if len(design.helpers) == 1 else "instruments"
+    method = f"two-stage least squares with the {noun} {listed(design.helpers, len(design.helpers))}"
     assumption = f"each unit of {x_name} adds the same to the mean of {y_name}, whatever the hidden causes are"
     if design.covariates:
         method += f", given {listed(design.covariates)}"
@@ -84,7 +87,34 @@ def by_instrument(
     assumptions = (f"{assumption}.", *sampling_assumptions(pool, uncertainty))
     variables = (x_name,) * len(symbols)
     return Estimated(
-        variables, tuple(rows), method, len(used), uncertainty.confidence, assumptions, (*pool.notes, *notes)
+        variables,
+        tuple(rows),
+        method,
+        len(used),
+        uncertainty.confidence,
+        assumptions,
+        (*pool.notes, *notes),
+        instruments=checks,
+        linear_in=[pool.columns[name] for name in design.covariates],
+    )
+
+
+def _checks(contrast: Contrast, design: Design, pool: Pool, used: Ints, uncertainty: Uncertainty) -> InstrumentChecks:
+    def covariances(shares: Floats) -> Floats:
+        padded = np.zeros((len(shares), pool.size))
+        padded[:, used] = shares
+        return covariance(padded, pool.units, pool.strata, uncertainty)[0]
+
+    sample = Sample(dict(pool.columns), pool.size, pool.weights, []).take(used)
+    freedom = len(np.unique(pool.units[used])) - len(np.unique(pool.strata[used])) if uncertainty.design else None
+    return instrument_checks(
+        outcome_of(contrast, sample),
+        doses(sample.columns[contrast.treatment], ())[0],
+        sample.features(design.helpers),
+        sample.features(design.covariates),
+        weights_of(sample),
+        covariances,
+        freedom,
     )
 
 
@@ -102,9 +132,7 @@ def _two_stages(
         for value, at in zip(values, settings, strict=True)
         if not x.min() <= at <= x.max()
     ]
-    slope, strength = linear.instrument_slope(y, x, instruments, covariates, weights)
-    if strength < WEAK_INSTRUMENT:
-        notes.append(f"The instrument is weak (F = {strength:.1f}), so the estimate and its interval are unreliable.")
+    slope = linear.instrument_slope(y, x, instruments, covariates, weights)
     rest = y - slope.value * x
     influence = weights * (rest - weights @ rest) + np.outer(settings - weights @ x, slope.influence)
     return weights @ rest + slope.value * settings, influence, notes

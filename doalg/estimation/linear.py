@@ -68,14 +68,11 @@ def slope(outcome: Floats, treatment: Floats, instrument: Floats, weights: Float
 
 def instrument_slope(
     outcome: Floats, treatment: Floats, instruments: Floats, features: Floats, weights: Floats
-) -> tuple[Slope, float]:
-    """Two-stage least squares, and the first stage's F statistic."""
+) -> Slope:
+    """Two-stage least squares."""
     left = residuals(side_by_side(outcome, treatment, instruments), features, weights)
     y, x, z = left[:, 0], left[:, 1], left[:, 2:]
     z = z * (weights @ z**2 > EXHAUSTED * (weights @ (instruments - weights @ instruments) ** 2))
-    unexplained = residuals(x, z, weights)
-    fitted = x - unexplained
+    fitted = x - residuals(x, z, weights)
     require_variation(fitted, treatment, weights, "in these data the instrument does not move the treatment.")
-    freedom = 1 / (weights @ weights) - features.shape[1] - z.shape[1] - 1
-    strength = (weights @ fitted**2) / max(float(weights @ unexplained**2), 1e-150) * freedom / z.shape[1]
-    return slope(y, x, fitted, weights), float(strength)
+    return slope(y, x, fitted, weights)

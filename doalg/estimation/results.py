@@ -1,4 +1,4 @@
-"""What an estimate is, as a plain value, and how it reads."""
+"""What an estimate is, as a plain value."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -7,14 +7,16 @@ from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from doalg import limits
-from doalg.data.spellings import find_level, level_text, setting
+from doalg.data.counts import Counts
+from doalg.data.spellings import find_level, setting
 from doalg.errors import QueryError, listed
-from doalg.estimation.summaries import Association, EstimateSummary, ListedEstimate, Sensitivity
-from doalg.expr.tree import Literal
-from doalg.records import ABSENT, Json
+from doalg.estimation.summaries import InstrumentChecks, Sensitivity
+from doalg.expr.tree import Expr, Literal
+from doalg.graph.diagram import Diagram
 
 if TYPE_CHECKING:
     from doalg.estimation.modelled import Workings
+    from doalg.estimation.samples import Variate
 
 REPLICATES = 100_000
 SHOWN_ROWS = 60
@@ -62,11 +64,20 @@ class EstimateRow(NamedTuple):
     interval: tuple[float, float] | None = None
 
 
+class Tabulation(NamedTuple):
+    """What the plug-in counted. `graph` is None unless that was one plain sample."""
+
+    query: Expr
+    counts: Sequence[Counts]
+    graph: Diagram | None
+
+
 @dataclass(frozen=True, repr=False)
 class Estimated:
     """`rows` hold one number for each combination of values of `variables`; a scalar has none, and one row.
 
-    Not for users: `thin` is whether the plug-in's strata are too small, and `workings` are the debiased estimator's.
+    Not for users: `thin` is whether the plug-in's strata are too small. Diagnostics come from the debiased
+    estimator's `workings`, the plug-in's `tabulation`, or the covariates that an instrument's model is `linear_in`.
     """
 
     variables: tuple[str, ...]
@@ -80,8 +91,11 @@ class Estimated:
     formula: str = ""
     naive: "Estimated | None" = None
     sensitivity: Sensitivity | None = None
+    instruments: InstrumentChecks | None = None
     thin: bool = field(default=False, compare=False)
     workings: "Workings | None" = field(default=None, compare=False)
+    tabulation: Tabulation | None = field(default=None, compare=False)
+    linear_in: "Sequence[Variate]" = field(default=(), compare=False)
 
     @property
     def value(self) -> float:
@@ -106,51 +120,6 @@ class Estimated:
         places = [self.variables.index(name) for name in self.naive.variables]
         return [(row, naive.get(tuple([row.at[place] for place in places]))) for row in self.rows]
 
-    def summary(self) -> EstimateSummary:
-        rows = [
-            ListedEstimate(
-                dict(zip(self.variables, at, strict=True)), value, interval, naive and Association(*naive[1:])
-            )
-            for (at, value, interval), naive in self.beside_naive()
-        ]
-        _, estimate, interval, naive = (ABSENT,) * 4 if self.variables else rows[0]
-        return EstimateSummary(
-            estimate=estimate,
-            interval=interval,
-            naive=naive,
-            formula=self.formula or None,
-            rows=rows,
-            confidence=self.confidence,
-            method=self.method,
-            observations=self.observations,
-            assumptions=self.assumptions,
-            notes=self.notes,
-            sensitivity=self.sensitivity,
-        )
-
-    def to_json(self) -> Json:
-        return self.summary().to_json()
-
-    def __str__(self) -> str:
-        pairs = self.beside_naive()
-        header = [*self.variables, "estimate", f"{100 * self.confidence:g}% interval", "naive"]
-        cells = (
-            [
-                *(level_text(level, str) for level in row.at),
-                number_text(row.value),
-                _interval(row),
-                number_text(naive.value) if naive else "",
-            ]
-            for row, naive in pairs
-        )
-        lines = [self.formula or self.query] * bool(self.formula or self.query) + aligned(header, cells, len(pairs))
-        lines.append(f"Method: {self.method}{f', on {self.observations:,} observations' * bool(self.observations)}.")
-        lines += [f"Assumes: {assumption}" for assumption in self.assumptions]
-        lines += [f"Note: {note}" for note in self.notes]
-        return "\n".join(lines + [str(self.sensitivity)] * bool(self.sensitivity))
-
-    __repr__ = __str__
-
 
 def row_number(variables: Sequence[str], rows: Sequence[Sequence[Literal]], chosen: Mapping[str, Literal]) -> int:
     """Which of the rows has the chosen value of each variable."""
@@ -168,13 +137,11 @@ def number_text(value: float) -> str:
     return f"{value:.4f}" if not value or 1e-3 <= abs(value) < 1e12 else f"{value:.3e}"
 
 
-def _interval(row: EstimateRow) -> str:
-    return "" if row.interval is None else " to ".join(map(number_text, row.interval))
-
-
 def aligned(header: Sequence[str], rows: Iterable[Sequence[str]], count: int) -> list[str]:
     """The first lines of a table of `count` rows, without the columns that are empty."""
     columns = [column for column in zip(header, *islice(rows, SHOWN_ROWS), strict=True) if any(column[1:])]
     padded = [[cell.ljust(max(map(len, column))) for cell in column] for column in columns]
     lines = ["  " + "  ".join(line).rstrip() for line in zip(*padded, strict=True)]
-    return lines + [f"… and {count - SHOWN_ROWS:,} more rows, which the JSON form has."] * (count > SHOWN_ROWS)
+    if count > SHOWN_ROWS:
+        lines.append(f"… and {count - SHOWN_ROWS:,} more rows, which the JSON form has.")
+    return lines

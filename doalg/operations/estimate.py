@@ -30,6 +30,7 @@ class EstimateRequest(QuantityOptions, TableOptions, DataOptions):
     adjust: Annotated[Texts | None, "a covariate, in place of the set that the graph suggests"] = None
     using: Annotated[Texts, "a mediator or an instrument, in place of the graph's suggestion"] = ()
     sensitivity: Annotated[bool, "give the E-value and the robustness value"] = False
+    diagnostics: Annotated[bool, "print the balance of every covariate, or plot it in place of the estimates"] = False
     policies: Annotated[
         str | None, Option('a JSON table for each policy, such as {"g": {"0": 1, "1": 0}}', kind="source")
     ] = None
@@ -59,7 +60,6 @@ class UnestimatedResult(_Asked):
 
 def run(request: EstimateRequest) -> Outcome[EstimatedResult | UnestimatedResult]:
     from doalg.estimation.estimate import Unidentified, estimate
-    from doalg.estimation.plot import svg
 
     tables = tables_in(request.table)
     table, data = (tables[0], request.data) if len(tables) == 1 else (by_distribution(tables, request.data), None)
@@ -78,10 +78,16 @@ def run(request: EstimateRequest) -> Outcome[EstimatedResult | UnestimatedResult
             raise NoEstimandError(failure.reason)
 
         return Outcome(STATUSES[type(error.answer)], lambda: failure, {"text": lambda: failure.reason, "svg": no_plot})
+
+    def picture() -> str:
+        from doalg.estimation.plot import svg
+
+        return svg(found.plot_diagnostics() if request.diagnostics else found.plot())
+
     return Outcome(
         Status.RESULT,
         lambda: EstimatedResult(status="estimated", **asked, **vars(found.summary())),
-        {"text": lambda: str(found), "svg": lambda: svg(found)},
+        {"text": lambda: found.text(request.diagnostics), "svg": picture},
     )
 
 

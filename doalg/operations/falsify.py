@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from doalg.errors import DataError
 from doalg.estimation.summaries import FalsificationSummary
 from doalg.operations import Operation, Outcome, Status
-from doalg.operations.parameters import Option
+from doalg.operations.parameters import NodeNames, Option
 from doalg.operations.requests import Continuous, GraphRequest, TableOptions, tables_in
 
 _STATUSES = {"refuted": Status.NO, "not refuted": Status.RESULT, "untested": Status.UNKNOWN}
@@ -18,6 +18,7 @@ class FalsifyRequest(TableOptions, GraphRequest):
     ]
     alpha: Annotated[float, "the risk of refuting a true graph"] = 0.05
     continuous: Continuous = ()
+    missing: Annotated[NodeNames, 'a variable that is missing when R_NAME is 0; "NAME=R" names its indicator'] = ()
 
 
 class FalsifyResult(FalsificationSummary):
@@ -25,7 +26,7 @@ class FalsifyResult(FalsificationSummary):
 
 
 def run(request: FalsifyRequest) -> Outcome[FalsifyResult]:
-    from doalg.estimation.estimate import falsify
+    from doalg.estimation.falsification import falsify
 
     if len(tables := tables_in(request.table)) != 1:
         raise DataError(f"A graph is tested against one table, and there are {len(tables)}.", field="table")

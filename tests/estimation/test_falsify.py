@@ -71,3 +71,89 @@ def test_a_node_needs_a_column_or_a_mark():
 
 def test_a_node_without_a_column_is_noted_even_if_no_test_needs_it():
     assert "Z [latent]" in str(doalg.falsify("Z -> A -> B; Z -> B", {"A": [0, 1], "B": [0, 1]}))
+
+
+SHARED = {
+    "product": lambda u, v, noise: u * v + noise,
+    "square times another": lambda u, v, noise: u**2 * v + noise,
+    "sine": lambda u, v, noise: 2 * np.sin(3 * u) + v + noise,
+    "growing noise": lambda u, v, noise: np.exp((u + v) / 2) * noise,
+    "threshold": lambda u, v, noise: (u * v + noise > 0.5) * 1,
+}
+
+
+@pytest.mark.parametrize("mechanism", SHARED.values(), ids=SHARED)
+def test_curved_causes_refute_no_true_graph_and_hide_no_false_one(mechanism):
+    def refuted(seed, leak):
+        u, v, a, b = np.random.default_rng(seed).normal(size=(4, 600))
+        table = {"U": u, "V": v, "A": mechanism(u, v, a), "B": mechanism(u, v, b + leak * a)}
+        return bool(doalg.falsify("U -> V; {U V} -> {A B}", table).failed)
+
+    assert sum(refuted(seed, 0) for seed in range(30)) <= 4
+    assert refuted(0, 1)
+
+
+@pytest.mark.parametrize(
+    "drive", [lambda a, z: a**2, lambda a, z: np.cos(2 * a), lambda a, z: a * z], ids=["square", "wave", "modified"]
+)
+@pytest.mark.parametrize("graph", ["A; B; Z [latent]", "Z -> {A B}"])
+def test_a_dependence_without_correlation_is_found(drive, graph):
+    a, z, noise = np.random.default_rng(0).normal(size=(3, 1000))
+    assert doalg.falsify(graph, {"A": a, "Z": z, "B": drive(a, z) + noise}).status == "refuted"
+
+
+@pytest.mark.parametrize("discrete", ["", "AZ"])
+def test_the_order_of_the_rows_changes_no_p_value(discrete):
+    rows = pd.DataFrame(chain(0, discrete=discrete))
+    first, second = (doalg.falsify(CHAIN, table).checks[0].p_value for table in (rows, rows.sort_values("A")))
+    assert first == second
+
+
+def blanked(table, name, drive):
+    seen = drive + np.random.default_rng(1).normal(size=len(drive)) > 0
+    return table | {name: np.where(seen, table[name], np.nan)}
+
+
+@pytest.mark.parametrize("drop_missing", [False, True])
+def test_rows_are_not_dropped_where_that_opens_a_path(drop_missing):
+    a, b, noise = np.random.default_rng(0).normal(size=(3, 2000))
+    table = blanked({"A": a, "B": b, "Y": a + b + noise}, "Y", 2 * (a + b))
+    assert doalg.falsify("{A B} -> Y", pd.DataFrame(table).dropna()).status == "refuted"
+    found = doalg.falsify("{A B} -> {Y R_Y}", table, drop_missing=drop_missing)
+    assert found.status == "not refuted"
+    assert {str(check): check.test for check in found.checks if check.given == ()} == {"A ⊥ B": "residual"}
+    assert [check.test for check in found.checks if check.given] == ["none"]
+    assert "no column" not in str(found)
+    assert doalg.falsify("{A B} -> Y; A -> R_Y", table).status == "refuted"
+
+
+def test_an_independence_is_tested_only_if_it_holds_among_the_complete_rows():
+    table = chain(0, 3000, "")
+    gappy = blanked(table, "Z", 2 * (table["A"] + table["B"]))
+    found = doalg.falsify(CHAIN + "; {A B} -> Seen", gappy, missing="Z=Seen")
+    assert found.status == "untested"
+    assert "hidden by missing cells" in str(found)
+    for leak, status in ((0, "not refuted"), (0.5, "refuted")):
+        table = chain(0, 3000, "", leak)
+        assert doalg.falsify(CHAIN + "; A -> R_Z", blanked(table, "Z", table["A"])).status == status
+
+
+def test_another_separator_serves_where_the_first_has_gaps():
+    table = chain(0, 3000, "")
+    table |= {"C": table["B"] + np.random.default_rng(5).normal(size=3000)}
+    for name in "ZB":
+        graph = f"{CHAIN} -> C; {{A C}} -> R_{name}"
+        found = doalg.falsify(graph, blanked(table, name, table["A"] + table["C"]))
+        (check,) = [check for check in found.checks if (check.first, check.second) == ("A", "C")]
+        assert name not in check.given
+        assert check.p_value > 0.01
+
+
+def test_gaps_that_the_graph_does_not_explain_are_still_refused():
+    table = chain(0, 500, "")
+    table = blanked(blanked(table, "Z", table["A"]), "B", np.ones(500))
+    with pytest.raises(DataError, match="B is missing"):
+        doalg.falsify(CHAIN + "; A -> R_Z", table)
+    assert "Left out" in str(doalg.falsify(CHAIN + "; A -> R_Z", table, drop_missing=True))
+    with pytest.raises(doalg.DoalgError, match="R_B, which is not in the graph"):
+        doalg.falsify(CHAIN, table, missing="B")
