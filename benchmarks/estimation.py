@@ -1,11 +1,15 @@
-"""From a pandas frame to an effect, beside pyAgrum, pgmpy and DoWhy; and how often the intervals cover the truth.
+"""From a pandas frame to an effect, beside pyAgrum, pgmpy and DoWhy; and the debiased estimator's studies.
 
-`python -m benchmarks.estimation` runs the coverage study.
+python -m benchmarks.estimation coverage           how often the intervals cover the truth
+python -m benchmarks.estimation peers ROWS SAMPLES error and CPU time beside DoubleML and EconML
+python -m benchmarks.estimation growth             CPU time and memory as rows and covariates grow
 """
 
 import logging
 import math
 import sys
+import time
+import tracemalloc
 import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -14,7 +18,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import doalg
-from benchmarks.harness import Row, best_time, compare, installed
+from benchmarks.harness import Row, best_time, compare, duration, installed
 
 EFFECT = "E[Y | do(X=1)] - E[Y | do(X=0)]"
 
@@ -158,6 +162,102 @@ def coverage(samples: int = 2000, rows: int = 1000) -> Iterator[str]:
         yield f"{name}, {method}: truth {truth:.3f}; {figures[0]}; naive {figures[1]}"
 
 
+def curved(rows: int, seed: int, covariates: int = 3) -> tuple[Any, float]:
+    """A sample of a back-door study with curves, interactions and an effect that varies; and its true effect."""
+    import pandas as pd
+
+    random = np.random.default_rng(seed)
+    z = random.normal(size=(covariates, rows))
+    bends = [lambda v: np.cos(1.3 * v), lambda v: np.hypot(1, 1.5 * v) - 1.5, lambda v: np.logaddexp(0, 2 * v) / 2]
+    scale = math.sqrt(3 / covariates)
+    drive, base = (scale * sum(0.5 * v + bends[(i + shift) % 3](v) - 0.4 for i, v in enumerate(z)) for shift in (0, 1))
+    x = (1.6 * np.tanh((drive + 0.5 * np.tanh(z[0]) * np.tanh(z[1])) / 2) > random.logistic(size=rows)).astype(int)
+    y = base - 0.5 * np.tanh(z[1]) * np.tanh(z[2]) + x * (1 + 0.5 * np.tanh(z[0])) + random.normal(size=rows)
+    return pd.DataFrame({**{f"Z{i}": v for i, v in enumerate(z)}, "X": x, "Y": y}), 1.0
+
+
+Found = tuple[float, float, float]
+
+
+def by_default(frame: Any) -> Found:
+    found = doalg.estimate(_back_door(frame.shape[1] - 2).text, EFFECT, frame)
+    return found.value, *found.interval
+
+
+def _learners(kind: str) -> tuple[Any, Any]:
+    if kind == "boosted trees":
+        from lightgbm import LGBMClassifier, LGBMRegressor
+
+        # LightGBM's own defaults overfit, and their extreme propensities multiply the error.
+        settings = {"num_leaves": 4, "min_child_samples": 30, "n_jobs": 1, "verbose": -1}
+        return LGBMRegressor(n_estimators=120, **settings), LGBMClassifier(n_estimators=50, **settings)
+    from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import SplineTransformer
+
+    if kind == "linear":
+        return LinearRegression(), LogisticRegression()
+    splines = SplineTransformer(n_knots=6, knots="quantile", extrapolation="linear")
+    return make_pipeline(splines, Ridge(0.1)), make_pipeline(splines, LogisticRegression())
+
+
+def doubleml(kind: str, frame: Any) -> Found:
+    from doubleml import DoubleMLData, DoubleMLIRM
+
+    model = DoubleMLIRM(DoubleMLData(frame, "Y", "X"), *_learners(kind)).fit()
+    return model.coef[0], *model.confint().iloc[0]
+
+
+def econml(kind: str, frame: Any) -> Found:
+    from econml.dr import LinearDRLearner
+
+    outcome, propensity = _learners(kind)
+    model = LinearDRLearner(model_regression=outcome, model_propensity=propensity, random_state=0)
+    model.fit(frame.Y, frame.X, W=frame.drop(columns=["X", "Y"]))
+    return float(model.ate()), *map(float, model.ate_interval())
+
+
+def peers(rows: int = 2000, samples: int = 100) -> Iterator[str]:
+    """Every estimator gets the same samples, one thread, and a first call that is not timed."""
+    from threadpoolctl import threadpool_limits
+
+    warnings.simplefilter("ignore")
+    estimators = {"doalg": by_default}
+    for peer in (peer for peer in (doubleml, econml) if installed(peer.__name__)):
+        estimators |= {
+            f"{peer.__name__}, {kind}": partial(peer, kind) for kind in ("boosted trees", "splines", "linear")
+        }
+    frames, truths = zip(*(curved(rows, seed) for seed in range(samples)), strict=True)
+    for name, estimator in estimators.items():
+        estimator(frames[0])
+        np.random.seed(0)  # DoubleML draws its folds from here.
+        with threadpool_limits(1):
+            start = time.process_time()
+            errors, low, high = np.array([*map(estimator, frames)]).T - truths
+            seconds = (time.process_time() - start) / samples
+        figures = f"{np.sqrt(np.mean(errors**2)):.4f} | {errors.mean():+.4f} | {np.mean((low <= 0) & (high >= 0)):.0%}"
+        yield f"| {name} | {duration(seconds)} | {figures} |"
+
+
+def growth() -> Iterator[str]:
+    """Memory is the peak of what the call allocates, in a second run."""
+    from threadpoolctl import threadpool_limits
+
+    by_default(curved(1000, 0)[0])
+    for rows, covariates in ((10**5, 3), (3 * 10**5, 3), (10**6, 3), (2000, 60), (10**4, 60), (10**5, 60)):
+        frame, truth = curved(rows, 0, covariates)
+        with threadpool_limits(1):
+            start = time.process_time()
+            value = by_default(frame)[0]
+            seconds = time.process_time() - start
+            tracemalloc.start()
+            by_default(frame)
+            peak = tracemalloc.get_traced_memory()[1]
+            tracemalloc.stop()
+        yield f"| {rows:,} | {covariates} | {duration(seconds)} | {peak / 1e6:,.0f} MB | {value - truth:+.4f} |"
+
+
 if __name__ == "__main__":
-    for line in coverage():
+    study, *sizes = sys.argv[1:] or ["coverage"]
+    for line in {"coverage": coverage, "peers": peers, "growth": growth}[study](*map(int, sizes)):
         print(line, flush=True)
