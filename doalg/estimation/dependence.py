@@ -71,16 +71,16 @@ def residual_test(first: Variate, second: Variate, given: Sequence[Variate]) -> 
     if not len(conditions):
         return _tested(sides, _LeastSquares(np.ones((1, size))), None, conditions)
     target = sides[0].rows[0] + sides[1].rows[0]
-    design = Basis(given, target)(given, size)
+    design = _functions(given, target)
     if 3 * len(design) > size:
-        curves = [Basis([column], target)([column], size)[1:] for column in given]
+        curves = [_functions([column], target)[1:] for column in given]
         design = np.vstack([np.ones(size), *curves])
     if 2 * len(design) > size:
         return None
     indices = conditions[:0]
     if len(given) > 1 and size > _ROWS_FOR_INDICES and len(indices := _indices(sides, conditions)):
         inputs = [Variate("", row) for row in indices]
-        design = np.vstack([design, Basis(inputs, indices[0])(inputs, size)])
+        design = np.vstack([design, _functions(inputs, indices[0])])
     cells, modifiers = _cells(np.vstack([conditions, indices])), np.tanh(conditions[:_MOST_MODIFIERS])
     regression = _LeastSquares(design)
     found = _tested(sides, regression, cells, modifiers)
@@ -111,6 +111,11 @@ def _tested(sides: Sequence[_Side], regression: _LeastSquares, cells: Ints | Non
     if not found:
         return None
     return min(1.0, sum(risk for _, risk in found) * min(p / risk for p, risk in found))
+
+
+def _functions(inputs: Sequence[Variate], target: Floats) -> Floats:
+    """Those of the default learner, one to a row. The first is constant."""
+    return np.hstack([design for _, design in Basis(inputs, target).batches(inputs, len(target))])
 
 
 def _standardised(rows: Floats, before: float = 0) -> Floats:

@@ -82,8 +82,6 @@ class Estimate(Estimated):
             for row, naive in pairs
         )
         lines = [self.formula or self.query, *aligned(header, cells, len(pairs))]
-        if not diagnostics and (self.workings or self.linear_in):
-            lines += self.diagnostics.brief()
         count = f", on {self.observations:,} observations" if self.observations else ""
         lines.append(f"Method: {self.method}{count}.")
         lines += [f"Assumes: {assumption}" for assumption in self.assumptions]
@@ -91,6 +89,8 @@ class Estimate(Estimated):
         lines += [str(part) for part in (self.instruments, self.sensitivity) if part is not None]
         if diagnostics:
             lines.append(str(self.diagnostics))
+        elif self.workings or self.linear_in:
+            lines += self.diagnostics.brief()
         return "\n".join(filter(None, lines))
 
     def __str__(self) -> str:
