@@ -98,5 +98,6 @@ def _balance(axes: "Axes", weighting: Weighting, names: list[str]) -> None:
     axes.plot(before, places, "o", color=_BEFORE, fillstyle="none", markersize=5)
     axes.plot(after, places, "o", color=_AFTER, markersize=5)
     axes.set_xlabel("standardised difference\nfrom the population")
+    axes.locator_params(axis="x", nbins=5)
     axes.tick_params(left=False)
     axes.spines[["top", "right", "left"]].set_visible(False)
