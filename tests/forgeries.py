@@ -303,6 +303,42 @@ WORLDS = {
     "a mean restated as a probability": law("E[Y]", "exclusion", "Y", "", to="P(Y)"),
     "an action dropped": law(EFFECT, "exclusion", "Y", "", to="P(Y)"),
     "a policy dropped": law(_POLICY, "exclusion", "Y", "", to="P(Y)"),
+    "a mean of another variable": law("E[Y_{X=0}]", "consistency", "Y", "", to="E[Y]"),
+    "a mean restated by its own value": law("E[X_{Z=0}]", "consistency", "X_{Z=0}, Y", "", to="E[X]"),
+    "a mean taken to be implied": law("E[X | X]", "implication", "X", to="1"),
+    "standardising over nothing": law("P(Y)", "standardisation", to="P(Y)"),
+    "standardising over an empty block": law("P(Y)", "standardisation", "", to=Product((line("P(Y)"), Term(())))),
+    "standardising over the impossible": law(
+        "P(Y | X=0)", "standardisation", "X", to="sum_{X} P(Y | X=0, X) P(X | X=0)"
+    ),
+    "an independence with two sides": law("P(Y | W)", "independence", "Y", "W", to="P(Y)"),
+    "an independence of another outcome": law("P(Y | X)", "independence", "W", "X", "", to="P(Y)"),
+    "an independence given other conditions": law("P(Y | Z)", "independence", "Y", "Z", "X", to="P(Y | X)"),
+    "exchangeability despite confounding": law(
+        "E[Y_{X=0}]", "independence", "Y_{X=0}", "X=0", "", to="E[Y_{X=0} | X=0]", graph=BOW
+    ),
+    "independence of a variable's own copy": law(
+        "P(Y_{X=0} | Y_{X=1})", "independence", "Y_{X=0}", "Y_{X=1}", "", to="P(Y_{X=0})"
+    ),
+    "independence of the same variable": law("P(Y_{W=0} | Y=1)", "independence", "Y_{W=0}", "Y=1", "", to="P(Y_{W=0})"),
+    "independence across worlds despite a witness": law(
+        "P(Y_{X=1, M} | M_{X=0})",
+        "independence",
+        "Y_{X=1, M}",
+        "M_{X=0}",
+        "",
+        to="P(Y_{X=1, M})",
+        graph=Graph("X -> L -> M -> Y; L -> Y"),
+    ),
+    "an independence that brings in the impossible": law(
+        "P(W)", "independence", "W", "X=0, X=1", "", to="P(W | X=0, X=1)"
+    ),
+    "groups that share a collider": law(
+        "P(X, Y | W)", "factorising", "X, W", "Y, W", to="P(X | W) P(Y | W)", graph=Graph("X <-> W; W <-> Y")
+    ),
+    "groups that share a root that only one is given": law(
+        "P(X, Z_{W=0} | Z)", "factorising", "X", "Z_{W=0}, Z", to="P(X) P(Z_{W=0} | Z)"
+    ),
     "restating without conditions": law("P(Y)", "exclusion", "Y", to="P(Y)"),
     "restating without outcomes": law("P(Y | Y)", "exclusion", "", "Y", to=Term((), (_Y,))),
     "a condition made an outcome": law("P(Y | X)", "exclusion", "Y, X", "", to="P(Y, X)"),

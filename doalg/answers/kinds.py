@@ -16,7 +16,8 @@ from doalg.expr.walk import terms
 from doalg.expr.wire import FormulaJson
 from doalg.formats.loading import OTHER_CONVENTION
 from doalg.identification.failures import Failure, Hedge
-from doalg.identification.solver import Method, Solution, solve
+from doalg.identification.solutions import Solution
+from doalg.identification.solver import Method, solve
 from doalg.records import Json
 from doalg.render.display import display_formula
 from doalg.render.legend import abbreviated, in_full
@@ -109,8 +110,13 @@ class Identified(Answer):
     @cached_property
     def proof(self) -> "Proof":
         from doalg.api.proofs import Proof
+        from doalg.identification.populations import conditioned
 
-        return Proof(self.problem, self.estimand, self._solution.proof(self.problem.graph))
+        return Proof(
+            self.problem,
+            self.estimand,
+            conditioned(self.problem, self.estimand, self._solution.proof(self.problem.graph)),
+        )
 
     @cached_property
     def method(self) -> str:
@@ -193,7 +199,9 @@ class Identified(Answer):
             notes=self.notes,
             estimand=wire.dump_formula(self.estimand),
             proof=self.proof.result(notation) if certificate else None,
-            assumptions=[ListedAssumption(*each) for each in self.assumptions] if certificate else None,
+            assumptions=[ListedAssumption(each.name, each.statement) for each in self.assumptions]
+            if certificate
+            else None,
         )
 
     def __str__(self) -> str:

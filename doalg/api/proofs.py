@@ -27,22 +27,28 @@ class Proof(Posed):
         """All the steps, those of the lemmas first."""
         return tuple(step for chain in self.chains for step in chain.steps)
 
+    def retold(self, notation: Notation = DEFAULT) -> tuple[Chain, ...]:
+        """The chains as they are printed: in potential outcomes, if the notation or the query is."""
+        from doalg.identification.potential import retold
+
+        return retold(self.problem, self.chains, notation.style)
+
     def notation(self, notation: Notation = DEFAULT) -> Notation:
         """With the symbols and sets of this proof's legend."""
         from doalg.render.derivations import for_proof
 
-        return for_proof(notation, self.problem, self.chains, self.estimand)
+        return for_proof(notation, self.problem, self.retold(notation), self.estimand)
 
     def text(self, notation: Notation = DEFAULT) -> str:
         from doalg.render.derivations import proof_text
 
-        return proof_text(self.chains, self.estimand, self.notation(notation))
+        return proof_text(self.retold(notation), self.estimand, self.notation(notation))
 
     def latex(self, notation: Notation = DEFAULT) -> str:
         """An `align*` environment, for amsmath."""
         from doalg.render.derivations import proof_latex
 
-        return proof_latex(self.chains, self.estimand, self.notation(notation))
+        return proof_latex(self.retold(notation), self.estimand, self.notation(notation))
 
     def result(self, notation: Notation = DEFAULT) -> list[ChainResult]:
         from doalg.render.derivations import proof_result

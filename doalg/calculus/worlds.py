@@ -8,12 +8,12 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from itertools import combinations
 
-from doalg.calculus.laws import as_term, is_ordinary, only, require, without
+from doalg.calculus.laws import as_term, is_ordinary, only, require, total_probability, without
 from doalg.errors import ProofError
-from doalg.expr.tree import ONE, ZERO, Event, Events, Expr, Policy, Same, Term, bare, product, summed
+from doalg.expr.tree import ONE, ZERO, Event, Events, Expr, Policy, Same, Sum, Term, bare, product, summed
 from doalg.expr.walk import flattened, substitute
 from doalg.graph.diagram import Diagram
-from doalg.graph.edges import closure
+from doalg.graph.edges import Edges, closure
 from doalg.graph.reach import breadth_first
 
 # What a node is in a world: a known value, or the number of a copy, which is a function of the noise.
@@ -99,14 +99,20 @@ class Worlds:
         return {node for world, nodes in self.needed.items() for node in nodes if node not in self.settings[world]}
 
 
-def _probability(expr: Expr) -> Term:
+def _without_actions(expr: Expr) -> Term:
     term = as_term(expr)
-    require(not (term.mean or term.do or term.policies), "it applies to a probability without do()")
+    require(not (term.do or term.policies), "it applies to a term without do()")
+    return term
+
+
+def _probability(expr: Expr) -> Term:
+    term = _without_actions(expr)
+    require(not term.mean, "it applies to a probability")
     return term
 
 
 def _restated(graph: Diagram, expr: Expr, args: tuple[Events, ...], observing: bool) -> Term:
-    term = _probability(expr)
+    term = _without_actions(expr)
     require(len(args) == 2 and args[0], "it takes the new outcomes and the new conditions")
     copies: Copies = {}
 
@@ -117,6 +123,12 @@ def _restated(graph: Diagram, expr: Expr, args: tuple[Events, ...], observing: b
 
     of, given = args
     require(facts(term.given) == facts(given), "the new conditions are other events")
+    if term.mean:
+        # Where the conditions hold, the two must be one variable. Its symbol is only a placeholder.
+        worlds = Worlds(graph, term.of + of, term.given if observing else (), copies)
+        states = [worlds.value(worlds.state(event)) for event in term.of + of]
+        require(states[1:] == states[:1], "the new outcome is another variable")
+        return Term((term.of[0].within(of[0].world),), given, mean=True)
     require(facts(term.given + term.of) == facts(given + of), "the new outcomes are other events")
     return Term(of, given)
 
@@ -173,28 +185,94 @@ def always_possible(graph: Diagram, events: Events) -> bool:
     return all(values[event.var] == 1 for event, _ in Worlds(graph, (), worst(events)).implied)
 
 
+def is_exogenous(graph: Diagram, name: str) -> bool:
+    """Whether the node is an unconfounded root, so that setting it is the same as seeing it."""
+    node = graph.index[name]
+    return not (graph.edges.parents[node] or graph.edges.siblings[node])
+
+
 def linked(graph: Diagram, first: set[int], second: set[int]) -> bool:
     """Whether two sets of nodes share noise."""
     return any(node in second or not second.isdisjoint(graph.edges.siblings[node]) for node in first)
 
 
 def factorising(graph: Diagram, expr: Expr, groups: tuple[Events, ...]) -> Expr:
-    """P(a, b | c, d) = P(a | c) P(b | d) when the groups {a, c} and {b, d} share no noise."""
+    """P(a, b | c, d) = P(a | c) P(b | d) when the groups {a, c} and {b, d} share no noise.
+
+    An unconfounded root that is a condition in every group is a constant there, so its noise does not count.
+    """
     term = _probability(expr)
     require({event for group in groups for event in group} == set(term.events), "the groups must be the term's events")
-    noises = [Worlds(graph, group).noise() for group in groups]
+    common = set(term.given).intersection(*groups)
+    constants = graph.numbers(event.var for event in common if not event.world and is_exogenous(graph, event.var))
+    noises = [Worlds(graph, group).noise() - constants for group in groups]
     require(not any(linked(graph, a, b) for a, b in combinations(noises, 2)), "two of the groups share noise")
     return product(Term(of, without(group, of)) for group in groups if (of := without(group, term.given)))
 
 
+def standardisation(graph: Diagram, expr: Expr, blocks: tuple[Events, ...]) -> Expr:
+    """E[Y_x | c] = Σ_{l,m} E[Y_x | l, m_z, c] P(m_z | l, c) P(l | c): total probability, over blocks in any worlds."""
+    term, new = _without_actions(expr), sum(blocks, ())
+    require(blocks and all(blocks), "it takes lists of new events")
+    # With a single block, total probability conditions on nothing new, and still sees to the symbols.
+    joint = total_probability(term._replace(mean=False), (term.of + new,))
+    require(always_possible(graph, term.given + new), "it would condition on events that may be impossible")
+    weights, given = [], term.given
+    for block in blocks:
+        weights.append(Term(block, given))
+        given += block
+    over = joint.over if isinstance(joint, Sum) else ()
+    return summed(over, product([term._replace(given=given), *reversed(weights)]))
+
+
+def network(worlds: Worlds) -> Edges:
+    """The graph of the copies. Those of one node share its noise, so they are joined as by a hidden common cause."""
+    parents: list[list[int]] = [[] for _ in worlds.copies]
+    children: list[list[int]] = [[] for _ in worlds.copies]
+    siblings: list[list[int]] = [[] for _ in worlds.copies]
+    of_node: dict[int, list[int]] = {}
+    for (node, inputs), copy in worlds.copies.items():
+        of_node.setdefault(node, []).append(copy)
+        parents[copy] = [state for state in inputs if isinstance(state, int)]
+        for parent in parents[copy]:
+            children[parent].append(copy)
+    for (node, _), copy in worlds.copies.items():
+        sharing = (node, *worlds.graph.edges.siblings[node])
+        siblings[copy] = [other for each in sharing for other in of_node.get(each, ()) if other != copy]
+    return Edges(parents, children, siblings)
+
+
+def are_independent(graph: Diagram, first: Events, second: Events, given: Events) -> bool:
+    """Whether the variables are separated in the network of their worlds. One that is set is a constant."""
+    worlds = Worlds(graph, first + second + given)
+    a, b, c = ({s for s in map(worlds.state, events) if isinstance(s, int)} for events in (first, second, given))
+    return network(worlds).separated(a - c, b - c, c)
+
+
+def independence(graph: Diagram, expr: Expr, args: tuple[Events, ...]) -> Expr:
+    """E[Y_x | z, c] = E[Y_x | w, c] when Y_x ⊥ Z, W | C.
+
+    It takes the outcomes, the conditions that go or come, and those that stay.
+    """
+    term = _without_actions(expr)
+    require(len(args) == 3, "it takes the three sides of an independence")
+    of, moved, kept = args
+    require(set(of) == set(term.of), "the independence is not of the term's outcomes")
+    require(set(kept) == set(without(term.given, moved)), "the independence is not given the conditions that stay")
+    require(are_independent(graph, of, moved, kept), "the graph does not imply the independence")
+    new = without(moved, term.given)
+    require(not new or always_possible(graph, new + kept), "it would condition on events that may be impossible")
+    return term._replace(given=new + kept)
+
+
 def single_world(graph: Diagram, expr: Expr, args: tuple[Events, ...]) -> Expr:
     """P(Y_x = y | Z_x = z) = P(y | do(x), z), which is what do() means."""
-    term = _probability(expr)
+    term = _without_actions(expr)
     world = term.of[0].world
     require(not args and all(event.world == world for event in term.events), "the events must share one world")
     require(not any(event.nested for event in world), "the world must not be nested")
     of, given = (tuple(event.within(()) for event in events) for events in (term.of, term.given))
-    return Term(of, given, world)
+    return Term(of, given, world, term.mean)
 
 
 def acting(graph: Diagram, term: Term) -> tuple[Policy, ...]:
@@ -232,6 +310,8 @@ WORLD_LAWS: dict[str, Callable[[Diagram, Expr, tuple[Events, ...]], Expr]] = {
     "unnesting": consistency,
     "implication": implication,
     "factorising": factorising,
+    "standardisation": standardisation,
+    "independence": independence,
     "single world": single_world,
     "policy": policy,
 }

@@ -26,14 +26,19 @@ Deriving = Callable[[Term, list[Definition]], Solution | None]
 Finishing = Callable[[Derivation], None]
 
 
-def by_lemmas(problem: Problem, derive: Deriving, simplify: Deriving) -> Solution | Expr:
+def by_lemmas(
+    problem: Problem, derive: Deriving, simplify: Deriving, align: Callable[[Chain], Chain | None] | None
+) -> Solution | Expr:
     """The solution or, if a term without a formula remains, the query with its like terms collected.
 
     `derive` gives a term's formula. `simplify` only drops what makes no difference to it, so that it may cancel.
+    `align` may rewrite terms so that they share a lemma.
     """
     chain = Derivation(problem.graph, problem.query)
     # A ratio waits until its terms are reduced, lest 0/0 pass for 1.
     tidy(chain, ratios=False)
+    if align and (aligned := align(chain.chain())) and (solution := _solved(problem, aligned, derive)):
+        return solution
     return _solved(problem, chain.chain(), derive) or _cancelled(problem, chain.chain(), derive, simplify) or chain.line
 
 

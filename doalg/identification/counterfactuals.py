@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from doalg.calculus.derivation import Derivation
 from doalg.calculus.laws import as_term, without
-from doalg.calculus.worlds import Worlds, WorldState, consistency, exclusion, factorising, linked
+from doalg.calculus.worlds import Worlds, WorldState, consistency, exclusion, factorising, is_exogenous, linked
 from doalg.errors import ProofError, QueryError
 from doalg.expr.tree import ZERO, Event, Events, Expr, Ratio, Sum, Term, bare
 from doalg.expr.walk import flattened, fresh, node_at, terms
@@ -33,18 +33,22 @@ def reduce_counterfactual(chain: Derivation, term: Term) -> None:
     """Rewrite a counterfactual probability, a part of the chain's line, in ordinary terms."""
     graph = chain.graph
     _require_possible(graph, term)
-    worlds = Worlds(graph, (), term.given + term.of)
+    # The population stays a condition of every term, and is never a subscript: the worlds are built without it.
+    population = _population(graph, term)
+    graph = graph.cut(out_of=[event.var for event in population]) if population else graph
+    conditions = without(term.given, population)
+    worlds = Worlds(graph, (), conditions + term.of)
     if certain := _certain(graph, term, worlds):
         return _reduce_each(chain, chain.law("implication", term, (certain,)))
-    if (fewer := _without_idle_conditions(chain, term, worlds)) is not term:
+    if (fewer := _without_idle_conditions(chain, term, worlds, population)) is not term:
         return reduce_counterfactual(chain, fewer)
     try:
         if not worlds.implied:
-            return _factorise(chain, term, worlds)
+            return _factorise(chain, term, worlds, population)
     except ProofError:
-        if not term.given:
+        if not conditions:
             raise
-    ratio = chain.law("conditioning", term, term.given)
+    ratio = chain.law("conditioning", term, conditions)
     assert isinstance(ratio, Ratio)
     place = chain.place_of(ratio)
     reduce_counterfactual(chain, as_term(ratio.numerator))
@@ -53,6 +57,28 @@ def reduce_counterfactual(chain: Derivation, term: Term) -> None:
     else:
         reduce_counterfactual(chain, as_term(ratio.denominator))
     return None
+
+
+def _population(graph: Diagram, term: Term) -> Events:
+    """The conditions on population nodes that are unconfounded roots, and that the term mentions nowhere else."""
+    marked = [event for event in term.given if event.var in graph.population and not event.world]
+    names = [event.var for event in flattened(term.events)] if marked else []
+    return tuple(event for event in marked if names.count(event.var) == 1 and is_exogenous(graph, event.var))
+
+
+def reduce_mean(chain: Derivation, term: Term) -> bool:
+    """Write a counterfactual mean with do(), if its conditions are of its own world. That keeps it a mean."""
+    world = term.of[0].world
+    given = tuple(event.within(world) for event in term.given)
+    names = [event.var for event in term.of + given + world]
+    if len(set(names)) < len(names) or any(setting.nested for setting in world):
+        return False
+    try:
+        exclusion(chain.graph, term, (term.of, given))
+    except ProofError:
+        return False
+    chain.law("single world", _restate(chain, term, term.of, given))
+    return True
 
 
 def _reduce_each(chain: Derivation, expr: Expr) -> None:
@@ -70,7 +96,7 @@ def _restate(chain: Derivation, term: Term, of: Events, given: Events) -> Term:
         with suppress(ProofError):
             exclusion(chain.graph, term, (of, given))
             law = "exclusion"
-    return as_term(chain.law(law, term, of, given, new=Term(of, given)))
+    return as_term(chain.law(law, term, of, given, new=term._replace(of=of, given=given)))
 
 
 def _require_possible(graph: Diagram, term: Term) -> None:
@@ -92,14 +118,14 @@ def _certain(graph: Diagram, term: Term, joint: Worlds) -> Event | None:
     return None
 
 
-def _without_idle_conditions(chain: Derivation, term: Term, joint: Worlds) -> Term:
+def _without_idle_conditions(chain: Derivation, term: Term, joint: Worlds, population: Events) -> Term:
     """Drop the conditions that repeat others, and those that bear on the outcomes only by their values.
 
     An outcome may draw on the value of every event, and a condition only on those of other conditions.
     """
-    if not term.given:
+    if not (conditions := without(term.given, population)):
         return term
-    graph, given = chain.graph, tuple(dict.fromkeys(term.given))
+    graph, given = joint.graph, tuple(dict.fromkeys(conditions))
     worlds = Worlds(graph, (), given)
     settled = {event: joint.minimal(event) for event in term.of} | {event: worlds.minimal(event) for event in given}
     noise = {event: Worlds(graph, (settled[event],)).noise() for event in settled}
@@ -108,14 +134,14 @@ def _without_idle_conditions(chain: Derivation, term: Term, joint: Worlds) -> Te
     while bearing := tuple(event for event in idle if linked(graph, noise[event], near)):
         near.update(*(noise[event] for event in bearing))
         idle = without(idle, bearing)
-    if not (idle or repeats) and given == term.given:
+    if not (idle or repeats) and given == conditions:
         return term
     of, kept, idle = (
         tuple(dict.fromkeys(settled[event] for event in events))
         for events in (term.of, without(given, idle + repeats), idle)
     )
-    term = _restate(chain, term, of, kept + idle)
-    return as_term(chain.law("factorising", term, of + kept, idle)) if idle else term
+    term = _restate(chain, term, of, kept + idle + population)
+    return as_term(chain.law("factorising", term, of + kept + population, idle + population)) if idle else term
 
 
 class _Copies(CFactors):
@@ -191,14 +217,14 @@ class _Copies(CFactors):
         return conflict._replace(kind="recanting district")
 
 
-def _factorise(chain: Derivation, term: Term, worlds: Worlds) -> None:
+def _factorise(chain: Derivation, whole: Term, worlds: Worlds, population: Events) -> None:
     """Split the term into single worlds. Raises ProofError, before any step, if its conditions span them."""
-    graph = chain.graph
+    graph, term = worlds.graph, whole._replace(given=without(whole.given, population))
     copies = _Copies(graph, term, worlds)
     frame, names = copies.frame, copies.frame.masks.names
     conditions = frame.mask(term.given)
     groups = copies.groups(frame.mask(tuple(flattened(term.events))), conditions)
-    taken = chain.taken(term)
+    taken = chain.taken(whole)
     # Where two groups meet in a copy that no event observes, its value is summed over.
     inputs = [around(group, copies.parents) & ~group for group in groups]
     meeting = [
@@ -223,9 +249,9 @@ def _factorise(chain: Derivation, term: Term, worlds: Worlds) -> None:
         consistency(graph, Term(outcomes, term.given), (tuple(of), tuple(given)))
         factorising(graph, Term(tuple(of), tuple(given)), tuple(sets))
 
-    joint = chain.law("total probability", term, outcomes)
-    term = _restate(chain, as_term(joint.body if isinstance(joint, Sum) else joint), tuple(of), tuple(given))
-    for factor in list(terms(chain.law("factorising", term, *sets[::-1]))):
+    joint = chain.law("total probability", whole, outcomes)
+    term = _restate(chain, as_term(joint.body if isinstance(joint, Sum) else joint), tuple(of), (*given, *population))
+    for factor in list(terms(chain.law("factorising", term, *(events + population for events in reversed(sets))))):
         shared = factor.of[0].world
         factor = _restate(chain, factor, factor.of, tuple(event.within(shared) for event in factor.given))
         chain.law("single world", factor)

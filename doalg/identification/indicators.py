@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
+from doalg.calculus.worlds import is_exogenous
 from doalg.expr.tree import Events
 from doalg.expr.walk import terms
-from doalg.graph.diagram import Diagram
 from doalg.problem import Problem, treatments_of
 
 
@@ -33,9 +33,3 @@ def indicators_of(problem: Problem) -> Indicators:
 
 def _pinned(events: Events) -> set[str]:
     return {event.var for event in events if not (event.symbol or event.world)}
-
-
-def is_exogenous(graph: Diagram, name: str) -> bool:
-    """Whether the node is an unconfounded root, so that setting it is the same as seeing it."""
-    node = graph.index[name]
-    return not (graph.edges.parents[node] or graph.edges.siblings[node])

@@ -18,7 +18,7 @@ from doalg.identification.planner import Planner
 from doalg.identification.plans import Law, Plan, Source
 from doalg.identification.solutions import Solution
 from doalg.identification.solver import Method, solve, solve_with
-from doalg.identification.terms import Planned, from_observation
+from doalg.identification.terms import Planned, from_observation, plan_term
 from doalg.problem import Problem, Sources
 
 GENERAL = Method("general")
@@ -30,10 +30,22 @@ def method_of(graph: Diagram, solution: Solution) -> Method:
     laws = {step.law for part in (solution, *solution.lemmas) for step in part.reduction.steps}
     if any(term.policies for term in asked) or "factorising" in laws:
         return GENERAL
+    if "independence" in laws:
+        return _over_covariates(graph, solution)
     methods = {_method(graph, term, planned) for term, planned in solution.planned if term.do}
     method = methods.pop() if len(methods) == 1 else GENERAL
     # Where the terms cancel, the formula uses no method.
     return GENERAL if isinstance(solution.formula.formula, Number) and method != _NO_EFFECT else method
+
+
+def _over_covariates(graph: Diagram, solution: Solution) -> Method:
+    """An effect on the treated is an adjustment, if the whole formula has one set. A natural effect is none."""
+    steps = [step for part in (solution, *solution.lemmas) for step in part.reduction.steps]
+    sets = {frozenset(sum(step.args, ())) for step in steps if step.law == "standardisation"}
+    if len(sets) > 1 or any(term.do for term, _ in solution.planned) or any(step.law == "unnesting" for step in steps):
+        return GENERAL
+    names = graph.named(graph.numbers(event.var for events in sets for event in events))
+    return Method("adjustment", names) if names else Method("no adjustment needed")
 
 
 def _method(graph: Diagram, term: Term, planned: Planned) -> Method:
@@ -81,7 +93,12 @@ def alternatives(problem: Problem, shortest: Solution, budget: int | None) -> It
         fewer = (data[:i] + data[i + 1 :] for i in range(len(data) if len(data) > 1 else 0))
         found = (solve(problem._replace(sources=Sources(listed)), budget) for listed in fewer)
     else:
-        first = next((term for term, _ in shortest.planned if term.do), None)
+        # A textbook formula has no term with an action, so the sets come from the reduction to c-factors.
+        reduced = shortest
+        if any(term.counterfactual for term in terms(problem.query)):
+            general = solve_with(problem, lambda term: plan_term(graph, term, problem.sources, budget), budget)
+            reduced = general if isinstance(general, Solution) else shortest
+        first = next((term for term, _ in reduced.planned if term.do), None)
         adjusting, mediating = (_sets(graph, first, front_door) for front_door in (False, True))
         sets = chain(islice(adjusting, 1), islice(mediating, 1), [None], adjusting, mediating)
         found = (solve_with(Problem(graph, problem.query), partial(_planned_through, graph, nodes)) for nodes in sets)

@@ -1,170 +1,124 @@
-"""The facts about the graph that a proof uses, in potential outcomes (Malinsky, Shpitser and Richardson 2019).
+"""The facts about potential outcomes that a proof uses, read off its retelling in them."""
 
-Rule 1 uses an independence within one world, and rule 2 an exchangeability. Rule 3 uses an exclusion restriction,
-except for an action that causes a condition: there it is rule 2 and then rule 1.
-"""
+from collections.abc import Hashable, Iterator, Sequence
 
-from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
-
-from doalg.calculus.laws import without
+from doalg.calculus.laws import as_term, without
 from doalg.calculus.proof import Chain, Step
-from doalg.calculus.worlds import Worlds
-from doalg.errors import listed
-from doalg.expr.tree import Event, Events, Term
-from doalg.expr.walk import flattened, terms
-from doalg.graph.edges import closure
-from doalg.identification.failures import variable_text
-from doalg.identification.indicators import indicators_of, is_exogenous
-from doalg.problem import Problem, treatments_of
+from doalg.calculus.worlds import acting
+from doalg.expr.tree import Event, Events, Expr, Formula, Term
+from doalg.expr.walk import bodies, flattened, node_at, terms
+from doalg.identification.exclusions import Exclusion, among, exclusions_between, gathered
+from doalg.identification.independences import KINDS, Independent, Kinds
+from doalg.identification.potential import RESTATING, Inference, claim_of, moves_of, restatement
+from doalg.problem import Problem
+from doalg.render.subscripts import Subscripts
 
-# A list in a sentence stops after this many items; the proof has them all.
-MOST_LISTED = 40
-# The kinds of independence. The first three are about an indicator of that kind.
-SAMPLING = ("transport", "selection", "missing data")
-KINDS = (*SAMPLING, "exchangeability", "independence")
-
-
-class Independent(NamedTuple):
-    """The variables of the `groups`, each in its world, are independent given those of `given`."""
-
-    groups: tuple[Events, ...]
-    given: Events = ()
-
-    def __str__(self) -> str:
-        return " ⊥ ".join(map(_variables, self.groups)) + (f" | {_variables(self.given)}" if self.given else "")
-
-
-def _variables(events: Events) -> str:
-    shown = ", ".join(map(variable_text, events[:MOST_LISTED]))
-    return f"{shown}, …" if len(events) > MOST_LISTED else shown
-
-
-class Exclusion(NamedTuple):
-    """Every directed path from one of `causes` to one of `effects` passes one of `mediators`."""
-
-    causes: tuple[str, ...]
-    effects: tuple[str, ...]
-    mediators: tuple[str, ...]
-
-    def __str__(self) -> str:
-        causes, effects, mediators = (listed(names, MOST_LISTED) for names in self)
-        through = f"at least one of {mediators}" if self.mediators[1:] else mediators
-        return f"any effect of {causes} on {effects} goes through {through}"
+# Among more independences of a kind than this, none is looked for in the others.
+_MOST_COMPARED = 100
 
 
 class Premises:
-    """The proof of a query, read for what it uses. Each list is lazy, since a large proof has long ones."""
+    """In any recursive model in which these hold, every step of the proof does."""
 
-    def __init__(self, problem: Problem, chains: Sequence[Chain]) -> None:
-        graph, query, sources = problem.graph, problem.query, problem.sources.listed
-        self._graph = graph
-        self._indicators = indicators_of(problem)
-        conditions = self._indicators.nodes.union(event.var for term in terms(query) for event in term.given)
-        ever_set = treatments_of(query).union(event.var for source in sources for event in source.do)
-        # A proof may write do(T=0) for T=0. Nobody sets a population, so the premises keep it a condition.
-        self._contexts = {name for name in conditions - ever_set if is_exogenous(graph, name)}
-        self._claims: dict[str, dict[Independent, None]] = {kind: {} for kind in KINDS}
-        self._idle: dict[tuple[Term, Events], None] = {}
+    def __init__(self, problem: Problem, formula: Formula, chains: Sequence[Chain]) -> None:
+        self._graph, self._subscripts, self.kinds = problem.graph, Subscripts(problem.graph), Kinds(problem)
+        self._claims: dict[Hashable, Independent] = {}
+        self._exclusions: dict[Exclusion, None] = {}
+        # The variables that consistency is used for.
+        self.settings: set[str] = set()
+        for expr in (problem.query, *bodies(formula)):
+            self._spelled(expr)
         for chain in chains:
-            for step in chain.steps:
-                self._read(step)
+            for line, step in zip((chain.start, *(step.result for step in chain.steps)), chain.steps, strict=False):
+                self._read(line, step)
 
-    def independences(self, kind: str, most: int | None = None) -> Iterator[Independent]:
-        """Without the subscripts that make no difference. Each list of variables stops after `most`."""
-        seen = set()
-        for groups, given in self._claims[kind]:
-            claim = Independent(tuple(self._minimal(group[:most]) for group in groups), self._minimal(given[:most]))
-            if (key := (frozenset(map(frozenset, claim.groups)), frozenset(claim.given))) not in seen:
-                seen.add(key)
-                yield claim
+    def independences(self) -> dict[str, tuple[Independent, ...]]:
+        """By kind, without those that another one holds."""
+        found: dict[str, list[Independent]] = {kind: [] for kind in KINDS}
+        for claim in self._claims.values():
+            found[self.kinds.of(claim)].append(claim)
+        return {kind: tuple(_strongest(claims)) for kind, claims in found.items() if claims}
 
-    def exclusions(self) -> Iterator[Exclusion]:
-        """That a variable has no causal path at all to another is plain from the subscripts, and is left out."""
-        graph, seen = self._graph, set()
-        parents, children = graph.edges.parents, graph.edges.children
-        for term, actions in self._idle:
-            mentioned = self._numbers(term.of + term.given)
-            if causes := self._numbers(actions) & closure(mentioned, parents):
-                below = closure(causes, children)
-                mediators = self._numbers(term.do) & below & closure(mentioned, parents)
-                if (found := Exclusion(*map(graph.named, (causes, mentioned & below, mediators)))) not in seen:
-                    seen.add(found)
-                    yield found
+    def exclusions(self) -> tuple[Exclusion, ...]:
+        return gathered(self._graph, self._exclusions)
 
-    def settings(self) -> set[str]:
-        """The variables in the subscripts of the exchangeabilities, before any is dropped."""
-        claims = self._claims["exchangeability"]
-        worlds = {event.world for claim in claims for group in claim.groups for event in group}
-        return {event.var for world in worlds for event in flattened(world)}
+    def _spelled(self, expr: Expr) -> None:
+        """A term of the query or of the data means all its subscripts, and the retelling keeps only some."""
+        for term in terms(expr):
+            if (term.do and not term.policies) or term.counterfactual:
+                self._restated(self._subscripts.in_full(term), self._subscripts.term(term))
 
-    def _numbers(self, events: Iterable[Event]) -> set[int]:
-        return self._graph.numbers(event.var for event in events)
-
-    def _minimal(self, events: Events) -> Events:
-        worlds = Worlds(self._graph, tuple(event for event in events if event.world))
-        found = (Event(e.var, world=worlds.minimal(e).world if e.world else ()) for e in events)
-        return tuple(dict.fromkeys(found))
-
-    def _read(self, step: Step) -> None:
-        if step.law == "factorising":
-            self._factorised(step.args)
-        elif step.before and step.after:
-            pair = map(self._as_conditions, (step.before, step.after))
-            small, large = sorted(pair, key=lambda term: (len(term.do), len(term.given)))
-            if step.rule == "rule 2":
-                self._exchanged(large, without(large.do, small.do))
+    def _read(self, line: Expr, step: Step) -> None:
+        if step.before and step.after:
+            for move in moves_of(self._subscripts, step.before, step.after):
+                self._moved(move)
+        elif step.law in RESTATING:
+            self._moved(restatement(self._subscripts, line, step))
+        elif step.law in ("independence", "factorising"):
+            self._claim(claim_of(self._subscripts, step))
+        elif step.law in ("implication", "policy"):
+            term = as_term(node_at(step.result if step.backwards else line, step.at))
+            if term.policies:
+                self._followed(term, step.args[0] if step.args else ())
             else:
-                self._ignored(large, without(large.given, small.given))
-                self._deleted(small, without(large.do, small.do))
+                self._implied(self._subscripts.term(term), step.args[0][0].var)
 
-    def _as_conditions(self, term: Term) -> Term:
-        contexts = tuple(event for event in term.do if event.var in self._contexts)
-        return term._replace(given=term.given + contexts, do=without(term.do, contexts))
-
-    def _ignored(self, term: Term, conditions: Events) -> None:
-        """Rule 1 takes `conditions` from `term`."""
-        outcomes, moved, kept = (
-            tuple([Event(event.var, world=term.do) for event in events])
-            for events in (term.of, conditions, without(term.given, conditions))
-        )
-        self._claim("independence", (outcomes, moved), kept)
-
-    def _exchanged(self, term: Term, actions: Events) -> None:
-        """Rule 2 turns `actions` of `term` into conditions."""
-        outcomes, natural, kept = (
-            tuple([Event(event.var, world=without(term.do, (event,))) for event in events])
-            for events in (term.of, actions, term.given)
-        )
-        self._claim("exchangeability", (outcomes, natural), kept)
-
-    def _deleted(self, term: Term, actions: Events) -> None:
-        """Rule 3 gives `term` by deleting `actions`."""
-        if not actions:
+    def _moved(self, move: Inference) -> None:
+        if move.law == "independence":
+            self._claim(Independent.of(move.args[:2], move.args[2]))
             return
-        above = closure(self._numbers(term.given), self._graph.edges.parents, avoid=self._numbers(term.do))
-        screened = tuple(event for event in actions if self._graph.index[event.var] in above)
-        if screened:
-            self._exchanged(term._replace(do=term.do + screened), screened)
-            self._ignored(term._replace(given=term.given + screened), screened)
-        self._idle[term, without(actions, screened)] = None
+        self._restated(move.before, move.after)
+        if move.law != "exclusion":
+            old, new = ({s for e in term.events for s in e.world} for term in (move.before, move.after))
+            self.settings.update(setting.var for setting in old ^ new)
 
-    def _factorised(self, groups: tuple[Events, ...]) -> None:
-        def apart(events: Events) -> Events:
-            return tuple(e.within(apart(e.world)) for e in events if e.var not in self._contexts)
+    def _restated(self, before: Term, after: Term) -> None:
+        if before != after:
+            self._exclusions |= dict.fromkeys(exclusions_between(self._graph, before, after))
 
-        mentioned = {event.var for group in groups for event in flattened(group)}
-        contexts = tuple(map(Event, sorted(mentioned & self._contexts)))
-        self._claim("exchangeability", tuple(map(apart, groups)), contexts)
-        # A context that is a group by itself is dropped from the term, or stays only in the others' subscripts.
-        alone = tuple(Event(event.var) for group in groups if not apart(group) for event in group)
-        subscripts = {e.var for group in groups for event in group for e in flattened(event.world)}
-        dropped = tuple(event for event in alone if event.var not in subscripts)
-        self._claim("independence", (apart(sum(groups, ())), dropped), without(contexts, dropped))
+    def _implied(self, term: Term, name: str) -> None:
+        names = {event.var for event in flattened(term.events)} if term.counterfactual else set()
+        self._exclusions |= dict.fromkeys(among(self._graph, name, set(), names, term.events))
 
-    def _claim(self, kind: str, groups: tuple[Events, ...], given: Events) -> None:
-        groups = tuple(filter(None, groups))
-        if len(groups) > 1:
-            names = {event.var for group in groups for event in group}
-            about = (name for name, nodes in zip(SAMPLING, self._indicators, strict=True) if names & nodes)
-            self._claims[next(about, kind)][Independent(groups, given)] = None
+    def _followed(self, term: Term, over: Events) -> None:
+        """The law of policies drops those that reach no outcome, and sets the variables of the others."""
+        kept = acting(self._graph, term)
+        at = {event.var: event for event in term.events + over}
+        settings = tuple(at[policy.of.var] for policy in kept)
+        idle = tuple(policy.of for policy in term.policies if policy not in kept)
+        if of := without(term.of + over, settings):
+            full = self._subscripts.in_full(Term(of, (), term.do + settings + idle))
+            self._restated(full, self._subscripts.term(Term(of, (), term.do + settings)))
+
+    def _claim(self, claim: Independent) -> None:
+        if len(claim.groups) > 1:
+            self._claims.setdefault((frozenset(map(frozenset, claim.groups)), frozenset(claim.given)), claim)
+
+
+def _strongest(claims: list[Independent]) -> Iterator[Independent]:
+    left = list(claims)
+    for claim in claims:
+        if len(claims) <= _MOST_COMPARED and any(_implies(other, claim) for other in left if other is not claim):
+            left.remove(claim)
+        else:
+            yield claim
+
+
+def _implies(strong: Independent, weak: Independent) -> bool:
+    """By decomposition and weak union, at the weak claim's values if the strong one is for all values."""
+    values: dict[str, set[Event]] = {}
+    for setting in flattened(s for event in weak.variables for s in event.world):
+        values.setdefault(setting.var, set()).add(setting)
+    single = {name: own.pop() for name, own in values.items() if len(own) == 1}
+
+    def at_values(events: Events) -> set[Hashable]:
+        worlds = ([single.get(s.var, s) if s.symbol else s for s in event.world] for event in events)
+        return {(event.var, frozenset(world)) for event, world in zip(events, worlds, strict=True)}
+
+    def as_they_are(events: Events) -> set[Hashable]:
+        return {(event.var, frozenset(event.world)) for event in events}
+
+    groups, given = [*map(at_values, strong.groups)], at_values(strong.given)
+    homes = [next((i for i, group in enumerate(groups) if as_they_are(own) <= group), None) for own in weak.groups]
+    apart = None not in homes and len(set(homes)) == len(homes)
+    return apart and given <= as_they_are(weak.given) <= given.union(*groups)

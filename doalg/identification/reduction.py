@@ -11,7 +11,7 @@ from doalg.expr.tree import Expr, Term, bare
 from doalg.expr.walk import fresh, map_terms, terms
 from doalg.graph.diagram import Diagram
 from doalg.identification.cores import reduced
-from doalg.identification.counterfactuals import ConflictError, reduce_counterfactual
+from doalg.identification.counterfactuals import ConflictError, reduce_counterfactual, reduce_mean
 from doalg.identification.failures import Failure, Rescue
 from doalg.identification.means import averaged
 from doalg.identification.policies import reduce_policy
@@ -38,6 +38,8 @@ def reduce_query(
     tidied = chain.line
     try:
         while term := next((t for t in terms(chain.line) if not _is_reduced(t, planning)), None):
+            if term.mean and term.counterfactual and reduce_mean(chain, term):
+                continue
             if term.mean:
                 chain.law("expectation", term, (fresh(bare(term.of[0].var), chain.taken(term)),))
             elif term.policies:

@@ -1,5 +1,6 @@
 """A whole query: reduce it to ordinary terms, plan each, and read off the formula and, on request, its proof."""
 
+from functools import partial
 from typing import Literal, NamedTuple
 
 from doalg import limits
@@ -45,18 +46,25 @@ def solve(problem: Problem, budget: int | None = None, two_models: TwoModels | N
         return plan_term(problem.graph, term, problem.sources, budget)
 
     try:
-        return solve_with(problem, planning, budget, two_models)
+        return solve_with(problem, planning, budget, two_models, textbook=True)
     except RecursionError:
         raise LimitError(f"Too large: the formula would nest more than {limits.NESTING} levels deep.") from None
 
 
 def solve_with(
-    problem: Problem, planning: Planning, budget: int | None = None, two_models: TwoModels | None = None
+    problem: Problem,
+    planning: Planning,
+    budget: int | None = None,
+    two_models: TwoModels | None = None,
+    textbook: bool = False,
 ) -> Solution | Failure:
-    """Identify a query, with `planning` to take care of its ordinary terms."""
+    """Identify a query, with `planning` to take care of its ordinary terms.
+
+    With `textbook`, an effect on the treated or a natural effect needs none, if one set of covariates serves it.
+    """
     if isinstance(problem.query, Term) and _is_plain(problem.query):
         return _of_plain(problem.graph, problem.query, planning)
-    return _of_compound(problem, planning, budget, two_models)
+    return _of_compound(problem, planning, budget, two_models, textbook)
 
 
 def _is_plain(term: Term) -> bool:
@@ -78,9 +86,10 @@ def _of_plain(graph: Diagram, query: Term, planning: Planning) -> Solution | Fai
 
 
 def _of_compound(
-    problem: Problem, planning: Planning, budget: int | None, two_models: TwoModels | None
+    problem: Problem, planning: Planning, budget: int | None, two_models: TwoModels | None, textbook: bool
 ) -> Solution | Failure:
     from doalg.identification.arithmetic import by_lemmas
+    from doalg.identification.mediation import by_exchangeability, composed
     from doalg.identification.patterns import pinned_in
     from doalg.identification.reduction import Fallback, in_cores, reduce_query, remembering
 
@@ -98,11 +107,14 @@ def _of_compound(
             return reduce_query(graph, expr, planning, fallback)
         return found
 
+    def shortest(part: Term) -> tuple[Chain, list[Planned]] | Stuck:
+        return (by_exchangeability(problem, part) if textbook else None) or reduction(part)
+
     def attempt(part: Term) -> Expr | Stuck:
         return found if isinstance(found := reduction(part), Stuck) else found[0].end
 
     def derive(part: Term, where: list[Definition]) -> Solution | None:
-        return None if isinstance(found := reduction(part), Stuck) else _assembled(graph, *found, where)
+        return None if isinstance(found := shortest(part), Stuck) else _assembled(graph, *found, where)
 
     def simplify(part: Term, where: list[Definition]) -> Solution | None:
         chain = Chain(part, ())
@@ -116,9 +128,9 @@ def _of_compound(
 
     setting = Setting(problem, attempt, two_models)
     if isinstance(query, Term):
-        reduced = reduction(query)
+        reduced = shortest(query)
         return verdict(setting, query, reduced) if isinstance(reduced, Stuck) else _assembled(graph, *reduced, [])
-    solution = by_lemmas(problem, derive, simplify)
+    solution = by_lemmas(problem, derive, simplify, partial(composed, problem) if textbook else None)
     if isinstance(solution, Solution):
         return solution
     return verdict(setting, query, Stuck(solution, Chain(query, ()), []))

@@ -105,7 +105,7 @@ def _success(answer: Identified, evidence: bool, notation: Notation) -> str:
     own = replace(own, abbreviate=False)
     lines = [*filter(None, [lines_text(show.legend())]), answer.display(own), f"Method: {_method(answer, show)}"]
     if evidence:
-        lines += ["", answer.proof.text(own), "", *map(str, answer.assumptions)]
+        lines += ["", answer.proof.text(own), "", *(each.display(own) for each in answer.assumptions)]
     return "\n".join(lines)
 
 

@@ -1,17 +1,18 @@
 """Proofs for people: each line with its rule, its independence and its mutilated graph."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
-from doalg.calculus.proof import Chain, ChainResult, Step, step_result
+from doalg.calculus.proof import Chain, ChainResult, step_result
 from doalg.expr.tree import Expr, Formula
 from doalg.expr.wire import dump
 from doalg.problem import Problem
 from doalg.render.display import Display, lines_text
+from doalg.render.justifications import justified, reason
 from doalg.render.latex import Latex, aligned, source
 from doalg.render.layout import Layout
 from doalg.render.legend import abbreviated, in_full
-from doalg.render.lines import Line, Piece, PieceRow, width_of
+from doalg.render.lines import Line, Piece, width_of
 from doalg.render.notation import DEFAULT, Notation
 
 
@@ -32,40 +33,25 @@ def for_proof(notation: Notation, problem: Problem, chains: Sequence[Chain], for
 def derivation(chains: Sequence[Chain], formula: Formula, show: Layout) -> list[tuple[str, list[Line]]]:
     """Each chain's title and lines. The reasons stand in a column if all of them fit, and else under their lines."""
     starts = [show.indented(show(chain.start), 0, 2) for chain in chains]
-    steps = [list(_steps(chain, show)) for chain in chains]
+    steps = [list(justified(chain, show)) for chain in chains]
     remarks = show.remarks(formula)
     others = [line.indent * show.quad + width_of(line.row) for lines in (*starts, remarks) for line in lines]
     left = max(others + [show.quad + width_of(row) for pairs in steps for row, _ in pairs])
-    right = max((width_of(reason) for pairs in steps for _, reason in pairs), default=0)
+    right = max((width_of(why) for pairs in steps for _, why in pairs), default=0)
     beside = left + 1.5 * show.quad + right <= show.width
     passages = []
     for number, (lines, pairs) in enumerate(zip(starts, steps, strict=True), 1):
-        for row, reason in pairs:
+        for row, why in pairs:
             if beside:
-                lines.append(Line(1, row, reason))
+                lines.append(Line(1, row, why))
             else:
-                first, *rest = show.indented(show.sentence("by", reason), 4, 5)
+                first, *rest = show.indented(show.sentence("by", why), 4, 5)
                 lines += [*show.indented(row, 1, 2), first._replace(attached=True), *rest]
         if number < len(chains):
             passages.append((f"Lemma {number}", lines))
         else:
             passages.append(("Theorem" if number > 1 else "", lines + remarks))
     return passages
-
-
-def _steps(chain: Chain, show: Layout) -> Iterator[tuple[PieceRow, PieceRow]]:
-    """Each line with its reason. A law that only changes the notation may leave nothing to show."""
-    before = show(chain.start)
-    for step in chain.steps:
-        if (line := show(step.result)) != before or not step.law:
-            yield show.row(" = ", line), _reason(step, show)
-        before = line
-
-
-def _reason(step: Step, show: Layout) -> PieceRow:
-    if step.independence:
-        return show.sentence(f"{step.rule}:", show.independence(step.independence))
-    return show.words(step.law or step.rule if step.lemma is None else f"lemma {step.lemma + 1}")
 
 
 def proof_text(chains: Sequence[Chain], formula: Formula, notation: Notation = DEFAULT) -> str:
@@ -93,7 +79,7 @@ def proof_result(chains: Sequence[Chain], formula: Formula, notation: Notation =
     return [
         ChainResult(
             start=dump(chain.start),
-            steps=[step_result(step, source(show(step.result)), source(_reason(step, show))) for step in chain.steps],
+            steps=[step_result(step, source(show(step.result)), source(reason([step], show))) for step in chain.steps],
             latex=source(show(chain.start)),
         )
         for chain in chains

@@ -29,7 +29,7 @@ from doalg.render.lines import GLUE, SPACE, Line, Piece, PieceRow, broken
 from doalg.render.notation import Notation
 from doalg.render.printer import Printer
 from doalg.render.sets import Sets
-from doalg.render.subscripts import as_intervention
+from doalg.render.subscripts import Subscripts, as_intervention
 
 
 class Layout(Printer[PieceRow]):
@@ -44,6 +44,7 @@ class Layout(Printer[PieceRow]):
 
     def __init__(self, notation: Notation, exprs: Iterable[Expr | Formula], names: Iterable[str] = ()) -> None:
         self.notation = notation
+        self._subscripts = Subscripts(notation.graph) if notation.graph else None
         events, self._set = survey(exprs)
         symbols = dict(notation.symbols)
         self._sets = Sets(dict(notation.sets))
@@ -196,6 +197,8 @@ class Layout(Printer[PieceRow]):
         notation = self.notation
         if notation.style == "do":
             term = as_intervention(term)
+        elif notation.style and self._subscripts:
+            term = self._subscripts.as_asked(term)
         if notation.populations:
             term = _starred(term, notation.populations)
         if self._sets.members:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from doalg.errors import DoalgError, propose
@@ -42,6 +42,8 @@ class Notation:
     populations: Iterable[str] = ()
     exposures: Iterable[str] = ()
     unicode: bool = False
+    # Set by `on`, so that a variable wears no subscript that cannot affect it.
+    graph: Diagram | None = field(default=None, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         for what, value, choices in ("style", self.style or "do", STYLES), ("letter", self.letter, LETTERS):
@@ -68,9 +70,10 @@ class Notation:
             graph.numbers(members)
             if name in graph.index:
                 raise DoalgError(f"{name} is a node, so it cannot name a set too. Choose another symbol.")
+        known = replace(self, graph=graph) if self.style in ("subscript", "potential") else self
         if not (graph.population or graph.exposure):
-            return self
-        return replace(self, populations=graph.population or self.populations, exposures=graph.exposure)
+            return known
+        return replace(known, populations=graph.population or self.populations, exposures=graph.exposure)
 
 
 def _names(what: str, names: object) -> tuple[str, ...]:

@@ -164,6 +164,15 @@ class Walk:
                 return event.within(random.choice([event.world, self.world(), tuple((known | kept).values())]))
 
             return tuple(map(restated, part.of)), tuple(map(restated, part.given))
+        if law == "standardisation":
+            return tuple((self.value().within(self.world()),) for _ in range(random.randint(1, 2)))
+        if law == "independence":
+            new = self.some([self.value(), self.value().within(self.world())])
+            moved = self.some(part.given) + new
+            return part.of, moved, without(part.given, moved)
+        if law == "factorising" and (shared := self.some(part.given)):
+            first = self.some(without(part.events, shared))
+            return first + shared, without(part.events, first)
         if law in ("total probability", "chain rule", "factorising"):
             new = (self.value().within(random.choice([(), (), self.world()])),) if law == "total probability" else ()
             events = part.events if law == "factorising" else part.of + new

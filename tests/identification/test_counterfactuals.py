@@ -77,7 +77,7 @@ def test_named_quantities_are_right(name, problem, data):
         (BACK_DOOR, "P(Y_{X=x} | X=x')", "Σ_z P(y | x, z) P(z | x′)"),
         (FRONT_DOOR, "P(Y_{X=x} | X=x')", "Σ_m P(m | x) P(y | x′, m)"),
         (BACK_DOOR, "ATT", "E[Y | X=1] − Σ_z E[Y | X=0, z] P(z | X=1)"),
-        (MEDIATED, "NDE", "Σ_m E[Y | X=1, m] P(m | X=0) − E[Y | X=0]"),
+        (MEDIATED, "NDE", "Σ_m [E[Y | X=1, m] − E[Y | X=0, m]] P(m | X=0)"),
         (MEDIATED + "; Z -> {X M Y}", "E[Y_{X=x, M_{X=x'}}]", "Σ_{z, m} E[Y | x, m, z] P(m | x′, z) P(z)"),
         (BACK_DOOR, "E[Y(1) - Y(0)]", "Σ_z [E[Y | X=1, z] − E[Y | X=0, z]] P(z)"),
         ("X -> Z -> Y", "P(Z=0, Z_{X=0}=1, X=0)", "0"),

@@ -2,7 +2,7 @@
 
 import re
 from functools import partial
-from itertools import combinations, count, product
+from itertools import combinations, product
 
 import pytest
 from posed import KINDS, answers
@@ -10,13 +10,10 @@ from truth import equal_in_models
 
 import doalg
 from doalg import Graph, identify
-from doalg.api.graph import as_diagram
-from doalg.errors import GraphError, QueryError
+from doalg.errors import QueryError
 from doalg.expr.tree import Event, Product, Ratio, Sum, Term, bare, summed
 from doalg.expr.walk import bodies, children, map_terms, places, terms
-from doalg.identification import premises
 from doalg.identification.positivity import positivity
-from doalg.identification.premises import Premises
 from doalg.syntax.queries import parse_formula
 
 EFFECT = "P(Y | do(X))"
@@ -118,54 +115,6 @@ def test_a_literal_in_the_data_does_not_hide_the_treatment(graph, data, method):
     assert identify(graph, "E[Y | do(X=1)]", data).method == method
 
 
-def holds(graph, claim):
-    """Whether a premise is true in an exact model of the graph."""
-    if isinstance(claim, premises.Exclusion):
-        return set(claim.effects).isdisjoint(graph.cut(into=claim.mediators).descendants(claim.causes))
-    numbers = count()
-    given, *groups = (
-        tuple(Event(event.var, f"s{next(numbers)}", world=event.world) for event in events)
-        for events in (claim.given, *claim.groups)
-    )
-    joint = Product((Term(sum(groups, given)), *[Term(given)] * (len(groups) - 1 if given else 0)))
-    return equal_in_models(graph, joint, Product(tuple(Term(given + group) for group in groups)), sizes=[2])
-
-
-def premises_of(answer):
-    read = Premises(answer.problem, answer.proof.chains)
-    stated = dict(answer.assumptions)
-    found = [(kind, claim) for kind in premises.KINDS for claim in read.independences(kind)]
-    found += [("exclusion", claim) for claim in read.exclusions()]
-    assert all(str(claim) in stated[kind] for kind, claim in found)
-    return [claim for _, claim in found]
-
-
-@pytest.mark.parametrize("kind", KINDS)
-def test_every_premise_holds(kind):
-    claims = [(answer.graph, claim) for answer in answers(kind, True, 25) for claim in premises_of(answer)]
-    assert len(claims) >= 5
-    for graph, claim in claims:
-        assert holds(graph, claim), (graph, str(claim))
-
-
-@pytest.mark.parametrize("kind", ["transport", "selection", "missing"])
-def test_an_edge_at_an_indicator_that_breaks_the_formula_breaks_a_premise(kind):
-    broken = 0
-    for answer in answers(kind, True, 15):
-        graph, claims = answer.graph, premises_of(answer)
-        flags = [name for name in graph.nodes if name[0] in "TSR"]
-        for flag, name in product(flags, graph.nodes):
-            try:
-                edge = (flag, name) if flag == "T" else (name, flag)
-                larger = Graph(as_diagram(graph).parts._replace(directed=[*graph.directed, edge]))
-            except GraphError:
-                continue
-            if not equal_in_models(larger, answer.query, answer.estimand, sizes=[2]):
-                broken += 1
-                assert not all(holds(larger, claim) for claim in claims), (graph, edge, answer)
-    assert broken >= 5
-
-
 def test_the_premises_of_the_textbook_cases():
     def stated(*problem, **options):
         return {
@@ -180,6 +129,7 @@ def test_the_premises_of_the_textbook_cases():
     assert stated("X -> {Y S}; S [selected]", EFFECT)["selection"] == "Y ⊥ S | X."
     assert stated("X -> {Y R_Y}", "P(Y)", missing="Y")["missing data"] == "Y ⊥ R_Y | X."
     assert stated("X -> M -> Y; X <-> Y", EFFECT)["exclusion"] == "any effect of X on Y goes through M."
+    assert stated("Z -> {X Y}; X -> Y", "P(Y | do(X), Z)")["exclusion"] == "X has no effect on Z."
     assert "consistency" not in stated("X -> Y", "P(X_{X=1}=1)")
 
 
@@ -190,7 +140,7 @@ def test_a_study_of_twenty_covariates_has_them_all_in_its_premises(form):
     stated = dict(answer.assumptions)
     for kind in ("missing data", "exchangeability"):
         assert set(covariates) <= set(re.findall(r"\w+", stated[kind]))
-    assert "Missing data." in doalg.report(answer, to=form)
+    assert "Missing at random." in doalg.report(answer, to=form)
 
 
 def cells(expr, values):

@@ -1,0 +1,177 @@
+"""The effect on the treated and the natural effects, derived as their papers do, over one set of covariates.
+
+E[Y_a | a′] = Σ_l E[Y | a, l] P(l | a′) (Shpitser and Pearl 2009), and the mediation formula
+E[Y_{a, M_a′}] = Σ_{l,m} E[Y | a, m, l] P(m | a′, l) P(l) (Pearl 2001). Where no set serves, the c-factors take over.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from doalg.calculus.derivation import Derivation
+from doalg.calculus.kernel import available
+from doalg.calculus.laws import as_term, without
+from doalg.calculus.proof import Chain
+from doalg.calculus.worlds import Worlds, are_independent
+from doalg.expr.tree import Event, Events, Term, bare
+from doalg.expr.walk import free_symbols, fresh, map_terms, terms
+from doalg.graph.diagram import Diagram
+from doalg.graph.edges import closure
+from doalg.graph.masks import spread
+from doalg.identification.cfactors import CFactors
+from doalg.identification.covariates import covariates
+from doalg.identification.frames import ancestral
+from doalg.identification.plans import Law, Plan
+from doalg.identification.terms import Planned
+from doalg.problem import Problem
+
+# A larger set is taken as it is, since each of its nodes costs a search of the worlds.
+_WORTH_PRUNING = 40
+
+
+class _Roles(NamedTuple):
+    """The outcomes under `treated`, with the `mediators` as under `reference`; or, with none, among those at it."""
+
+    outcomes: Events
+    treated: Events
+    reference: Events
+    mediators: Events
+    context: Events
+
+    def needs(self) -> list[tuple[Events, Events]]:
+        """What the covariates and the context must make independent. The values are the conditions of the proof."""
+        outcomes = _within(self.outcomes, self.treated + self.mediators)
+        if not self.mediators:
+            return [(outcomes, self.treated + self.reference)]
+        crossed, natural = _within(self.mediators, self.reference), _within(self.mediators, self.treated)
+        return [(outcomes, crossed), (outcomes, self.treated + natural), (crossed, self.reference)]
+
+
+def _within(events: Events, world: Events) -> Events:
+    return tuple(event.within(world) for event in events)
+
+
+def by_exchangeability(problem: Problem, term: Term) -> tuple[Chain, list[Planned]] | None:
+    """The steps from a counterfactual to terms that the data give as they stand, and the plans that leave them so."""
+    if not term.of[0].world:
+        return None
+    graph = problem.graph
+    chain = Derivation(graph, term)
+    if _is_factual(term):
+        chain.law("consistency", term, _within(term.of, ()), term.given)
+    elif (design := _design(graph, term)) and (names := _covariates(graph, design)) is not None:
+        _derive(chain, term, design, tuple(fresh(bare(name), free_symbols(term)) for name in names))
+    else:
+        return None
+    found = list(terms(chain.line))
+    if not all(available(problem, each) for each in found):
+        return None
+    frame = ancestral(graph, [event.var for each in found for event in each.events])
+    plans = [Plan(Law.GIVEN, frame.mask(each.of), frame.mask(each.given), 0) for each in found]
+    return chain.chain(), [Planned(frame, plan) for plan in plans]
+
+
+def _is_factual(term: Term) -> bool:
+    """Whether it is a mean among the units that did take the treatment."""
+    return term.mean and set(term.of[0].world) <= set(term.given) and not any(e.world for e in term.given)
+
+
+def composed(problem: Problem, start: Chain) -> Chain | None:
+    """Write Y_a as Y_{a, M_a} beside a Y_{a, M_a′} or a Y_{a′, M_a} that has the mediation formula, to share it."""
+    # Each term must be an object of its own, to be told from its equals.
+    chain = Derivation(problem.graph, map_terms(start.end, Term._make))
+    asked = list(terms(chain.line))
+    wider: dict[tuple[Events, frozenset[Event], frozenset[Event], bool], Events] = {}
+    for term in dict.fromkeys(asked):
+        design = _design(chain.graph, term)
+        if design and design.mediators and by_exchangeability(problem, term):
+            for arm in (design.treated, design.reference):
+                nested = [Event(e.var, world=arm) for e in term.of[0].world if e.nested]
+                wider[design.outcomes, frozenset(arm), frozenset(term.given), term.mean] = (*arm, *nested)
+    for term in asked if wider else ():
+        world = term.of[0].world
+        key = _within(term.of, ()), frozenset(world), frozenset(term.given), term.mean
+        if key in wider and all(event.world == world for event in term.of):
+            chain.law("unnesting", term, _within(term.of, wider[key]), term.given)
+    return Chain(start.start, (*start.steps, *chain.steps)) if chain.steps else None
+
+
+def _design(graph: Diagram, term: Term) -> _Roles | None:
+    world = term.of[0].world
+    if not world or any(e.world != world for e in term.of) or any(e.world for e in term.given):
+        return None
+    treated, nested = (tuple(e for e in world if e.nested == is_nested) for is_nested in (False, True))
+    names = {event.var for event in treated}
+    natural = tuple(event for event in term.given if event.var in names)
+    reference = nested[0].world if nested else natural
+    if (nested and natural) or any(e.world != reference for e in nested) or any(e.nested for e in reference):
+        return None
+    context = without(term.given, natural)
+    variables = [event.var for event in term.of + world + context]
+    alike = sorted(event.var for event in reference) == sorted(names) and set(reference) != set(treated)
+    if not alike or len(set(variables)) < len(variables):
+        return None
+    # A subscript that makes no difference has a shorter formula.
+    worlds = Worlds(graph, term.of)
+    felt = {e.var: e for event in term.of for e in worlds.minimal(event).world}
+    mediators = tuple(fresh(bare(e.var), free_symbols(term)) for e in nested if e.var in felt)
+    if not felt.keys() >= names or bool(nested) != any(felt[e.var].world for e in mediators):
+        return None
+    return _Roles(_within(term.of, ()), treated, reference, mediators, context)
+
+
+def _covariates(graph: Diagram, design: _Roles) -> tuple[str, ...] | None:
+    """A set that serves, with none to spare."""
+    needs = design.needs()
+
+    def serves(names: tuple[str, ...]) -> bool:
+        given = design.context + tuple(map(bare, names))
+        return all(are_independent(graph, first, second, given) for first, second in needs)
+
+    for names in _candidates(graph, design):
+        if serves(names):
+            for name in names if len(names) <= _WORTH_PRUNING else ():
+                if serves(fewer := tuple(other for other in names if other != name)):
+                    names = fewer
+            return names
+    return None
+
+
+def _candidates(graph: Diagram, design: _Roles) -> Iterator[tuple[str, ...]]:
+    """The smallest adjustment sets of the outcomes and of the mediators together, and then all that precedes them."""
+    outcomes, treated, _, mediators, context = design
+    names = [event.var for event in outcomes + context]
+    above = closure(graph.numbers(names), graph.edges.parents)
+    below = closure(graph.numbers(event.var for event in treated + mediators), graph.edges.children)
+    eligible = above - below - graph.numbers([*names, *graph.latent])
+    frame = ancestral(graph, names)
+    masks, smallest = frame.masks, 0
+    for of, do in ((outcomes, treated + mediators), (mediators, treated)):
+        asked = spread(frame.mask(of + context), masks.parents, masks.everything)
+        smallest |= covariates(
+            CFactors(masks), frame.mask(of), frame.mask(context), frame.mask(do), asked, masks.latent
+        )
+    yield graph.named(graph.numbers(masks.named(smallest)) & eligible)
+    yield graph.named(eligible)
+
+
+def _derive(chain: Derivation, term: Term, design: _Roles, adjusted: Events) -> None:
+    outcomes, treated, reference, mediators, context = design
+    kept, crossed = adjusted + context, _within(mediators, reference)
+
+    def exchanged(term: Term, moved: Events, kept: Events) -> Term:
+        return as_term(chain.law("independence", term, term.of, moved, kept))
+
+    def observed(term: Term) -> None:
+        chain.law("consistency", term, _within(term.of, ()), _within(term.given, ()))
+
+    if blocks := tuple(filter(None, (adjusted, crossed))):
+        term, *weights = terms(chain.law("standardisation", term, *blocks))
+    if not mediators:
+        agreeing = tuple(event for event in treated if event in reference)
+        observed(exchanged(term, without(treated + reference, agreeing), agreeing + kept))
+        return
+    response = as_term(chain.law("unnesting", term, _within(outcomes, treated + mediators), crossed + kept))
+    response = exchanged(exchanged(response, crossed, kept), treated + _within(mediators, treated), kept)
+    mediation = exchanged(weights[0], reference, kept)
+    observed(response)
+    observed(mediation)

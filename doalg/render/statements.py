@@ -1,0 +1,78 @@
+"""The wording of each assumption, as prose with mathematics in it."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from doalg.expr.tree import Expr, Term
+from doalg.render.display import Display, plain
+from doalg.render.layout import Layout
+from doalg.render.lines import PieceRow
+from doalg.render.notation import DEFAULT, Notation
+
+if TYPE_CHECKING:
+    from doalg.identification.assumptions import Assumption
+    from doalg.identification.exclusions import Exclusion
+
+# The prose brings its own spaces.
+Wording = list[str | PieceRow]
+# A list stops after this many items; the assumption's fields have them all.
+MOST_LISTED = 40
+_GRAPH = "every direct effect of one of its nodes on another, and every hidden common cause of two, is drawn."
+
+
+def statement(assumption: "Assumption", show: Layout) -> Wording:
+    treatments, outcomes = _names(assumption.treatments, show), _names(assumption.outcomes, show)
+    match assumption.name:
+        case "graph":
+            return [_GRAPH]
+        case "positivity":
+            needs: list[Wording] = [[show.row(show(term), " > ", show.literal(0))] for term in assumption.positive]
+            needs += [[show.row(show(part), " ≠ ", show.literal(0))] for part in assumption.nonzero]
+            return ["at all the values that the formula takes, ", *_clauses(needs), "."]
+        case "consistency":
+            words = ["a unit seen at some value of ", *treatments, " has the ", *outcomes]
+            words.append(" that setting that value would give.")
+            if assumption.mediators:
+                words += [" Likewise with ", *_names(assumption.mediators, show), " as the outcome."]
+            if assumption.others:
+                words += [" Likewise for ", *_names(assumption.others, show), ", which the proof also sets."]
+            return words
+        case "no interference":
+            return ["setting one unit's ", *treatments, " does not affect another unit's ", *outcomes, "."]
+    claims = [_exclusion(claim, show) for claim in assumption.exclusions[: MOST_LISTED + 1]]
+    claims += [[show.exchangeable(*claim)] for claim in assumption.independences[: MOST_LISTED + 1]]
+    words = ["the graph implies that ", *_clauses(claims), "."]
+    if assumption.name == "cross-world independence":
+        return ["with independent errors, ", *words]
+    return words
+
+
+def _exclusion(claim: "Exclusion", show: Layout) -> Wording:
+    causes, effects, mediators = (_names(names, show) for names in claim)
+    if not claim.mediators:
+        several = len(show.node_list(claim.causes)) > 1
+        return [*causes, " have" if several else " has", " no effect on ", *_names(claim.effects, show, " or ")]
+    through = " goes through at least one of " if len(show.node_list(claim.mediators)) > 1 else " goes through "
+    return ["any effect of ", *causes, " on ", *effects, through, *mediators]
+
+
+def _clauses(claims: Sequence[Wording]) -> Wording:
+    words = [part for claim in claims[:MOST_LISTED] for part in ("; ", *claim)][1:]
+    return [*words, "; and others, which the proof shows"] if claims[MOST_LISTED:] else words
+
+
+def _names(names: Sequence[str], show: Layout, last: str = " and ") -> Wording:
+    items: Wording = [*show.node_list(names)]
+    if items[MOST_LISTED:]:
+        items[MOST_LISTED - 1 :] = [f"{len(items) - MOST_LISTED + 1} more"]
+    joints = ["", *[", "] * (len(items) - 2), last]
+    return [part for pair in zip(joints, items, strict=False) for part in pair]
+
+
+def statement_text(assumption: "Assumption", notation: Notation = DEFAULT) -> str:
+    exprs: list[Expr] = [*assumption.positive, *assumption.nonzero]
+    exprs += [Term(claim.variables) for claim in assumption.independences[: MOST_LISTED + 1]]
+    names = [*assumption.treatments, *assumption.outcomes, *assumption.others]
+    names += [name for claim in assumption.exclusions for nodes in claim for name in nodes]
+    words = statement(assumption, Display(notation, exprs, names))
+    return "".join(part if isinstance(part, str) else plain(part) for part in words)
