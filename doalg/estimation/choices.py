@@ -1,30 +1,31 @@
-"""From an identified query to a result: by the counts where they will do, and otherwise by a model."""
+"""From an identified query to a result: by the counts where they will do, and otherwise by a model.
 
-from collections.abc import Mapping, Sequence
+The models are imported where they are needed, so that counting starts quickly.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain, islice
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from doalg.answers.kinds import Identified
 from doalg.data.counts import ContinuousError
 from doalg.data.tables import Table
 from doalg.errors import DataError, LimitError, PositivityError, QueryError, listed, propose
 from doalg.estimation.candidates import cautious_first, require_random_gaps, through_front_door
-from doalg.estimation.chains import ObstacleError
 from doalg.estimation.contrasts import Contrast, adjusted, as_contrast, association
-from doalg.estimation.designs import choose
-from doalg.estimation.fitting import ADJUSTING, Design, by_instrument
-from doalg.estimation.modelled import Modelling, modelled
+from doalg.estimation.designs import ADJUSTING, Design, choose
 from doalg.estimation.plugin import plug_in
 from doalg.estimation.results import Estimated, Tabulation, Uncertainty
-from doalg.estimation.samples import Sample, load
-from doalg.estimation.sensitivity import sensitivity
 from doalg.estimation.sources import CountedSources, SampledLaw
 from doalg.expr.tree import Expr, Formula
 from doalg.expr.walk import bodies, free_symbols
 from doalg.graph.diagram import Diagram
 from doalg.render.display import display_formula
+
+if TYPE_CHECKING:
+    from doalg.estimation.modelled import Modelling
 
 METHODS = ("auto", "plug-in", *ADJUSTING, "front-door", "instrument")
 ALTERNATIVES = 6
@@ -154,8 +155,7 @@ class Estimation(NamedTuple):
             formula = Formula(adjusted(query, as_contrast(query) or contrast, design.covariates))
             return plug_in(formula, CountedSources(self.sources, bodies(formula)), {}, {}, uncertainty)
 
-        sample = _sample(contrast, design, table)
-        return replace(result, sensitivity=sensitivity(contrast, design.covariates, sample, result, ratio))
+        return _with_sensitivity(result, contrast, design, table, ratio)
 
     def _design(self, choices: Choices) -> tuple[Contrast, Design] | None:
         """The adjustment set or the front door that the user asked for, or else the best adjustment set, if any."""
@@ -174,6 +174,8 @@ class Estimation(NamedTuple):
         return None
 
     def _modelled(self, choices: Choices, uncertainty: Uncertainty) -> Estimated:
+        from doalg.estimation.modelled import Modelling, modelled
+
         part = choices.method if choices.method in ADJUSTING else "doubly-robust"
         modelling = Modelling(part, choices.learner, choices.propensity, choices.policies)
         if (chosen := self._design(choices)) is None:
@@ -199,11 +201,13 @@ class Estimation(NamedTuple):
         result = self._beside_naive(estimated(self.query), uncertainty)
         if not choices.sensitivity:
             return result
-        sample = _sample(contrast, design, self.sources[0].table)
-        return replace(result, sensitivity=sensitivity(contrast, design.covariates, sample, result, estimated))
+        return _with_sensitivity(result, contrast, design, self.sources[0].table, estimated)
 
-    def _by_any_formula(self, modelling: Modelling, uncertainty: Uncertainty) -> Estimated:
+    def _by_any_formula(self, modelling: "Modelling", uncertainty: Uncertainty) -> Estimated:
         """If no formula can be estimated, the first one's obstacle is reported."""
+        from doalg.estimation.chains import ObstacleError
+        from doalg.estimation.modelled import modelled
+
         assert self.answer is not None
         failures: list[DataError] = []
         formulas = cautious_first(self.answer)
@@ -222,6 +226,8 @@ class Estimation(NamedTuple):
         raise failures[len(formulas) - 1]
 
     def _by_instrument(self, choices: Choices, uncertainty: Uncertainty) -> Estimated:
+        from doalg.estimation.fitting import by_instrument
+
         contrast, table = self._contrast("The method instrument")
         design = choose(self.graph, contrast, table, choices.method, choices.adjust, choices.using)
         if choices.sensitivity:
@@ -229,6 +235,8 @@ class Estimation(NamedTuple):
         return self._beside_naive(by_instrument(contrast, design, self.sources, uncertainty), uncertainty)
 
     def _beside_naive(self, result: Estimated, uncertainty: Uncertainty) -> Estimated:
+        from doalg.estimation.modelled import Modelling, modelled
+
         if self._plain is None or (seen := association(self.query)) is None:
             return result
         analytic = uncertainty._replace(bootstrap=0 if uncertainty.bootstrap == 0 else None)
@@ -239,7 +247,13 @@ class Estimation(NamedTuple):
         return result
 
 
-def _sample(contrast: Contrast, design: Design, table: Table) -> Sample:
+def _with_sensitivity(
+    result: Estimated, contrast: Contrast, design: Design, table: Table, estimator: Callable[[Expr], Estimated]
+) -> Estimated:
+    from doalg.estimation.samples import load
+    from doalg.estimation.sensitivity import sensitivity
+
     group = [event.var for event in contrast.group]
     names = [contrast.treatment, contrast.outcome.var, *design.covariates, *design.helpers, *group]
-    return load(table, list(dict.fromkeys(names)))
+    sample = load(table, list(dict.fromkeys(names)))
+    return replace(result, sensitivity=sensitivity(contrast, design.covariates, sample, result, estimator))

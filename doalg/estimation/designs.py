@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache
+from typing import NamedTuple
 
 from doalg.criteria.adjustment import Adjustment
 from doalg.criteria.criterion import Nodes, Verdict
@@ -11,9 +12,18 @@ from doalg.data.columns import MISSING
 from doalg.data.tables import Table
 from doalg.errors import QueryError, listed
 from doalg.estimation.contrasts import Contrast, as_contrast
-from doalg.estimation.fitting import ADJUSTING, Design
 from doalg.expr.tree import Expr
 from doalg.graph.diagram import Diagram
+
+ADJUSTING = ("regression", "weighting", "doubly-robust")
+
+
+class Design(NamedTuple):
+    """`helpers` are the mediators of a front door, or the instruments."""
+
+    method: str
+    covariates: tuple[str, ...] = ()
+    helpers: tuple[str, ...] = ()
 
 
 def choose(

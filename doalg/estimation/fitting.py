@@ -1,7 +1,6 @@
 """A contrast's outcome and treatment as arrays, and the estimate by an instrument, which is linear in them."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from doalg.errors import DataError, PositivityError, QueryError, listed
 from doalg.estimation import linear
 from doalg.estimation.bootstrap import percentiles, progress
 from doalg.estimation.contrasts import Contrast, Linearised, linearised
+from doalg.estimation.designs import Design
 from doalg.estimation.instrument_checks import instrument_checks, instrument_notes
 from doalg.estimation.margins import bounded_row, covariance, sampling_assumptions, span_of
 from doalg.estimation.plugin import require_symbols
@@ -22,16 +22,6 @@ from doalg.estimation.sources import SampledLaw
 from doalg.estimation.stages import FEWEST_ROWS
 from doalg.estimation.summaries import InstrumentChecks
 from doalg.expr.tree import Event, Literal, Term, bare
-
-ADJUSTING = ("regression", "weighting", "doubly-robust")
-
-
-class Design(NamedTuple):
-    """`helpers` are the mediators of a front door, or the instruments."""
-
-    method: str
-    covariates: tuple[str, ...] = ()
-    helpers: tuple[str, ...] = ()
 
 
 def by_instrument(

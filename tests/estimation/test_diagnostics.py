@@ -1,6 +1,8 @@
 """What an estimate says of its covariates and weights, in Python, text, JSON and plots."""
 
 import pickle
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -110,3 +112,11 @@ def test_an_estimate_carries_the_notes_of_its_answer(tmp_path):
     (note,) = doalg.estimate(path, EFFECT, {"X": [0, 1] * 20, "Y": [1, 7] * 20}).notes
     assert "no causal path from X to Y" in note
     assert "--rows effects" in note
+
+
+@pytest.mark.parametrize(("discrete", "spared"), [(True, {"doalg.estimation.modelled"}), (False, set())])
+def test_a_small_csv_is_estimated_without_the_heavy_libraries(discrete, spared, tmp_path):
+    study(500, discrete).to_csv(path := tmp_path / "t.csv", index=False)
+    code = "import sys, doalg; str(doalg.estimate(*sys.argv[1:])); print(*sys.modules)"
+    ran = subprocess.run([sys.executable, "-c", code, GRAPH, EFFECT, path], capture_output=True, text=True, check=True)
+    assert set(ran.stdout.split()) & {"scipy", "sklearn", "pandas", "pyarrow", "matplotlib", *spared} == set()
