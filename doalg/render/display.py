@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from math import inf
+from unicodedata import normalize
 
 from doalg.expr.tree import Expr, Formula, Literal
-from doalg.render.layout import Layout
+from doalg.render.indexing import IndexedLayout
 from doalg.render.lines import GLUE, SPACE, Line, Piece, PieceRow
 from doalg.render.notation import DEFAULT, Notation
 from doalg.render.text import literal_text, name_text
@@ -21,7 +22,7 @@ class _Signs(dict[str, Piece]):
         return self.setdefault(sign, _piece(_RESPELLED.get(sign, sign), sign))
 
 
-class Display(Layout):
+class Display(IndexedLayout):
     quad = 2
     signs = _Signs()
 
@@ -42,7 +43,17 @@ class Display(Layout):
         return piece
 
     def primed(self, base: Piece, count: int) -> Piece:
-        return _piece(base.source + "′" * count)
+        return Piece(base.source + "′" * count, base.width + count, base.sign)
+
+    def with_bar(self, letter: Piece) -> Piece:
+        return letter._replace(source=normalize("NFC", letter.source + "\N{COMBINING MACRON}"))
+
+    def with_index(self, base: Piece, index: str) -> Piece:
+        below = f"_{index}" if index.isalnum() else f"_{{{index}}}"
+        return Piece(base.source + below, base.width + len(below), "indexed")
+
+    def product_sign(self, index: str, first: int, last: int) -> Piece:
+        return _piece(f"Π_{{{index}={first}}}^{{{last}}}")
 
     def subscripted(self, base: PieceRow, below: PieceRow) -> PieceRow:
         return self.row(base, "_{", below, "}")
@@ -52,7 +63,9 @@ class Display(Layout):
 
     def operator(self, sign: str, below: Sequence[PieceRow]) -> PieceRow:
         row = self.joined(", ", below)
-        return [_piece(f"{sign}_{row[0].source}")] if len(row) == 1 else self.subscripted(self.row(sign), row)
+        if len(row) == 1 and row[0].sign != "indexed":
+            return [_piece(f"{sign}_{row[0].source}")]
+        return self.subscripted(self.row(sign), row)
 
 
 def plain(row: PieceRow) -> str:

@@ -13,6 +13,7 @@ _SIGNS = {
     **{"do(": r"\mathrm{do}(", "δ": r"\delta", "d": r"\mathrm{d}{}", "⟦": r"\Bigl[", "⟧": r"\Bigr]"},
     **{" ": r" \, ", GLUE: r" \, ", SPACE: r"\;", "× ": r"\times ", " / ": r" \Big/ ", "−": "-", " − ": " - "},
     **{" | ": r" \mid ", "=": " = ", " ~ ": r" \sim ", "∼": r" \sim ", " ⊥ ": r" \perp ", " ≠ ": r" \neq "},
+    "…": r"\ldots",
     **{"∅": r"\emptyset", "Σ": r"\sum", "∫": r"\int", "∫∫": r"\iint", "∫∫∫": r"\iiint", "∫⋯∫": r"\int\cdots\int"},
 }
 
@@ -37,6 +38,12 @@ class Latex(Typeset):
     def primed(self, base: Piece, count: int) -> Piece:
         source = f"{{{base.source}}}" if "^" in base.source else base.source
         return base._replace(source=source + "'" * count, width=base.width + 0.3 * count)
+
+    def with_bar(self, letter: Piece) -> Piece:
+        return letter._replace(source=rf"\bar{{{letter.source}}}")
+
+    def limits(self, below: PieceRow, above: PieceRow) -> str:
+        return rf"\prod_{{{source(below)}}}^{{{source(above)}}}"
 
     def below(self, base: Piece, lines: Sequence[PieceRow]) -> str:
         # MathJax expands no macro in a formula of over 5 kB, which rules out \substack and the control space.

@@ -201,7 +201,7 @@ class Layout(Printer[PieceRow]):
             term = self._subscripts.as_asked(term)
         if notation.populations:
             term = _starred(term, notation.populations)
-        if self._sets.members:
+        if self._sets.members or notation.periods:
             term = term._replace(of=self._sets.collapsed(term.of), given=self._sets.collapsed(term.given))
         world: PieceRow = []
         if notation.style in ("subscript", "potential") and (term.do or term.policies) and not term.counterfactual:

@@ -1,15 +1,18 @@
 """Short symbols for long names and for sets, as an author would choose them: A for the treatment, L for covariates."""
 
+import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from itertools import count
 from string import digits
 
 from doalg.errors import DoalgError
-from doalg.expr.tree import Event, Events, Expr, Formula, Policy, default_symbol
-from doalg.expr.walk import terms
+from doalg.expr.tree import Event, Events, Expr, Formula, Policy, Ref, default_symbol
+from doalg.expr.walk import bodies, places, terms
 from doalg.problem import Problem
 from doalg.render.notation import Notation
+from doalg.render.periods import Histories
+from doalg.render.series import Periods, Series, series_among
 from doalg.render.sets import Sets, lists_in, together
 
 # An equation whose names take more characters than this is hard to read, and then no name is longer than this.
@@ -30,6 +33,8 @@ _LETTERS = {
 }
 _SPARE_LETTERS = "VWZCBFHJKN"
 _LETTERED_SETS = 3
+_INDICES = "tkjisnm"
+_FEWEST_PERIODS = 4
 
 
 class _Alphabet:
@@ -42,6 +47,40 @@ class _Alphabet:
         taken += [policy.name for policy in _policies(problem)]
         self._taken = {name.lower() for name in taken}
         self._stems = {name.rstrip(digits).rstrip("_") for name in self._taken}
+        self._in_series: dict[str, str] = {}
+        if notation.periods:
+            self._reserve(notation.periods)
+
+    def _reserve(self, periods: Periods) -> None:
+        self._stems.update([periods.letter], (series.symbol.lower() for series in periods.series))
+        for series in periods.series:
+            if not series.patterns[1:]:
+                numbered = enumerate(series.nodes, series.first)
+                self._in_series |= {var: f"{series.symbol}{period}" for period, var in numbered}
+
+    def _has_index(self, symbol: str, index: str) -> bool:
+        """Whether a name, such as L_t or L_{t-1}, looks like the series in a product."""
+        pattern = re.compile(rf"{symbol.lower()}_\{{?(?:{index}|bar)(?![a-z])")
+        return any(map(pattern.match, self._taken))
+
+    def name_series(self, found: Sequence[Series]) -> Periods | None:
+        """A series keeps the letter of its nodes, if that could be taken for nothing else."""
+        indices = [letter for letter in _INDICES if letter not in self._stems]
+        if not indices:
+            return None
+        self._stems.add(indices[0])
+        named: dict[str, Series] = {}
+        for role in _LETTERS:
+            for series in (series for series in found if self.role(series.nodes[1]) == role):
+                symbol, own = series.letter, re.compile(re.escape(series.patterns[0][0].lower()) + "(0|[1-9][0-9]*)")
+                alike = (name for name in self._taken if name.partition("_")[0].rstrip(digits) == symbol.lower())
+                if not symbol or symbol in "EPG" or not all(map(own.fullmatch, alike)):
+                    [symbol] = self.take(role, 1)
+                named[symbol] = series._replace(symbol=symbol)
+        if any(symbol[1:] or self._has_index(symbol, indices[0]) for symbol in named):
+            return None
+        self._reserve(periods := Periods(indices[0], tuple(named.values())))
+        return periods
 
     def role(self, name: str) -> str:
         return self._roles.get(name, "covariate")
@@ -71,6 +110,8 @@ class _Alphabet:
         """The members of the set L are L1, L2 and so on, and the indicator R_X follows the symbol of X."""
         places = {var: f"{name}{i}" for name, members in self.sets.items() for i, var in enumerate(members, 1)}
         wanted = [name for name in names if name not in self.symbols]
+        self.symbols |= {name: self._in_series[name] for name in wanted if name in self._in_series}
+        wanted = [name for name in wanted if name not in self._in_series]
         indicators = [name for name in wanted if name.startswith("R_") and name[2:] in {*wanted, *self.symbols}]
         by_role: dict[str, list[str]] = {}
         for name in wanted:
@@ -141,6 +182,27 @@ def _require_apart(lists: Iterable[Events], symbols: dict[str, str]) -> None:
             raise DoalgError(f"Two values of {var} would both print as {symbol}. Give {var} another symbol.")
 
 
+def _periods(
+    notation: Notation,
+    problem: Problem | None,
+    formulas: Sequence[Formula],
+    lists: Sequence[Events],
+    groups: Sequence[Sequence[str]],
+) -> Periods | None:
+    """The periods of a study, if a product sign can stand for some factors of `formulas`."""
+    order = problem.graph.index if problem else {}
+    group = {var: number for number, members in enumerate(groups) for var in members}
+    found = series_among(sorted(group, key=lambda var: order.get(var, 0)), group, notation.is_continuous)
+    if all(len(series.labels) < _FEWEST_PERIODS for series in found):
+        return None
+    periods = _Alphabet(notation, problem, (name for events in lists for name in _spellings(events))).name_series(found)
+    histories, exprs = Histories(periods), [body for formula in formulas for body in bodies(formula)]
+    calls = [node for expr in exprs for _, node in places(expr) if isinstance(node, Policy | Ref)]
+    arguments = [call.args if isinstance(call, Ref) else call.reads for call in (*calls, *_policies(problem))]
+    arguments += [part.params for formula in formulas for part in formula.where]
+    return periods if any(histories.products(exprs)) and all(map(histories.keeps_order, arguments)) else None
+
+
 def abbreviated(
     notation: Notation,
     problem: Problem | None,
@@ -160,8 +222,12 @@ def abbreviated(
     smallest = _SMALLEST_SET if crowded else _LARGE_SET
     groups = [[var for var in group if var not in named] for group in together(lists)]
     order = problem.graph.index if problem else {}
+    if periods := notation.periods or _periods(notation, problem, formulas, lists, groups):
+        notation = replace(notation, periods=periods)
+        named.update(*(series.nodes for series in periods.series))
+        groups = [[var for var in group if var not in named] for group in groups]
     clashing = _clashing(notation, order, lists)
-    is_asked = notation.abbreviate or notation.symbols or notation.sets
+    is_asked = notation.abbreviate or notation.symbols or notation.sets or periods
     if not (is_asked or crowded or clashing or max(map(len, groups), default=0) >= smallest):
         return notation
 
@@ -177,16 +243,17 @@ def abbreviated(
             alike.setdefault((number, alphabet.role(var), notation.is_continuous(var)), []).append(var)
     alphabet.name_sets([group for group in alike.values() if len(group) >= smallest])
     alphabet.name_nodes(clashing)
-    sets, printed = Sets(alphabet.sets), set(clashing)
+    sets, histories, printed = Sets(alphabet.sets), Histories(periods), set(clashing)
     for stage in (lists, [*lists_in(more), *(tuple(map(Event, each)) for each in names)]):
-        alone = ordered(event.var for events in stage for event in sets.collapsed(events))
+        shown = (event.var for events in stage for event in histories.collapsed(sets.collapsed(events)))
+        alone = ordered(var for var in shown if var not in histories.indexed)
         printed.update(alone)
         _require_apart([*lists, *stage], dict(notation.symbols))
         if crowded or notation.abbreviate:
             alphabet.name_nodes(var for var in alone if len(var) > LONG and var not in alphabet.sets)
     symbols = {var: symbol for var, symbol in alphabet.symbols.items() if var in printed}
     used = {name: members for name, members in alphabet.sets.items() if name in printed}
-    return replace(notation, symbols=symbols, sets=used, abbreviate=bool(symbols or used))
+    return replace(notation, symbols=symbols, sets=used, abbreviate=bool(symbols or used or periods))
 
 
 def with_symbols(notation: Notation, problem: Problem, names: Iterable[str]) -> Notation:

@@ -20,7 +20,7 @@ _SIGNS = {
     **{"⟦": _BIG_FENCE.format("["), "⟧": _BIG_FENCE.format("]"), "do(": "<mi>do</mi>" + _FENCE.format("(")},
     **{" ~ ": _INFIX.format("∼"), ", ": '<mo separator="true">,</mo>', "1": "<mn>𝟏</mn>", "/": "<mtext>/</mtext>"},
     **{"−": '<mo form="prefix">−</mo>', "Σ": "<mo>∑</mo>", "∫": "<mo>∫</mo>", "∫∫": "<mo>∬</mo>"},
-    **{"∫∫∫": "<mo>∭</mo>", "∫⋯∫": "<mo>∫</mo><mo>⋯</mo><mo>∫</mo>"},
+    **{"…": "<mi>…</mi>", "∫∫∫": "<mo>∭</mo>", "∫⋯∫": "<mo>∫</mo><mo>⋯</mo><mo>∫</mo>"},
 }
 _SIGNS |= {f"{letter}*": f"<msup>{_SIGNS[letter]}<mo>∗</mo></msup>" for letter in "PpE"}
 
@@ -49,6 +49,12 @@ class MathML(Typeset):
         # A font's prime is raised already, and would be tiny as a superscript.
         source = f'<mrow>{base.source}<mo lspace="0.05em" rspace="0">{"′" * count}</mo></mrow>'
         return base._replace(source=source, width=base.width + 0.3 * count)
+
+    def with_bar(self, letter: Piece) -> Piece:
+        return letter._replace(source=f'<mover accent="true">{letter.source}<mo stretchy="false">¯</mo></mover>')
+
+    def limits(self, below: PieceRow, above: PieceRow) -> str:
+        return f"<munderover><mo>∏</mo>{_group(below)}{_group(above)}</munderover>"
 
     def below(self, base: Piece, lines: Sequence[PieceRow]) -> str:
         tag = "munder" if base.sign == "Σ" else "msub"

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from doalg.errors import DoalgError, propose
 from doalg.graph.diagram import Diagram
+from doalg.render.series import STAND_IN, Periods
 
 STYLES = ("do", "subscript", "potential")
 LETTERS = ("P", "p")
@@ -27,6 +28,7 @@ class Notation:
     - `columns`: the width of lines of plain text. With 0 for either width, lines never break.
     - `populations`: the population nodes. A term with all of them at 0 prints as P*.
     - `exposures`: the marked exposures. Where there are some, Y(1) is written only for the one exposure.
+    - `periods`: the variables that print with an index and a bar. `abbreviate` finds them.
     - `unicode`: keep the letters that pdflatex lacks, for XeLaTeX, LuaLaTeX, MathJax and KaTeX.
     """
 
@@ -41,6 +43,7 @@ class Notation:
     columns: int = 100
     populations: Iterable[str] = ()
     exposures: Iterable[str] = ()
+    periods: Periods | None = None
     unicode: bool = False
     # Set by `on`, so that a variable wears no subscript that cannot affect it.
     graph: Diagram | None = field(default=None, compare=False, repr=False)
@@ -61,7 +64,7 @@ class Notation:
         """A set is, if any of its members is."""
         if isinstance(self.continuous, bool):
             return self.continuous
-        return not set(self.continuous).isdisjoint(dict(self.sets).get(name, (name,)))
+        return not set(self.continuous).isdisjoint(dict(self.sets).get(name, (name.partition(STAND_IN)[0],)))
 
     def on(self, graph: Diagram) -> "Notation":
         """With the graph's population nodes and exposures. A name that the graph lacks is an error."""

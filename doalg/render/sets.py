@@ -29,7 +29,7 @@ def lists_in(exprs: Iterable[Expr | Formula]) -> Iterator[Events]:
         yield from filter(None, lists)
 
 
-def _form(event: Event) -> Event | None:
+def form_of(event: Event) -> Event | None:
     """What the members of a set must share: their primes or their literal, and their world."""
     stem = event.symbol.rstrip("'")
     if stem and stem != default_symbol(event.var):
@@ -42,7 +42,7 @@ def together(lists: Iterable[Events]) -> list[list[str]]:
     seen_in: dict[str, list[Hashable]] = {}
     for number, events in enumerate(lists):
         for event in events:
-            seen_in.setdefault(event.var, []).append((number, _form(event) or event))
+            seen_in.setdefault(event.var, []).append((number, form_of(event) or event))
     groups: dict[Hashable, list[str]] = {}
     for var, places in seen_in.items():
         groups.setdefault(tuple(places), []).append(var)
@@ -59,7 +59,7 @@ class Sets:
     def collapsed(self, events: Sequence[Event]) -> Events:
         if not self.members or len(events) < 2:
             return tuple(events)
-        keys = [(self._set_of.get(event.var), _form(event)) for event in events]
+        keys = [(self._set_of.get(event.var), form_of(event)) for event in events]
         present: dict[Hashable, set[str]] = {}
         for key, event in zip(keys, events, strict=True):
             present.setdefault(key, set()).add(event.var)

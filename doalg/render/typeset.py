@@ -8,7 +8,7 @@ from functools import lru_cache
 from math import inf
 
 from doalg.expr.tree import ONE, Expr, Literal, Number, Ratio
-from doalg.render.layout import Layout
+from doalg.render.indexing import IndexedLayout
 from doalg.render.lines import GLUE, SPACE, Piece, PieceRow, broken, width_of
 from doalg.render.printer import LOOSE
 
@@ -19,6 +19,7 @@ SIGN_WIDTHS = {
     **dict.fromkeys(["[", "]"], 0.28),
     **dict.fromkeys(["⟦", "⟧", "/", "p", "d", "δ", "∅"], 0.56),
     **dict.fromkeys([" = ", "=", " ~ ", "∼", " ⊥ ", " > ", " ≠ ", " + ", " − ", "× ", " / ", "P*", "p*", "E*"], 1.34),
+    "…": 1.34,
     **dict.fromkeys(["P", "E", "G", "−", "1", " | "], 0.84),
     **{" ": 0.17, GLUE: 0.17, SPACE: 0.34, ", ": 0.45, "do(": 1.45},
     **{"Σ": 1.7, "∫": 1.4, "∫∫": 2.0, "∫∫∫": 2.6, "∫⋯∫": 3.7},
@@ -32,6 +33,8 @@ _UNDER_A_SUM = 9.0
 _SMALL_SUM = 1.15
 _TALLEST_FRACTION = 10
 _INDEXED = re.compile(r"([^\W\d_])_?([0-9]{1,6})")
+# P, E and G have subscripts of their own.
+_SUBSCRIPTED = re.compile(r"(?![PpEeGg])([A-Za-z])_(?:([A-Za-z][A-Za-z0-9]{0,19})|\{([A-Za-z][-+A-Za-z0-9]{0,19})\})")
 _MISLEADING = re.compile(r"[,|=′\"]|^[-+(\[“]")
 
 
@@ -46,7 +49,7 @@ def text_width(text: str, unicode: bool) -> float:
     return 0.1 + sum([1.1 if char.isupper() or char > "\u2000" else 0.7 for char in text]) + 3 * len(coded)
 
 
-class Typeset(Layout):
+class Typeset(IndexedLayout):
     """No piece is wider than `room`: what would be is written in a form that can break."""
 
     quad = 1
@@ -77,12 +80,35 @@ class Typeset(Layout):
     @abstractmethod
     def barred(self, row: PieceRow, above: bool) -> str: ...
 
+    @abstractmethod
+    def limits(self, below: PieceRow, above: PieceRow) -> str:
+        """A product sign with its limits."""
+
+    def with_index(self, base: Piece, index: str) -> Piece:
+        row: PieceRow = []
+        for part in re.findall(r"[-+]|[^-+]+", index):
+            if part in "-+":
+                row.append(self.signs[" − " if part == "-" else " + "]._replace(width=0.8))
+            else:
+                row += self.numerals(part) if part.isdigit() else self._spelled(part, False)
+        return Piece(self.below(base, [row]), base.width + _SCRIPT * width_of(row), "indexed")
+
+    def product_sign(self, index: str, first: int, last: int) -> Piece:
+        below = self.row(self.name(index), "=", self.literal(first))
+        width = _SCRIPT * width_of(below) + (_SMALL_SUM if self._fractions else 0.2)
+        return Piece(self.limits(below, self.literal(last)), width, height=2)
+
     def name(self, name: str) -> PieceRow:
         indexed = _INDEXED.fullmatch(name)
         # X1 and X_1 both get a subscript, unless both are here.
         if indexed and ("_" not in name or not self.is_taken(name.replace("_", ""))):
             [letter], [index] = self._spelled(indexed[1], False), self.numerals(indexed[2])
             return [Piece(self.below(letter, [[index]]), letter.width + _SCRIPT * index.width, "indexed")]
+        if (found := _SUBSCRIPTED.fullmatch(name)) and self.is_taken(name):
+            # Beside R, R_Y would look like a counterfactual. Beside X_t, X_{t} keeps its braces.
+            stem, below = found[1], found[2] or found[3]
+            if not (self.is_taken(stem) or (found[3] and self.is_taken(f"{stem}_{below}"))):
+                return [self.with_index(self._spelled(stem, False)[0], below)]
         return self._spelled(f"“{name}”" if _MISLEADING.search(name) else name, False)
 
     def literal(self, value: Literal) -> PieceRow:
@@ -104,11 +130,10 @@ class Typeset(Layout):
 
     def subscripted(self, base: PieceRow, below: PieceRow) -> PieceRow:
         last = base[-1]
-        if last.sign == "indexed":
-            below = self.row("[", below, "]")
-        if (width := last.width + _SCRIPT * width_of(below) + 0.1) > self.room:
+        script = self.row("[", below, "]") if last.sign == "indexed" else below
+        if (width := last.width + _SCRIPT * width_of(script) + 0.1) > self.room:
             return self.row(base, "(", below, ")")
-        return [*base[:-1], Piece(self.below(last, [below]), width)]
+        return [*base[:-1], Piece(self.below(last, [script]), width)]
 
     def operator(self, sign: str, below: Sequence[PieceRow]) -> PieceRow:
         """A long list is stacked, and a longer one is shared out among several signs."""

@@ -199,6 +199,8 @@ class Repeats:
         first, last = next(iter(series)), next(reversed(series))
         period = index.get(running, 0) + int(f"{sign}{number or 0}") if running or number else last
         if period > last or (period < first and not bar):
+            if not (bar or running) and self._symbols.matches(found[group].rstrip("'")):
+                return None
             message = f"{letter.upper()} has the periods {first} to {last}, but this needs period {period}."
             raise draft.refusal(found.start(group), message, QueryError, len(found[group]))
         nodes = (node for each in range(first if bar else period, period + 1) for node in series[each])
