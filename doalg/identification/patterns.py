@@ -49,15 +49,11 @@ def _generalised(terms: list[Term]) -> Pattern:
     for column in varying:
         general[column] = fresh(bare(column[0].var), general.values())
     instances = {term: {general[column]: column[i] for column in varying} for i, term in enumerate(terms)}
-    # It is spelled in the order of the first term.
+    # It is spelled in the order of the first term, whose values are numbered to see where each is sorted to.
     first = terms[0]
-    ordered = _in_order(first)
-    spelled = _with_values(ordered, [general[column] for column in columns])
-    at = dict(zip(ordered.events, spelled.events, strict=True))
-    if len(at) < len(first.events):
-        return Pattern(spelled, instances)
-    of, given, do = (tuple([at[_ordered(event)] for event in events]) for events in (first.of, first.given, first.do))
-    return Pattern(first._replace(of=of, given=given, do=do), instances) if terms[1:] else alone(first)
+    numbered = [Event(event.var, value=i) for i, event in enumerate(_values(first))]
+    at = dict(zip(_values(_in_order(_with_values(first, numbered))), columns, strict=True))
+    return Pattern(_with_values(first, [general[at[event]] for event in numbered]), instances)
 
 
 def _in_order(term: Term) -> Term:

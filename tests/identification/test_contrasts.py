@@ -70,6 +70,11 @@ def test_one_lemma_serves_every_term(graph, query, shown):
     assert_equal_in_models(answer.graph, answer.query, answer.estimand)
 
 
+def test_a_general_term_is_spelled_as_the_query_spells_its_first():
+    answer = doalg.identify("X -> M -> Y; X -> Y", "E[Y_{X=1, M_{X=0}}] - E[Y_{M_{X=0}, X=2}]")
+    assert str(answer.proof.chains[0].start) == "E[Y_{x, M_{X=0}}]"
+
+
 def test_arms_from_different_sources_are_derived_apart():
     answer = doalg.identify("A -> Y; A <-> Y; Z -> Y", ATE, data=["P(Y | do(A=1), Z)", "P(Z)", "P(Y | do(A=0))"])
     assert str(answer.estimand) == "Σ_z E[Y | do(A=1), z] P(z) − E[Y | do(A=0)]"
