@@ -59,6 +59,8 @@ def by_exchangeability(problem: Problem, term: Term) -> tuple[Chain, list[Planne
     if _is_factual(term):
         chain.law("consistency", term, _within(term.of, ()), term.given)
     elif (design := _design(graph, term)) and (names := _covariates(graph, design)) is not None:
+        if problem.sources.observational and not (names or design.mediators):
+            design = _without_idle_context(graph, design)
         _derive(chain, term, design, tuple(fresh(bare(name), free_symbols(term)) for name in names))
     else:
         return None
@@ -154,6 +156,16 @@ def _candidates(graph: Diagram, design: _Roles) -> Iterator[tuple[str, ...]]:
     yield graph.named(eligible)
 
 
+def _without_idle_context(graph: Diagram, design: _Roles) -> _Roles:
+    """With nothing to average over, a condition that tells nothing of the outcomes can go with the treatment's."""
+    [(outcomes, moved)], kept = design.needs(), design.context
+    for event in design.context:
+        fewer = without(kept, (event,))
+        if are_independent(graph, outcomes, moved + without(design.context, fewer), fewer):
+            kept = fewer
+    return design._replace(context=kept)
+
+
 def _derive(chain: Derivation, term: Term, design: _Roles, adjusted: Events) -> None:
     outcomes, treated, reference, mediators, context = design
     kept, crossed = adjusted + context, _within(mediators, reference)
@@ -168,7 +180,8 @@ def _derive(chain: Derivation, term: Term, design: _Roles, adjusted: Events) -> 
         term, *weights = terms(chain.law("standardisation", term, *blocks))
     if not mediators:
         agreeing = tuple(event for event in treated if event in reference)
-        observed(exchanged(term, without(treated + reference, agreeing), agreeing + kept))
+        moved = without(treated, agreeing) + without(term.given, agreeing + kept)
+        observed(exchanged(term, moved, agreeing + kept))
         return
     response = as_term(chain.law("unnesting", term, _within(outcomes, treated + mediators), crossed + kept))
     response = exchanged(exchanged(response, crossed, kept), treated + _within(mediators, treated), kept)

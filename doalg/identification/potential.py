@@ -99,7 +99,17 @@ class _Teller:
         self.written: dict[Term, Term] = {}
 
     def line(self, line: Expr) -> Expr:
-        return map_terms(line, self.term) if self.potential else line
+        return map_terms(line, self.term if self.potential else self.in_order)
+
+    def in_order(self, term: Term) -> Term:
+        """With a treatment before its mediators in each subscript."""
+        if not term.counterfactual:
+            return term
+        of, given = (
+            tuple(e.within(tuple(sorted(e.world, key=lambda setting: self.graph.index[setting.var]))) for e in events)
+            for events in (term.of, term.given)
+        )
+        return term._replace(of=of, given=given)
 
     def term(self, term: Term) -> Term:
         if term not in self.written:
@@ -109,7 +119,8 @@ class _Teller:
         return self.written[term]
 
     def chain(self, chain: Chain) -> Chain:
-        start = map_terms(chain.start, self.subscripts.as_asked) if self.potential else chain.start
+        start = map_terms(chain.start, self.in_order)
+        start = map_terms(start, self.subscripts.as_asked) if self.potential else start
         steps: list[Step] = []
         if self.potential and not (chain.steps and chain.steps[0].rule == "lemma"):
             events = (event for term in terms(start) for event in term.events)

@@ -8,6 +8,7 @@ from doalg.render.display import Display, plain
 from doalg.render.layout import Layout
 from doalg.render.lines import PieceRow
 from doalg.render.notation import DEFAULT, Notation
+from doalg.render.subscripts import Subscripts
 
 if TYPE_CHECKING:
     from doalg.identification.assumptions import Assumption
@@ -26,7 +27,9 @@ def statement(assumption: "Assumption", show: Layout) -> Wording:
         case "graph":
             return [_GRAPH]
         case "positivity":
-            needs: list[Wording] = [[show.row(show(term), " > ", show.literal(0))] for term in assumption.positive]
+            graph = show.notation.graph
+            positive = map(Subscripts(graph).term, assumption.positive) if graph else assumption.positive
+            needs: list[Wording] = [[show.row(show(term), " > ", show.literal(0))] for term in positive]
             needs += [[show.row(show(part), " ≠ ", show.literal(0))] for part in assumption.nonzero]
             return ["at all the values that the formula takes, ", *_clauses(needs), "."]
         case "consistency":

@@ -74,3 +74,9 @@ def test_the_effect_on_the_treated_is_an_adjustment_with_alternatives():
     assert len(others) >= 2
     for other in others:
         assert_equal_in_models(answer.graph, answer.query, other)
+
+
+def test_a_condition_that_tells_nothing_is_dropped():
+    answer = identify("I -> A -> Y", "P(Y_{A=0} | A=1, I)")
+    assert answer.estimand.text() == "P(Y=y | A=0)"
+    assert doalg.check(answer)

@@ -95,6 +95,8 @@ def test_they_have_the_names_that_papers_give_them():
         "S-admissibility: the graph implies that Y(x) ⊥ T | Z.",
         "Exclusion: the graph implies that X has no effect on T or Z.",
     ]
+    moved = identify(*TRANSPORTED)
+    assert "P(z, T=1) > 0" in moved.assumptions[3].display(moved.notation(Notation(style="potential")))
     assert titled(identify(MEDIATED, "ATE")) == ["Exchangeability: the graph implies that Y(a) ⊥ A | L."]
     assert titled(identify(MEDIATED, "NDE")) == [
         "Exchangeability: the graph implies that Y(a, m) ⊥ A, M(a) | L; M(A=0) ⊥ A | L.",
