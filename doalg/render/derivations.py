@@ -31,27 +31,36 @@ def for_proof(notation: Notation, problem: Problem, chains: Sequence[Chain], for
 
 
 def derivation(chains: Sequence[Chain], formula: Formula, show: Layout) -> list[tuple[str, list[Line]]]:
-    """Each chain's title and lines. The reasons stand in a column if all of them fit, and else under their lines."""
+    """Each chain's title and lines. A result that follows from the lemmas at once takes one line, after "so"."""
+    *lemmas, last = chains
+    cites = [any(step.rule == "lemma" for step in chain.steps) for chain in chains]
+    if len(last.steps) == 1 and cites[-1] and not any(cites[:-1]):
+        start, end = show.sentence("so", show(last.start)), show.row(" = ", show(last.end))
+        lines = show.indented(start + end, 0, 2)
+        if lines[1:]:
+            lines = show.indented(start, 0, 2) + show.indented(end, 1, 2)
+        *earlier, final = _passages(lemmas, [], show)
+        return [("", passage) for passage in (*earlier, final + lines + show.remarks(formula))]
+    titles = [*(f"Lemma {number}" for number in range(1, len(chains))), "Theorem" if lemmas else ""]
+    return list(zip(titles, _passages(chains, show.remarks(formula), show), strict=True))
+
+
+def _passages(chains: Sequence[Chain], remarks: list[Line], show: Layout) -> list[list[Line]]:
+    """Each chain's lines. The reasons stand in a column if all of them fit, and else under their lines."""
     starts = [show.indented(show(chain.start), 0, 2) for chain in chains]
     steps = [list(justified(chain, show)) for chain in chains]
-    remarks = show.remarks(formula)
     others = [line.indent * show.quad + width_of(line.row) for lines in (*starts, remarks) for line in lines]
     left = max(others + [show.quad + width_of(row) for pairs in steps for row, _ in pairs])
     right = max((width_of(why) for pairs in steps for _, why in pairs), default=0)
     beside = left + 1.5 * show.quad + right <= show.width
-    passages = []
-    for number, (lines, pairs) in enumerate(zip(starts, steps, strict=True), 1):
+    for lines, pairs in zip(starts, steps, strict=True):
         for row, why in pairs:
             if beside:
                 lines.append(Line(1, row, why))
             else:
                 first, *rest = show.indented(show.sentence("by", why), 4, 5)
                 lines += [*show.indented(row, 1, 2), first._replace(attached=True), *rest]
-        if number < len(chains):
-            passages.append((f"Lemma {number}", lines))
-        else:
-            passages.append(("Theorem" if number > 1 else "", lines + remarks))
-    return passages
+    return [*starts[:-1], starts[-1] + remarks]
 
 
 def proof_text(chains: Sequence[Chain], formula: Formula, notation: Notation = DEFAULT) -> str:

@@ -32,7 +32,8 @@ def has_value(expr):
 
 
 def test_the_ate_takes_three_steps_and_a_last_line():
-    lemma, last = doalg.identify(BACK_DOOR, ATE).proof.chains
+    proof = doalg.identify(BACK_DOOR, ATE).proof
+    lemma, last = proof.chains
     assert lines(lemma) == [
         "E[Y | do(a)]",
         "Σ_l E[Y | do(a), l] P(l | do(a))",
@@ -40,6 +41,7 @@ def test_the_ate_takes_three_steps_and_a_last_line():
         "Σ_l E[Y | a, l] P(l)",
     ]
     assert lines(last)[1:] == ["Σ_l [E[Y | A=1, l] − E[Y | A=0, l]] P(l)"]
+    assert proof.text().splitlines()[4:] == [f"so {' = '.join(lines(last))}"]
 
 
 @pytest.mark.parametrize(
