@@ -1,4 +1,4 @@
-"""Typeset docs/result.png, the README's picture. It needs pdflatex and pdftoppm."""
+"""Typeset result.png and nights.png, the README's pictures. It needs pdflatex and pdftoppm."""
 
 import subprocess
 from pathlib import Path
@@ -6,6 +6,7 @@ from tempfile import TemporaryDirectory
 
 import doalg
 
+HERE = Path(__file__).resolve().parent
 answer = doalg.identify(doalg.gallery("front-door"))
 notation = doalg.Notation(width=450)
 document = rf"""
@@ -20,8 +21,11 @@ $\vcenter{{\hbox{{{answer.graph.tikz()}}}}}$\hfill$\displaystyle {answer.latex(n
 \end{{minipage}}
 \end{{document}}
 """
-with TemporaryDirectory() as folder:
-    Path(folder, "result.tex").write_text(document, "utf-8")
-    subprocess.run(["pdflatex", "-interaction=batchmode", "result.tex"], cwd=folder, check=True)
-    target = Path(__file__).resolve().with_suffix("")
-    subprocess.run(["pdftoppm", "-r", "200", "-png", "-singlefile", "result.pdf", target], cwd=folder, check=True)
+study = doalg.identify(doalg.read_graph(HERE / "nights.dagitty"), "ATE")
+for name, source in {"result": document, "nights": doalg.report(study, title="Night work and diabetes")}.items():
+    with TemporaryDirectory() as folder:
+        Path(folder, "page.tex").write_text(source, "utf-8")
+        subprocess.run(["pdflatex", "-interaction=batchmode", "page.tex"], cwd=folder, check=True)
+        # The report's first page, down to its assumptions.
+        view = ["-r", "200"] if name == "result" else ["-r", "130", "-x", "110", "-y", "100", "-W", "860", "-H", "1165"]
+        subprocess.run(["pdftoppm", *view, "-png", "-singlefile", "page.pdf", HERE / name], cwd=folder, check=True)

@@ -207,7 +207,7 @@ class _Writer:
                 ]
                 unexplained = [var for var in unexplained if var not in members]
         for number, var in enumerate(sorted(unexplained, key=lambda var: natural(symbols[var])), 1):
-            text += [" ", show.node(var), f": {var}{'.' if number == len(unexplained) else ';'}"]
+            text += [" ", show.node(var), f":\u00a0{var}{'.' if number == len(unexplained) else ';'}"]
         return text
 
     def derivation(self, result: Derived) -> None:

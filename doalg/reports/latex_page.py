@@ -19,7 +19,7 @@ _A4 = 597.5
 
 class LatexPage(Page):
     def prose(self, words: str) -> str:
-        return re.sub(r"[^ ]+", lambda word: self._word(word[0]), words)
+        return re.sub("[^ \u00a0]+", lambda word: self._word(word[0]), words).replace("\u00a0", "~")
 
     def _word(self, word: str) -> str:
         unicode = self.show.notation.unicode
