@@ -8,8 +8,6 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent
-# Names that are still used twice. Add none.
-SHARED = {"assumptions"}
 
 
 def statements(path):
@@ -33,7 +31,7 @@ def repeated(named):
     homes = defaultdict(list)
     for name, module in named:
         homes[name].append(".".join(module))
-    return {name: places for name, places in homes.items() if len(places) > 1 and name not in SHARED}
+    return {name: places for name, places in homes.items() if len(places) > 1}
 
 
 def imported(node):

@@ -20,12 +20,12 @@ from doalg.render.notation import Notation
 from doalg.render.sets import lists_in
 from doalg.render.subscripts import in_one_world
 from doalg.reports import references
-from doalg.reports.assumptions import write_assumptions
 from doalg.reports.figure import Figure, figure
 from doalg.reports.findings import Derived, Underived
 from doalg.reports.html_page import HtmlPage
 from doalg.reports.latex_page import LatexPage
 from doalg.reports.page import WIDTH, Page, Text
+from doalg.reports.premises_section import write_assumptions
 from doalg.reports.prose import in_sentence, typeset
 
 if TYPE_CHECKING:
@@ -105,7 +105,7 @@ class _Writer:
             page.paragraph(*self.prose(" ".join(remarks)))
         mentioned = {event.var for events in lists_in([result.formula]) for event in events}
         self.setting(PLAIN, mentioned, used.nodes if used and used.kind == "adjustment" else ())
-        write_assumptions(page, self.problem, result, self.prose)
+        write_assumptions(page, result.assumptions)
         self.derivation(result)
         if result.estimate:
             self.estimate(result.estimate)

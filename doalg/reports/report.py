@@ -42,7 +42,7 @@ def report(
         raise FileError(f"A report's file ends in .tex, .html or .bib, and {path} does not. Rename it, or give `to`.")
     if form not in FORMATS:
         raise DoalgError(f"{form!r:.40} is not a format of reports. {propose(str(form), FORMATS)}")
-    text = compose(answer.problem, _result(answer, _estimate(answer, table, options)), form, notation, title)
+    text = compose(answer.problem, _result(answer, notation, _estimate(answer, table, options)), form, notation, title)
     if path is not None:
         write_text(path, text)
     return text
@@ -61,7 +61,9 @@ def _estimate(
     return estimate(answer.graph, answer.query, table, **posed | options)
 
 
-def _result(answer: Identified | NotIdentifiable | Unknown, estimate: "Estimated | None") -> Derived | Underived:
+def _result(
+    answer: Identified | NotIdentifiable | Unknown, notation: Notation, estimate: "Estimated | None"
+) -> Derived | Underived:
     if isinstance(answer, Identified):
         return Derived(
             answer.estimand,
@@ -69,7 +71,7 @@ def _result(answer: Identified | NotIdentifiable | Unknown, estimate: "Estimated
             answer.method_used,
             answer.notes,
             answer.assumptions,
-            answer.proof.chains,
+            answer.proof.retold(notation),
             estimate,
         )
     found = answer.remedies
