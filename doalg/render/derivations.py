@@ -14,6 +14,7 @@ from doalg.render.layout import Layout
 from doalg.render.legend import abbreviated, in_full
 from doalg.render.lines import Line, Piece, width_of
 from doalg.render.notation import DEFAULT, Notation
+from doalg.render.typeset import Typeset
 
 
 def contents(chains: Sequence[Chain], formula: Formula) -> tuple[list[Expr | Formula], set[str]]:
@@ -37,10 +38,12 @@ def derivation(chains: Sequence[Chain], formula: Formula, show: Layout) -> list[
     if len(last.steps) == 1 and cites[-1] and not any(cites[:-1]):
         start, end = show.sentence("so", show(last.start)), show.row(" = ", show(last.end))
         lines = show.indented(start + end, 0, 2)
-        if lines[1:]:
-            lines = show.indented(start, 0, 2) + show.indented(end, 1, 2)
-        *earlier, final = _passages(lemmas, [], show)
-        return [("", passage) for passage in (*earlier, final + lines + show.remarks(formula))]
+        if lines[1:] or isinstance(show, Typeset):
+            lines = _kept_together(show.indented(start, 0, 2) + show.indented(end, 1, 2))
+        lines += show.remarks(formula)
+        # Typeset lines share their columns, so the conclusion has to leave room for the reasons too.
+        *earlier, final = _passages(lemmas, lines if isinstance(show, Typeset) else [], show)
+        return [("", passage) for passage in (*earlier, final if isinstance(show, Typeset) else final + lines)]
     titles = [*(f"Lemma {number}" for number in range(1, len(chains))), "Theorem" if lemmas else ""]
     return list(zip(titles, _passages(chains, show.remarks(formula), show), strict=True))
 
@@ -60,7 +63,12 @@ def _passages(chains: Sequence[Chain], remarks: list[Line], show: Layout) -> lis
             else:
                 first, *rest = show.indented(show.sentence("by", why), 4, 5)
                 lines += [*show.indented(row, 1, 2), first._replace(attached=True), *rest]
-    return [*starts[:-1], starts[-1] + remarks]
+    return [_kept_together(lines) for lines in (*starts[:-1], starts[-1] + remarks)]
+
+
+def _kept_together(lines: list[Line]) -> list[Line]:
+    """No page ends after a passage's first line."""
+    return [line._replace(attached=True) if number == 1 else line for number, line in enumerate(lines)]
 
 
 def proof_text(chains: Sequence[Chain], formula: Formula, notation: Notation = DEFAULT) -> str:

@@ -42,7 +42,7 @@ class _Alphabet:
 
     def __init__(self, notation: Notation, problem: Problem | None, names: Iterable[str]) -> None:
         self.symbols, self.sets = dict(notation.symbols), dict(notation.sets)
-        self._roles = _roles(problem) if problem else {}
+        self._roles = roles_in(problem) if problem else {}
         taken = [*names, *(problem.graph.nodes if problem else ()), *self.symbols.values(), *self.sets]
         taken += [policy.name for policy in _policies(problem)]
         self._taken = {name.lower() for name in taken}
@@ -130,7 +130,7 @@ class _Alphabet:
             self.symbols[name] = symbol if is_free else self.take("selection", 1)[0]
 
 
-def _roles(problem: Problem) -> dict[str, str]:
+def roles_in(problem: Problem) -> dict[str, str]:
     graph = problem.graph
     # A query that sets a mediator as well marks it by nesting it, or by leaving it out of the graph's exposures.
     nested = {event.var for events in lists_in([problem.query]) for event in events if event.nested and event.world}

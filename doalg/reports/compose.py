@@ -6,14 +6,14 @@ from itertools import groupby
 from typing import TYPE_CHECKING
 
 from doalg.draw.highlight import PLAIN, Highlight, of_hedge
-from doalg.expr.tree import Expr, Formula
-from doalg.expr.walk import shape, terms
+from doalg.expr.tree import Expr, Formula, Ratio, Sum
+from doalg.expr.walk import bodies, places, shape, terms
 from doalg.graph.diagram import natural
 from doalg.identification.failures import Hedge
 from doalg.problem import Problem
 from doalg.render.derivations import contents, derivation, for_proof
 from doalg.render.latex import Latex
-from doalg.render.legend import abbreviated
+from doalg.render.legend import abbreviated, roles_in
 from doalg.render.lines import PieceRow
 from doalg.render.mathml import MathML
 from doalg.render.notation import Notation
@@ -36,6 +36,7 @@ _PAGES = {"latex": (LatexPage, Latex), "html": (HtmlPage, MathML)}
 # Past this, a formula is left out and the report says so. Nobody would read it, and TeX's memory is fixed.
 _MOST_REMEDY_LINES = 12
 _MOST_ESTIMATES = 40
+_MOST_REPEATED_LINES = 60
 
 
 def compose(problem: Problem, result: Derived | Underived, form: str, notation: Notation, title: str | None) -> str:
@@ -91,6 +92,9 @@ class _Writer:
                 *(part for joint, entry in zip(joints, entries, strict=False) for part in (joint, *entry)), "."
             )
 
+        if sentences := show.about_periods():
+            self.page.paragraph(*(each for parts in sentences for part in parts for each in (part, " ")))
+
     def derived(self, result: Derived) -> None:
         page, used = self.page, result.used
         self.papers |= {references.DO_CALCULUS, references.FACTORS, references.HEDGES}
@@ -104,11 +108,25 @@ class _Writer:
         if remarks := [*remarks, *result.notes]:
             page.paragraph(*self.prose(" ".join(remarks)))
         mentioned = {event.var for events in lists_in([result.formula]) for event in events}
-        self.setting(PLAIN, mentioned, used.nodes if used and used.kind == "adjustment" else ())
+        self.setting(PLAIN, mentioned, self.adjusted(result))
         write_assumptions(page, result.assumptions)
         self.derivation(result)
         if result.estimate:
             self.estimate(result.estimate)
+
+    def adjusted(self, result: Derived) -> Collection[str]:
+        """The covariates of an adjustment, a g-formula or a mediation formula."""
+        kind = result.used.kind if result.used else None
+        if result.used and kind == "adjustment":
+            return result.used.nodes
+        nodes = [node for body in bodies(result.formula) for _, node in places(body)]
+        summed = {event.var for node in nodes if isinstance(node, Sum) for event in node.over}
+        summed.difference_update(self.problem.variables)
+        if kind == "g-formula":
+            return summed
+        sums = [node for node in nodes if isinstance(node, Sum | Ratio)]
+        is_mediation = references.MEDIATION in self.papers and len(sums) == 1
+        return summed.difference(self.graph.descendants(self.problem.treatments)) if is_mediation else ()
 
     def estimate(self, found: "Estimated") -> None:
         from doalg.estimation.results import number_text
@@ -163,8 +181,9 @@ class _Writer:
     def setting(self, highlight: Highlight, mentioned: Collection[str], adjusted: Collection[str] = ()) -> None:
         """The figure, and what the graph's marks mean."""
         graph, page = self.graph, self.page
+        treatments = [name for name, role in roles_in(self.problem).items() if role == "treatment"]
         # What the user's file marks as adjusted is a plan. The figure shows what this answer does.
-        marked = graph.marked(exposure=self.problem.treatments, outcome=self.problem.outcomes, adjusted=adjusted)
+        marked = graph.marked(exposure=treatments, outcome=self.problem.outcomes, adjusted=adjusted)
         wanted = {*mentioned, *self.problem.variables}.intersection(graph.nodes)
         if drawn := figure(self.problem._replace(graph=marked), self.show.notation, highlight, wanted, self.asked):
             page.figure(drawn.scene, drawn.height, self.caption(drawn, highlight))
@@ -214,9 +233,12 @@ class _Writer:
         page, show = self.page, self.show
         steps = [step for chain in result.chains for step in chain.steps]
         page.section("Derivation")
+        passages = derivation(result.chains, result.formula, show) if result.is_readable else []
+        # Steps that repeat for each period would fill pages, and say no more than the formula does.
+        repeats = show.notation.periods and sum(len(lines) for _, lines in passages) > _MOST_REPEATED_LINES
         if not steps:
             page.paragraph("The data give the query as it stands.")
-        elif not result.is_readable:
+        elif repeats or not result.is_readable:
             page.paragraph(
                 f"The derivation has {len(steps):,} steps, which doalg's kernel has checked. It is too long to print "
                 "here; doalg identify gives it with the option --proof."
@@ -226,8 +248,10 @@ class _Writer:
             if any(step.independence for step in steps):
                 key += [" The rules are those of the do-calculus (Pearl 1995). A bar above a subscript of "]
                 key += [show.row("G"), " cuts the edges into those nodes, and a bar below cuts the edges out of them."]
+            elif any(step.rule == "counterfactual" for step in steps):
+                self.papers.add(references.POTENTIAL_OUTCOMES)
             page.paragraph(*key)
-            for title, lines in derivation(result.chains, result.formula, show):
+            for title, lines in passages:
                 if title:
                     page.paragraph(lead=f"{title}.")
                 page.display(lines)

@@ -68,6 +68,12 @@ COUNTERFACTUALS = Paper(
     "Nested counterfactual identification from arbitrary surrogate experiments",
     "NeurIPS",
 )
+POTENTIAL_OUTCOMES = Paper(
+    "Malinsky, D. and Shpitser, I. and Richardson, T.",
+    2019,
+    "A potential outcomes calculus for identifying conditional path-specific effects",
+    "AISTATS",
+)
 MEDIATION = Paper("Pearl, J.", 2001, "Direct and indirect effects", "UAI")
 POLICIES = Paper(
     "Correa, J. and Bareinboim, E.",

@@ -91,3 +91,9 @@ def test_the_references_come_as_bibtex(cli, tmp_path):
     assert len(set(keys)) == len(keys) == doalg.report(doalg.identify(BACK_DOOR, ATE)).count(r"\item{}")
     assert "  journal = {Biometrika},\n" in entries
     assert entries.count("{") == entries.count("}")
+
+
+def test_only_the_treatment_and_the_covariates_of_a_mediation_are_marked():
+    document = doalg.report(doalg.identify("C -> {A M Y}; A -> M -> Y; A -> Y; A [exposure]; Y [outcome]", "NDE"))
+    fills = dict(map(reversed, re.findall(r"fill=doalg-(\w+)[^(]*\((\w)\)", document)))
+    assert fills == {"A": "exposure", "Y": "outcome", "C": "adjusted"}
