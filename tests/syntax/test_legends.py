@@ -74,7 +74,7 @@ def spelled_alike(expr):
 
 
 def shapes(graph, query, formula):
-    sides = [in_one_world(bind(graph, query), graph), bind(graph, formula.formula)]
+    sides = [in_one_world(bind(graph, side), graph) for side in (query, formula.formula)]
     # The a of Dose=a is the same claim as Dose's own symbol.
     free = {event: Event(event.var, "free" + "'" * event.symbol.count("'")) for event in free_symbols(query)}
     return [shape(spelled_alike(substitute(side, free))) for side in sides]
