@@ -1,6 +1,6 @@
 """From a pandas frame to an effect, beside pyAgrum, pgmpy and DoWhy; and the debiased estimator's studies.
 
-python -m benchmarks.estimation coverage           how often the intervals cover the truth
+python -m benchmarks.estimation coverage SAMPLES   how often the intervals cover the truth
 python -m benchmarks.estimation peers ROWS SAMPLES error and CPU time beside DoubleML and EconML
 python -m benchmarks.estimation growth             CPU time and memory as rows and covariates grow
 """
