@@ -1,6 +1,5 @@
 """Queries and estimands."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Self, cast
 
@@ -15,7 +14,7 @@ from doalg.render.notation import DEFAULT, Notation
 from doalg.render.text import formula_text
 
 if TYPE_CHECKING:
-    from doalg.estimation.estimate import Estimate
+    from doalg.estimation.presentation import Estimate
 
 
 def parse(text: str) -> "Expr | Estimand":
@@ -96,8 +95,8 @@ class Estimand(Formula):
     def to_json(self) -> Json:
         return {"version": wire.VERSION, **wire.dump_formula(self)}
 
-    def sympy(self, domains: Mapping[str, Any] | int | None = None) -> Any:
-        """A sympy expression. `domains` gives the variables' numbers of values, which are symbolic by default."""
+    def sympy(self, domains: Any = None) -> Any:
+        """A sympy expression. `domains` gives each variable's number of values, their list, or a set such as Reals."""
         from doalg.render.symbolic import to_sympy
 
         return to_sympy(self, domains)

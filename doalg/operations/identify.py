@@ -19,6 +19,7 @@ from doalg.operations.requests import (
 )
 from doalg.records import Record
 from doalg.render.display import Display, lines_text, plain
+from doalg.render.legend import in_full
 from doalg.render.notation import Notation
 
 STATUSES = {Identified: Status.RESULT, NotIdentifiable: Status.NO, Unknown: Status.UNKNOWN}
@@ -68,7 +69,7 @@ def run(request: IdentifyRequest) -> Outcome[IdentifyResult]:
         parts = [_success(each, evidence, notation) for each in (answer, *others())]
         if request.influence:
             heading = "Efficient influence function:" if is_unconstrained(answer.problem) else _NOT_KNOWN_EFFICIENT
-            parts.insert(1, f"{heading}\n{answer.estimand.influence().display(notation.on(answer.problem.graph))}")
+            parts.insert(1, f"{heading}\n{answer.estimand.influence().display(_after_legend(answer, notation))}")
         return "\n\n".join(parts)
 
     def latex() -> str:
@@ -76,17 +77,22 @@ def run(request: IdentifyRequest) -> Outcome[IdentifyResult]:
             return commented(text())
         parts = [(each.proof if evidence else each).latex(notation) for each in (answer, *others())]
         if request.influence:
-            parts.insert(1, answer.estimand.influence().latex(notation.on(answer.problem.graph)))
+            parts.insert(1, answer.estimand.influence().latex(_after_legend(answer, notation)))
         return "\n\n".join(parts)
 
     return Outcome(STATUSES[type(answer)], result, {"text": text, "latex": latex})
+
+
+def _after_legend(answer: Identified, notation: Notation) -> Notation:
+    """The answer's own symbols, which its legend has explained already."""
+    return replace(answer.notation(notation), abbreviate=False)
 
 
 def _influence(answer: Identified, notation: Notation) -> InfluenceResult:
     found = answer.estimand.influence()
     return InfluenceResult(
         text=found.text(),
-        latex=found.latex(notation.on(answer.problem.graph)),
+        latex=found.latex(in_full(notation.on(answer.problem.graph))),
         formula=dump_formula(found),
         observation={event.var: event.symbol for event in found.observation},
         efficient=is_unconstrained(answer.problem),

@@ -54,7 +54,7 @@ class Notation:
                 raise DoalgError(f"{value!r:.40} is not a {what} of notation. {propose(str(value), choices)}")
         for what, size, least in ("width", self.width, 200), ("columns", self.columns, 40):
             if size and not (isinstance(size, int | float) and least <= size <= 1200):
-                raise DoalgError(f"{what} must be 0 or a number from {least} to 1200, but it is {size!r:.40}.")
+                raise DoalgError(f"{what} must be 0 or a number from {least} to 1200, but it is {size!r:.40}.", what)
         continuous = self.continuous if isinstance(self.continuous, bool) else _names("continuous", self.continuous)
         populations = _names("populations", self.populations)
         vars(self).update(continuous=continuous or False, populations=populations, symbols=_pairs(self.symbols))

@@ -28,7 +28,7 @@ SLOW = {
 FUNCTIONS = [
     (doalg.identify, "identify", ""),
     (doalg.quantity, "identify", "name"),
-    (doalg.Notation, "identify", "symbols sets populations exposures"),
+    (doalg.Notation, "identify", "symbols sets periods populations exposures"),
     (doalg.verify, "verify", "formula"),
     (doalg.rewrite, "rewrite", ""),
     (doalg.independent, "independent", ""),
@@ -141,3 +141,10 @@ def test_no_causal_path_in_a_matrix_mentions_the_other_convention():
     fields = {"graph": ",X,Y\nX,0,0\nY,1,0\n", "first": "X", "second": "Y", "kind": "causal", "to": "text"}
     assert 'rows="effects"' in doalg.ask("paths", **fields)["output"]
     assert not doalg.ask("paths", **fields, rows="causes")["notes"]
+
+
+def test_an_influence_function_uses_its_answers_legend():
+    study = Path(__file__).parents[2] / "docs" / "nights.dagitty"
+    for form in ("text", "latex"):
+        shown = doalg.ask("identify", graph=study, query="ATE", influence=True, to=form)["output"]
+        assert shown.lower().count("chronotype") == 1
