@@ -8,7 +8,7 @@ from doalg.expr.tree import Expr, Formula, Literal
 from doalg.render.indexing import IndexedLayout
 from doalg.render.lines import GLUE, SPACE, Line, Piece, PieceRow
 from doalg.render.notation import DEFAULT, Notation
-from doalg.render.text import literal_text, name_text
+from doalg.render.text import literal_text, name_text, quoted
 
 _RESPELLED = {"⟦": "[", "⟧": "]", GLUE: " ", SPACE: " ", "∫∫": "∬", "∫∫∫": "∭"}
 
@@ -31,7 +31,8 @@ class Display(IndexedLayout):
         return self.notation.columns or inf
 
     def name(self, name: str) -> PieceRow:
-        return [_piece(name_text(name))]
+        # A full stop that is not between letters would be read as punctuation.
+        return [_piece(quoted(name) if name.endswith(".") or ".." in name else name_text(name))]
 
     def literal(self, value: Literal) -> PieceRow:
         return [_piece(literal_text(value))]

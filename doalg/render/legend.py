@@ -163,10 +163,12 @@ def _spellings(events: Events) -> Iterable[str]:
 
 
 def _clashing(notation: Notation, nodes: Collection[str], lists: Sequence[Events]) -> list[str]:
-    """The nodes that look like a value, printed or not: l beside the user's symbol L, and a beside Dose = a."""
+    """The nodes that look like a value, printed or not: l beside the user's symbol L, and a beside A or Dose = a."""
     events = (event for events in lists for event in events if event.symbol)
     stems = {(event.var, event.symbol.rstrip("'")) for event in events}
-    found = {stem for var, stem in stems if stem in nodes and stem != default_symbol(var)}
+    printed = {event.var for events in lists for event in events}
+    # Where X and x are both printed, the layout keeps them apart.
+    found = {stem for var, stem in stems if stem in nodes and (stem != default_symbol(var) or stem not in printed)}
     if chosen := {*dict(notation.symbols).values(), *dict(notation.sets)}:
         looks = set(map(_look, chosen))
         found.update(node for node in nodes if _look(node) in looks and node not in chosen)

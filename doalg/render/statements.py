@@ -29,7 +29,8 @@ def statement(assumption: "Assumption", show: Layout) -> Wording:
         case "positivity":
             graph = show.notation.graph
             positive = map(Subscripts(graph).term, assumption.positive) if graph else assumption.positive
-            needs: list[Wording] = [[show.row(show(term), " > ", show.literal(0))] for term in positive]
+            # Terms of two arms are one where no subscript is left.
+            needs: list[Wording] = [[show.row(show(term), " > ", show.literal(0))] for term in dict.fromkeys(positive)]
             needs += [[show.row(show(part), " ≠ ", show.literal(0))] for part in assumption.nonzero]
             return ["at all the values that the formula takes, ", *_clauses(needs), "."]
         case "consistency":

@@ -122,11 +122,13 @@ class _Writer:
         nodes = [node for body in bodies(result.formula) for _, node in places(body)]
         summed = {event.var for node in nodes if isinstance(node, Sum) for event in node.over}
         summed.difference_update(self.problem.variables)
+        affected = set(self.graph.descendants(self.problem.treatments))
         if kind == "g-formula":
-            return summed
+            # What follows a treatment is a mediator, unless a later treatment depends on it.
+            return summed - affected.difference(self.graph.ancestors(self.problem.treatments))
         sums = [node for node in nodes if isinstance(node, Sum | Ratio)]
         is_mediation = references.MEDIATION in self.papers and len(sums) == 1
-        return summed.difference(self.graph.descendants(self.problem.treatments)) if is_mediation else ()
+        return summed - affected if is_mediation else ()
 
     def estimate(self, found: "Estimated") -> None:
         from doalg.estimation.results import number_text
@@ -171,6 +173,8 @@ class _Writer:
         if result.models:
             self.models(result.models)
         self.remedies(result)
+        if result.estimate:
+            self.estimate(result.estimate)
 
     def sources(self) -> Text:
         sources = self.problem.sources

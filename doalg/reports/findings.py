@@ -51,3 +51,5 @@ class Underived(NamedTuple):
     models: str
     remedies: Sequence[Advice]
     notes: Sequence[str]
+    # By an instrument, under assumptions beyond the graph.
+    estimate: "Estimated | None"

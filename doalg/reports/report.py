@@ -1,12 +1,14 @@
 """Whole documents about an answer."""
 
 import os
+from dataclasses import replace
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 from doalg.answers.kinds import Identified, NotIdentifiable, Unknown
 from doalg.disk import write_text
 from doalg.errors import DoalgError, FileError, propose
+from doalg.render.display import display_formula
 from doalg.render.notation import DEFAULT, Notation
 from doalg.reports.compose import FORMATS, compose
 from doalg.reports.findings import Advice, Derived, Underived
@@ -58,7 +60,13 @@ def _estimate(
     from doalg.estimation.estimate import estimate, laws_in
 
     posed: dict[str, Any] = {} if laws_in(table) else {"data": answer.data}
-    return estimate(answer.graph, answer.query, table, **posed | options)
+    found = estimate(answer.graph, answer.query, table, **posed | options)
+    # Any other estimator names its formula in its method.
+    is_plug_in = isinstance(answer, Identified) and found.tabulation
+    if is_plug_in and found.formula != display_formula(answer.estimand, answer.query):
+        note = "It evaluates another formula for the same query than the one above, which doalg estimate prints."
+        return replace(found, notes=(note, *found.notes))
+    return found
 
 
 def _result(
@@ -80,6 +88,6 @@ def _result(
     # A note on how to ask for more is no part of a paper.
     notes = [note.text for note in found.remarks if note.kind != "more to list"]
     if isinstance(answer, Unknown):
-        return Underived(False, answer.reason, None, "", advice, notes)
+        return Underived(False, answer.reason, None, "", advice, notes, estimate)
     models = str(answer.counterexample or "")
-    return Underived(True, answer.reason, answer.hedge, models, advice, notes)
+    return Underived(True, answer.reason, answer.hedge, models, advice, notes, estimate)

@@ -127,9 +127,22 @@ class Symbols:
                     return var, f"{self.symbol(var, word[:cut], '')}_{rest}{primes}", ""
                 if rest and token.endswith("'"):
                     raise refusal(token, f"It is not clear what is primed in {token}. Write y_{{x'}} or y'_x.")
+                if rest.isdigit():
+                    self._require_no_indexed_twin(token, var, rest)
                 return var, self.symbol(var, word[:cut], primes), rest
         message = f"{word} is neither a node nor a value of one. {propose(word, self.nodes)}"
         raise Misplaced(token, message, UnknownWordError)
+
+    def _require_no_indexed_twin(self, token: Token, var: str, value: str) -> None:
+        """Y_1 - Y_0 is of two potential outcomes or of two nodes, and never of one of each."""
+        for word in sorted(self.written):
+            stem, _, index = word.rpartition("_")
+            if stem == var and index.isdigit() and (nodes := self.matches(word)):
+                raise refusal(
+                    token,
+                    f"{var}_{value} is no node, so {word} could be the node {nodes[0]} or a potential outcome too. "
+                    f"Write a potential outcome as {var}({value}) or {var}({index}).",
+                )
 
     def is_variable(self, word: str, var: str) -> bool:
         """Whether a word that is given as a value of `var` names a variable instead, as Z, Y_0 and m_x do."""

@@ -1,0 +1,83 @@
+"""What is typed or printed has one meaning, and a report claims no more than is so."""
+
+import numpy as np
+import pytest
+
+import doalg
+from doalg.reports import compose
+
+ATE = "E[Y | do(X=1)] - E[Y | do(X=0)]"
+TWO_FORMULAS = "Z -> X -> M -> Y; Z -> Y"
+
+
+@pytest.mark.parametrize("baseline", ["Y0", "Y_0", "Y1"])
+@pytest.mark.parametrize("query", ["E[Y_1 - Y_0]", "E[Y_{1}] - E[Y_{0}]", "P(Y_1=1, Y_0=0)"])
+def test_a_node_and_a_potential_outcome_are_not_spelled_alike(baseline, query):
+    with pytest.raises(doalg.DoalgError, match=f"could be the node {baseline} or a potential outcome"):
+        doalg.identify(f"{baseline} -> {{X Y}}; X -> Y; X [exposure]", query)
+
+
+def test_either_reading_alone_is_taken():
+    graph = "Y0 -> {X Y}; X -> Y; X [exposure]"
+    assert doalg.identify(graph, "E[Y(1) | Y_0]").query == doalg.parse("E[Y_{X=1} | Y0]")
+    assert doalg.identify("X -> Y; X [exposure]", "E[Y_1 - Y_0]").query == doalg.parse("E[Y_{X=1}] - E[Y_{X=0}]")
+
+
+@pytest.mark.parametrize(
+    "graph",
+    [
+        "Z -> {X Y}; X -> Y; z",
+        '"Age..years." -> {X Y}; X -> Y',
+        '{A B C D "Z.M.I."} -> {X Y}; X -> Y',
+    ],
+)
+def test_a_printed_answer_is_proved_when_read_back(graph):
+    assert doalg.verify(graph, str(doalg.identify(graph, ATE))).status == "proved"
+
+
+def test_positivity_is_stated_once_for_both_arms():
+    answer = doalg.identify(
+        "X -> Y; T -> L -> Y; T [population]",
+        "E*[Y | do(X=1)] - E*[Y | do(X=0)]",
+        data=["P(Y, L | do(X), T=1)", "P(L | T=0)"],
+    )
+    notation = answer.proof.notation(doalg.Notation(style="potential"))
+    [positivity] = [each for each in answer.assumptions if each.name == "positivity"]
+    assert positivity.display(notation).count("P(l, T=1) > 0") == 1
+
+
+@pytest.mark.parametrize(
+    ("graph", "query", "data", "adjusted"),
+    [
+        ("X -> M -> Y", ATE, ["P(X, M)", "P(M, Y)"], set()),
+        ("A -> L -> B -> Y; A -> Y; L <-> Y", "P(Y | do(A, B))", None, {"L"}),
+    ],
+)
+def test_a_mediator_is_not_marked_as_adjusted_for(monkeypatch, graph, query, data, adjusted):
+    drawn = []
+    monkeypatch.setattr(compose, "figure", lambda problem, *_: drawn.append(problem.graph.adjusted))
+    answer = doalg.identify(graph, query, data=data)
+    doalg.report(answer)
+    assert (answer.method, drawn) == ("g-formula", [adjusted])
+
+
+@pytest.fixture(scope="module")
+def table():
+    draws = np.random.default_rng(0).random((4, 1000))
+    z = draws[0] < 0.5
+    x = draws[1] < 0.3 + 0.4 * z
+    m = draws[2] < 0.2 + 0.5 * x
+    y = draws[3] < 0.1 + 0.3 * m + 0.3 * z
+    return {name: column.astype(int) for name, column in zip("ZXMY", (z, x, m, y), strict=True)}
+
+
+def test_a_report_says_when_it_estimates_by_another_formula(table):
+    answer = doalg.identify(TWO_FORMULAS, ATE)
+    assert "another formula" not in doalg.report(answer, table=table, bootstrap=0)
+    assert "another formula" in doalg.report(next(answer.alternatives).answer, table=table, bootstrap=0)
+
+
+def test_a_report_keeps_the_estimate_of_an_instrument(table):
+    text = doalg.report(doalg.identify("Z -> X -> Y; X <-> Y", ATE), table=table, method="instrument")
+    assert "two-stage least squares" in text
+    assert "Assumes:" in text
