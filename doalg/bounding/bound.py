@@ -11,6 +11,7 @@ from doalg.bounding.closed_forms import NATURAL, closed_forms
 from doalg.bounding.forms import KnownValues, Range
 from doalg.bounding.intervals import Bounds, Row
 from doalg.errors import DataError, LimitError, PositivityError, QueryError, listed
+from doalg.expr.thresholds import thresholds_in
 from doalg.expr.tree import Expr, Formula
 from doalg.expr.walk import bodies, free_symbols, terms
 from doalg.graph.diagram import Names
@@ -48,7 +49,7 @@ def bounds(
     """
     _check(outcome_range, tolerance, budget)
     if table is None:
-        problem = pose(graph, query, data)
+        problem = _without_thresholds(pose(graph, query, data))
         span = Range(float(outcome_range[0]), float(outcome_range[1])) if outcome_range else _UNIT
         return _symbolic(problem, KnownValues({term.of[0].var: span for term in terms(problem.query) if term.mean}))
     extras.require("Bounding from a table", "numpy", "narwhals", "pyarrow", "scipy")
@@ -60,7 +61,7 @@ def bounds(
     if data is not None:
         raise QueryError('With a table, leave out `data`. Say what each table samples: {"P(Y | do(X))": trial, …}.')
     laws = laws_in(table)
-    posed = problem = pose(graph, query, list(laws) or None)
+    posed = problem = _without_thresholds(pose(graph, query, list(laws) or None))
     graph = problem.graph
     known = problem.sources.listed or [None]
     if len(known) < len(laws):
@@ -76,6 +77,15 @@ def bounds(
     found = _numeric(problem, sources, outcome_range, tolerance, budget)
     note = f"No table has {listed(map(name_text, absent))}, taken as hidden. To say so in the graph, mark it [latent]."
     return replace(found, problem=posed, notes=(note, *found.notes) if absent else found.notes)
+
+
+def _without_thresholds(problem: Problem) -> Problem:
+    if thresholds := thresholds_in([problem.query]):
+        name = name_text(thresholds[0].of.var)
+        raise QueryError(
+            f"A threshold on {name} has no bounds here. Give {name} a child that is 1 in the range, and bound that."
+        )
+    return problem
 
 
 def _check(ends: Any, tolerance: object, budget: object) -> None:

@@ -12,7 +12,7 @@ from doalg.errors import ModelError, PositivityError, ProofError, QueryError, li
 from doalg.expr.tree import Event, Expr, Formula
 from doalg.expr.walk import free_symbols, substitute
 from doalg.graph.diagram import Diagram
-from doalg.scm.generic import literals_in
+from doalg.scm.generic import named_values
 from doalg.scm.model import Model, reads
 from doalg.scm.sparse import State
 from doalg.scm.values import Evaluator, scalar
@@ -37,7 +37,7 @@ def _require_obeys(model: Model, graph: Diagram) -> None:
 
 
 def _require_taken(query: Expr, domains: Mapping[str, set[State]]) -> None:
-    for var, values in literals_in([query]).items():
+    for var, values in named_values([query]).items():
         _require(domains[var].issuperset(values), f"it uses a value of {var} that is never observed")
 
 

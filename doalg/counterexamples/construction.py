@@ -21,7 +21,7 @@ from doalg.identification.failures import Hedge
 from doalg.records import Json
 from doalg.render.text import literal_text
 from doalg.scm.exact import Undefined
-from doalg.scm.generic import domain_with, literals_in
+from doalg.scm.generic import domain_with, named_values
 from doalg.scm.model import reads
 from doalg.scm.sparse import State
 from doalg.scm.values import literal_of
@@ -179,7 +179,7 @@ def _definition(graph: Diagram, circuit: Circuit) -> Json:
 
 def _circuits(graph: Diagram, query: Expr, hedge: Hedge) -> Iterator[tuple[Circuit, Circuit]]:
     """The pair for the hedge's own term; then, for a contrast, pairs in which one variable's value matters."""
-    literals, projection = literals_in([query]), graph.project()
+    literals, projection = named_values([query]), graph.project()
     values: dict[str, set[Event]] = {}
     for event in events_in([query]):
         values.setdefault(event.var, set()).update([] if event.nested else [event.within(())])

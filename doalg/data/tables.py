@@ -1,6 +1,6 @@
 """One view of every kind of table: frames, lazy frames, files, and columns written out in Python or JSON."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -44,6 +44,7 @@ class Table:
         self.lazy: Any = None
         self._reader = self._opened(source)
         self._loaded: dict[str, Column] = {}
+        self._derived: dict[str, tuple[str, Callable[[Column], Column]]] = {}
         self._columns = [column for column in self._reader.header if isinstance(column, str) and column]
         for name in (*reading.categorical, *reading.continuous):
             if name not in self._names and not self.has(name):
@@ -52,18 +53,33 @@ class Table:
             if not self.has(name):
                 raise DataError(f"There is no column {name} in {self.label}. {propose(name, self._columns)}")
 
+    def derive(self, name: str, var: str, function: Callable[[Column], Column]) -> None:
+        """Add a column that is a function of another, row by row. An engine knows nothing of it."""
+        self._derived[name] = var, function
+        self.lazy = None
+
+    def _origin(self, name: str) -> str:
+        return self._derived[name][0] if name in self._derived else name
+
     def has(self, name: str) -> bool:
-        return column_for(name, self._columns, self._names) is not None
+        return column_for(self._origin(name), self._columns, self._names) is not None
 
     def lacking_notes(self, graph: Diagram) -> tuple[str, ...]:
         """A note on the measured nodes that have no column, for a result that did without them."""
         known = set(map(folded, self._columns))
-        absent = [name for name in graph.observed if folded(name) not in known and name not in graph.selected]
+        measured = [name for name in graph.observed if name not in self._derived]
+        absent = [name for name in measured if folded(name) not in known and name not in graph.selected]
         words = f"There is no column for {listed(absent)}, and the result does without. Mark what was not measured"
         return (f"{words} in the graph: {name_text(absent[0])} [latent].",) if absent else ()
 
     def batches(self, names: Collection[str]) -> Iterator[dict[str, Column]]:
         """The columns of these variables and of the multipliers, in one run of rows or more."""
+        derived = {name: self._derived[name] for name in names if name in self._derived}
+        for batch in self._stored(list(map(self._origin, names))):
+            batch = batch | {name: function(batch[var]) for name, (var, function) in derived.items()}
+            yield {name: batch[name] for name in [*names, *self.reading.multipliers]}
+
+    def _stored(self, names: Collection[str]) -> Iterator[dict[str, Column]]:
         columns = self._matched([*names, *self.reading.multipliers])
         if columns.keys() <= self._loaded.keys():
             yield {name: self._loaded[name] for name in columns}
@@ -99,6 +115,7 @@ class Table:
         return [*self._notes, f"Each row was counted once. {advice}"]
 
     def absence(self, name: str) -> str:
+        name = self._origin(name)
         hint = propose(name, [column for column in self._columns if column not in self._names])
         return (
             f"There is no column {name} in {self.label}, which has {listed(self._columns) or 'none'}. "

@@ -24,6 +24,7 @@ from doalg.estimation.factors import ONE_ROW, Factor, Rows, multiplied, ones, su
 from doalg.estimation.sources import CountedSources
 from doalg.expr import tree
 from doalg.expr.fold import Fold, Leaf
+from doalg.expr.thresholds import RELATIONS
 from doalg.expr.tree import (
     Definition,
     Event,
@@ -99,6 +100,10 @@ class Eliminator(Fold[_Pending]):
             needs = needs.intersection(expr.reads)
         return _Pending(free, needs, partial(self._leaf, expr))
 
+    def threshold(self, expr: tree.Threshold) -> _Pending:
+        free = tuple(free_symbols(expr))
+        return _Pending(free, frozenset(free), partial(self._in_range, expr))
+
     def sum_product(self, factors: Sequence[_Pending], over: Events) -> _Pending:
         free = tuple(symbol for symbol in _free(factors) if symbol not in over)
         generated = {symbol for factor in factors for symbol in factor.free if symbol not in factor.needs}
@@ -154,6 +159,12 @@ class Eliminator(Fold[_Pending]):
                 return ones(self.plan, context.take(np.flatnonzero(same)))
             case Policy():
                 return self._policy(expr, context)
+
+    def _in_range(self, expr: tree.Threshold, context: Rows) -> Factor:
+        values, bounds = self._values(expr.of, context), self._values(expr.bound, context)
+        if any(isinstance(value, str) for value in (*values, *bounds)):
+            raise DataError(f"{expr.of.var} holds text, which has no order. Code it as numbers to use a threshold.")
+        return ones(self.plan, context.take(np.flatnonzero([*map(RELATIONS[expr.relation], values, bounds)])))
 
     def _codes(self, event: Event, rows: Rows) -> Ints:
         if event.symbol:

@@ -12,6 +12,7 @@ from doalg.data.tables import Reading
 from doalg.errors import DataError, NoEstimandError, QueryError
 from doalg.estimation.choices import Choices, Estimation
 from doalg.estimation.designs import instrument_hint
+from doalg.estimation.indicator_columns import IndicatorColumns
 from doalg.estimation.plugin import plug_in
 from doalg.estimation.presentation import Estimate as Estimate
 from doalg.estimation.results import Uncertainty
@@ -108,7 +109,12 @@ def estimate(
     if (laws := laws_in(table)) and data is not None:
         raise QueryError("The keys of the tables say what the data are, so leave out `data`.")
     missing, data = missing_entries(missing), list(laws) or data
-    graph, bound, *_ = pose(graph, query, data, missing)
+    posed = pose(graph, query, data, missing)
+    columns = IndicatorColumns(posed.graph, posed.query)
+    graph, bound = columns.graph, columns.query
+    if graph is not posed.graph:
+        laws = {columns.law(law): own for law, own in laws.items()}
+        missing, data = columns.missing(missing), list(laws) or columns.data(data)
     pairs = [pair for law, own in laws.items() or [(data, table)] for pair in _sampled(graph, law, missing, own)]
     identified = None
     if not (choices.modelled and method == "instrument"):
@@ -119,10 +125,11 @@ def estimate(
             raise error
         identified = answer
     reading = Reading(weights, counts, _names(categorical), _names(continuous), drop_missing)
-    sources = sources_of(pairs, list(dict.fromkeys([*graph.nodes, *uncertainty.design])), reading, missing)
+    sources = sources_of(pairs, list(dict.fromkeys([*posed.graph.nodes, *uncertainty.design])), reading, missing)
+    columns.add_to(sources)
     result = Estimation(graph, bound, identified, sources).estimated(choices, uncertainty)
     notes = () if identified is None else identified.notes
-    return Estimate.of(replace(result, query=display(bound), notes=(*notes, *result.notes)))
+    return Estimate.of(replace(result, query=display(posed.query), notes=(*notes, *result.notes)))
 
 
 def _sampled(

@@ -35,6 +35,12 @@ class Fold(ABC, Generic[T]):
     @abstractmethod
     def add(self, terms: Sequence[T]) -> T: ...
 
+    def threshold(self, expr: tree.Threshold) -> T:
+        raise QueryError(
+            f"This cannot be worked out for a threshold on {expr.of.var}. "
+            f"Give {expr.of.var} a child that is 1 in the range, and ask about that."
+        )
+
     def evaluate(self, formula: Formula) -> T:
         self._definitions: dict[str, Definition] = {}
         self._computed: dict[Ref, T] = {}
@@ -64,6 +70,8 @@ class Fold(ABC, Generic[T]):
                     part = self._definition(expr)
                     self._computed[expr] = self._applied(part, dict(zip(part.params, args, strict=True)))
                 return self._computed[expr]
+            case tree.Threshold():
+                return self.threshold(expr)
         return self.leaf(expr)
 
     def _definition(self, ref: Ref) -> Definition:

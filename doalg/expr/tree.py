@@ -166,6 +166,15 @@ class Same(Node):
 
 
 @dataclass(frozen=True, slots=True)
+class Threshold(Node):
+    """1 if one value of a variable stands in `relation` (<=, <, >= or >) to another, and 0 if not."""
+
+    of: Event
+    relation: str
+    bound: Event
+
+
+@dataclass(frozen=True, slots=True)
 class Ref(Node):
     """A named part, with one argument for each of its parameters."""
 
@@ -173,7 +182,7 @@ class Ref(Node):
     args: Events
 
 
-Expr: TypeAlias = Term | Sum | Product | Ratio | Add | Number | Value | Same | Policy | Ref
+Expr: TypeAlias = Term | Sum | Product | Ratio | Add | Number | Value | Same | Threshold | Policy | Ref
 ZERO, ONE, MINUS_ONE = Number(Fraction(0)), Number(Fraction(1)), Number(Fraction(-1))
 
 

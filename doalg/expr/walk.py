@@ -16,6 +16,7 @@ from doalg.expr.tree import (
     Same,
     Sum,
     Term,
+    Threshold,
     Value,
     add,
     product,
@@ -116,7 +117,7 @@ def own_events(expr: Expr) -> Events:
             return args
         case Value(event):
             return (event,)
-        case Same(first, second):
+        case Same(first, second) | Threshold(first, _, second):
             return first, second
         case Policy(_, event, reads):
             return (event, *reads)
@@ -186,6 +187,8 @@ def _map_events(expr: Expr, change: Callable[[Event], Event]) -> Expr:
             return Value(change(event))
         case Same(first, second):
             return Same(change(first), change(second))
+        case Threshold(event, relation, bound):
+            return Threshold(change(event), relation, change(bound))
         case Policy(name, event, reads, random):
             return Policy(name, change(event), each(reads), random)
     return expr
@@ -242,6 +245,8 @@ def shape(expr: Expr, bound: Mapping[Event, int] | None = None) -> Hashable:
             return Ref, name, tuple(map(key, expr.args))
         case Policy(name, _, _, random):
             return Policy, name, random, tuple(map(key, own_events(expr)))
+        case Threshold():
+            return Threshold, key(expr.of), expr.relation, key(expr.bound)
         case Value() | Same():
             return type(expr).__name__, keys(own_events(expr))
     return expr

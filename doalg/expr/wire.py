@@ -7,6 +7,7 @@ from typing import Any, Literal, NotRequired, TypedDict, TypeVar
 
 from doalg import limits
 from doalg.errors import ParseError, at
+from doalg.expr.thresholds import RELATIONS
 from doalg.expr.tree import (
     Add,
     Definition,
@@ -22,6 +23,7 @@ from doalg.expr.tree import (
     Same,
     Sum,
     Term,
+    Threshold,
     Value,
     add,
     product,
@@ -93,6 +95,14 @@ class ValueJson(TypedDict):
     of: list[EventJson]
 
 
+class ThresholdJson(TypedDict):
+    """1 if the first of two values stands in `relation` (<=, <, >= or >) to the second, and 0 if not."""
+
+    kind: Literal["threshold"]
+    of: list[EventJson]
+    relation: str
+
+
 class PolicyJson(TypedDict):
     kind: Literal["policy"]
     name: str
@@ -107,7 +117,18 @@ class RefJson(TypedDict):
     args: list[EventJson]
 
 
-ExprJson = TermJson | SumJson | ProductJson | RatioJson | AddJson | NumberJson | ValueJson | PolicyJson | RefJson
+ExprJson = (
+    TermJson
+    | SumJson
+    | ProductJson
+    | RatioJson
+    | AddJson
+    | NumberJson
+    | ValueJson
+    | ThresholdJson
+    | PolicyJson
+    | RefJson
+)
 
 
 class PartJson(TypedDict):
@@ -194,6 +215,8 @@ def dump(expr: Expr) -> ExprJson:
             return {"kind": "value", "of": dump_events((event,))}
         case Same(first, second):
             return {"kind": "same", "of": dump_events((first, second))}
+        case Threshold(event, relation, bound):
+            return {"kind": "threshold", "of": dump_events((event, bound)), "relation": relation}
         case Policy(name, event, reads, random):
             target, inputs = dump_events((event,)), dump_events(reads)
             return {"kind": "policy", "name": name, "of": target, "given": inputs, "random": random}
@@ -280,6 +303,12 @@ def load(node: object, depth: int = 0) -> Expr:
             if first.var != second.var:
                 raise ParseError('A "same" compares two values of one variable.')
             return Same(first, second)
+        case "threshold":
+            (first, second), relation = events("of", 2), field(node, "relation", str)
+            is_text = isinstance(first.value, str) or isinstance(second.value, str)
+            if first.var != second.var or is_text or relation not in RELATIONS:
+                raise ParseError('A "threshold" compares two numbers or symbols of one variable, by <=, <, >= or >.')
+            return Threshold(first, relation, second)
         case "policy":
             return Policy(called(), events("of", 1)[0], events("given"), field(node, "random", bool))
         case "ref":

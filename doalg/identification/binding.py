@@ -6,7 +6,7 @@ from itertools import product
 from doalg import limits
 from doalg.calculus.worlds import acting
 from doalg.errors import QueryError, listed, propose
-from doalg.expr.tree import Event, Events, Expr, Policy, Ref, Sum, Term, bare, default_symbol
+from doalg.expr.tree import Event, Events, Expr, Policy, Ref, Sum, Term, Threshold, bare, default_symbol
 from doalg.expr.walk import children, flattened, map_terms, own_events, places, terms
 from doalg.graph.diagram import CycleError, Diagram
 from doalg.problem import OBSERVED, Sources
@@ -31,9 +31,22 @@ def bind(graph: Diagram, query: Expr) -> Expr:
             raise QueryError(f"{node.name}(...) is not a term. Write P(...) or E[...].", node=node.name)
         if not isinstance(node, Term):
             _require_measured(graph, node.over if isinstance(node, Sum) else own_events(node))
+        if isinstance(node, Threshold):
+            _require_constant(graph, node.bound)
     if not (children(query) or own_events(query)):
         raise QueryError("The query is only a number. Ask for a term, such as P(Y | do(X)).")
     return map_terms(query, lambda term: _bound_term(graph, term))
+
+
+def _require_constant(graph: Diagram, bound: Event) -> None:
+    """The Z of Y > Z, and the Y_0 of Y_{X=1} > Y_0, would pass for symbols."""
+    names = {bound.symbol, bound.symbol.rpartition("_")[0]} - {default_symbol(bound.var)}
+    if bound.symbol != default_symbol(bound.var) and not names.isdisjoint(graph.index):
+        raise QueryError(
+            f"{bound.symbol} names a variable, but a threshold on {bound.var} is a number or a symbol. "
+            "To compare two variables, add a node for their difference.",
+            node=bound.var,
+        )
 
 
 def _bound_term(graph: Diagram, term: Term) -> Term:

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
-from doalg.expr.tree import Add, Event, Events, Expr, Formula, Policy, Ratio, Ref, Same, Sum, Term, Value
+from doalg.expr.tree import Add, Event, Events, Expr, Formula, Policy, Ratio, Ref, Same, Sum, Term, Threshold, Value
 from doalg.expr.walk import children, places
 
 # For each variable, the values that it takes: one literal, one symbol, or None for all of them.
@@ -62,6 +62,6 @@ def positivity(formula: Formula) -> tuple[list[Term], list[Expr]]:
 def _can_vanish(expr: Expr) -> bool:
     """Whether it can be 0 though every probability in it is positive."""
     return any(
-        node.mean if isinstance(node, Term) else isinstance(node, Add | Policy | Same | Value)
+        node.mean if isinstance(node, Term) else isinstance(node, Add | Policy | Same | Threshold | Value)
         for _, node in places(expr)
     )

@@ -6,7 +6,7 @@ verdict passes from a term to the whole only by a theorem of the second or third
 
     An ordinary term               by_hedge, by_lacking_factor, by_selection, by_relabelling
     A counterfactual or a policy   _by_conflict, _by_equality, _by_inner_factor, _by_quotient, _by_fixed_action
-    Arithmetic of terms            _by_inversion, _by_two_models
+    Arithmetic of terms            _by_inversion (after _at_values), _by_two_models
 
 Two published claims are not used, since they have counterexamples: that recovery from selection by c-components
 is complete (Correa, Tian and Bareinboim 2019, Theorem 2), and that a hedge of any sub-query suffices (Shpitser and
@@ -19,8 +19,9 @@ from typing import NamedTuple
 from doalg.calculus.laws import as_term, is_positive
 from doalg.calculus.proof import Chain
 from doalg.calculus.worlds import Worlds
+from doalg.expr.thresholds import as_cumulative
 from doalg.expr.tree import ZERO, Add, Expr, Number, Policy, Product, Ratio, Same, Sum, Term
-from doalg.expr.walk import children, free_symbols, fresh, node_at, places, terms
+from doalg.expr.walk import children, flattened, free_symbols, fresh, node_at, places, terms, with_children
 from doalg.graph.diagram import Diagram
 from doalg.graph.edges import closure
 from doalg.graph.masks import around
@@ -28,6 +29,7 @@ from doalg.identification.cores import reduced
 from doalg.identification.failures import Conflict, Failure, Hedge, LackingFactor, RestsOn, SelectionPath, Unmentioned
 from doalg.identification.frames import ancestral, fixed_in
 from doalg.identification.fusion import Fusion, whole_laws
+from doalg.identification.patterns import pinned_in
 from doalg.identification.policies import affected
 from doalg.problem import Problem
 
@@ -232,9 +234,24 @@ def _of_arithmetic(setting: Setting, query: Expr, line: Expr) -> Failure:
     part, failure = max(failing, key=lambda pair: pair[1].proven)
     if not failure.proven:
         return failure
-    if (len(failing) == 1 and _by_inversion(line, part, known)) or _by_two_models(setting, query, failure):
+    inverts = len(failing) == 1 and _by_inversion(_at_values(setting, line, part), part, known)
+    if inverts or _by_two_models(setting, query, failure):
         return failure
     return Failure(part, failure.cause, proven=False, may_cancel=True)
+
+
+def _at_values(setting: Setting, line: Expr, part: Term) -> Expr:
+    """With `part` at values in place of its thresholds, if a formula for P(Y ≤ y | c) would give one for P(y | c).
+
+    Two models that differ at one value of Y can be relabelled so that it alone is in the range. That changes
+    nothing else if the term has Y just once, and no source holds Y at a value.
+    """
+    if (cumulative := as_cumulative(line)) and cumulative.term is part:
+        names = [event.var for event in flattened(cumulative.term.events)]
+        pinned = pinned_in(setting.problem.sources.listed)
+        if all(names.count(each.of.var) == 1 and each.of.var not in pinned for each in cumulative.thresholds.values()):
+            return cumulative.term
+    return with_children(line, [_at_values(setting, child, part) for child in children(line)])
 
 
 def _by_inversion(line: Expr, part: Term, known: dict[int, Expr]) -> bool:

@@ -7,6 +7,7 @@ from doalg.calculus.laws import LAWS, without
 from doalg.calculus.linearity import multiplied_out
 from doalg.calculus.proof import Chain, Use
 from doalg.errors import ProofError, QueryError
+from doalg.expr.thresholds import accumulated, thresholds_in
 from doalg.expr.tree import ZERO, Add, Events, Expr, Product, Ratio, Sum, Term, Value, factors_of
 from doalg.expr.walk import Place, children, places, replaced
 from doalg.graph.diagram import Diagram
@@ -28,7 +29,15 @@ def shorten(chain: Derivation) -> None:
     if (line := divided_last(chain.line)) != chain.line and multiplied_out(line) == multiplied_out(chain.line):
         chain.rearrange(line)
         tidy(chain)
+    _accumulate(chain)
     chain.rearrange(shared(chain.line))
+    _accumulate(chain)
+
+
+def _accumulate(chain: Derivation) -> None:
+    """Write Σ_y′ 1[y′ ≤ y] Σ_l P(y′ | l) P(l) as Σ_l P(Y ≤ y | l) P(l)."""
+    if thresholds_in([chain.line]) and multiplied_out(line := accumulated(chain.line)) == multiplied_out(chain.line):
+        chain.rearrange(line)
 
 
 def tidy(chain: Derivation, ratios: bool = True) -> None:

@@ -33,8 +33,8 @@ _ONLY_LIKELY = (
     "For this kind of problem only likely remedies were tried. Each works, but none is proven the smallest or cheapest."
 )
 _NO_INSTRUMENTS = (
-    "Instruments were not searched for: they need one treatment, one outcome, and no conditions, policies "
-    "or other populations."
+    "Instruments were not searched for: they need one treatment, one outcome, and no conditions, thresholds, "
+    "policies or other populations."
 )
 _NO_EXPERIMENTS = "Every experiment is at hand already, so none was searched for."
 _NO_COVARIATES = "Instruments that need covariates were not searched for. A larger budget would do that."

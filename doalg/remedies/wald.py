@@ -8,6 +8,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from doalg.criteria.instruments import Instrument, Instruments, instruments_for
+from doalg.expr.thresholds import thresholds_in
 from doalg.expr.tree import Expr, Formula, Ratio, Term, add, bare, negated, product, summed
 from doalg.expr.walk import fresh, terms
 from doalg.graph.diagram import Diagram
@@ -28,7 +29,12 @@ class Wald(NamedTuple):
 
 
 def has_instrument_form(problem: Problem) -> bool:
-    """Whether the query is about the total effect of one treatment on one outcome, with no conditions."""
+    """Whether the query is about the total effect of one treatment on one outcome, with no conditions.
+
+    The ratio is of means, so it says nothing of a threshold.
+    """
+    if thresholds_in([problem.query]):
+        return False
     unconditional = not any(term.given or term.policies or len(term.of) > 1 for term in terms(problem.query))
     single = len(problem.treatments) == len(problem.outcomes) == 1
     return unconditional and single and problem.treatments != problem.outcomes

@@ -14,6 +14,7 @@ _SIGNS = {
     **{" ": r" \, ", GLUE: r" \, ", SPACE: r"\;", "× ": r"\times ", " / ": r" \Big/ ", "−": "-", " − ": " - "},
     **{" | ": r" \mid ", "=": " = ", " ~ ": r" \sim ", "∼": r" \sim ", " ⊥ ": r" \perp ", " ≠ ": r" \neq "},
     "…": r"\ldots",
+    **{" ≤ ": r" \leq ", " ≥ ": r" \geq "},
     **{"∅": r"\emptyset", "Σ": r"\sum", "∫": r"\int", "∫∫": r"\iint", "∫∫∫": r"\iiint", "∫⋯∫": r"\int\cdots\int"},
 }
 

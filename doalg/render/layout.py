@@ -7,6 +7,7 @@ from typing import ClassVar
 
 from doalg.calculus.proof import SideCondition
 from doalg.errors import DoalgError
+from doalg.expr.thresholds import PRINTED, Cumulative
 from doalg.expr.tree import (
     Add,
     Event,
@@ -18,6 +19,7 @@ from doalg.expr.tree import (
     Policy,
     Ratio,
     Term,
+    Threshold,
     Value,
     default_symbol,
     product,
@@ -194,6 +196,18 @@ class Layout(Printer[PieceRow]):
         return self.subscripted(base, world) if world else base
 
     def term(self, term: Term) -> PieceRow:
+        return self._term(term, {})
+
+    def cumulative(self, cumulative: Cumulative) -> PieceRow:
+        return self._term(cumulative.term, {each.of: each for each in cumulative.thresholds.values()})
+
+    def threshold(self, threshold: Threshold) -> PieceRow:
+        return self.row("1", "[", self.value(threshold.of), self._limit(threshold), "]")
+
+    def _limit(self, threshold: Threshold) -> PieceRow:
+        return self.row(f" {PRINTED[threshold.relation]} ", self.value(threshold.bound))
+
+    def _term(self, term: Term, thresholds: Mapping[Event, Threshold]) -> PieceRow:
         notation = self.notation
         if notation.style == "do":
             term = as_intervention(term)
@@ -202,7 +216,8 @@ class Layout(Printer[PieceRow]):
         if notation.populations:
             term = _starred(term, notation.populations)
         if self._sets.members or notation.periods:
-            term = term._replace(of=self._sets.collapsed(term.of), given=self._sets.collapsed(term.given))
+            outcomes = term.of if thresholds else self._sets.collapsed(term.of)
+            term = term._replace(of=outcomes, given=self._sets.collapsed(term.given))
         world: PieceRow = []
         if notation.style in ("subscript", "potential") and (term.do or term.policies) and not term.counterfactual:
             world = self.settings(term) if term.policies else self._world(term.do)
@@ -216,7 +231,12 @@ class Layout(Printer[PieceRow]):
         if term.mean:
             outcome = self._in_world(self.node(term.of[0].var), world or self._world(term.of[0].world))
             return self.row("E*" if term.star else "E", "[", outcome, conditions, "]")
-        density = notation.continuous and any(notation.is_continuous(event.var) for event in term.of)
+        for i, event in enumerate(term.of if thresholds else ()):
+            if threshold := thresholds.get(event.within(())):
+                variable = self._in_world(self.node(event.var), world or self._world(event.world))
+                of[i] = self.row(variable, self._limit(threshold))
+        exact = (event for event in term.of if event.within(()) not in thresholds)
+        density = notation.continuous and any(notation.is_continuous(event.var) for event in exact)
         letter = "p" if density else notation.letter
         return self.row(f"{letter}*" if term.star else letter, "(", self.joined(", ", of), conditions, ")")
 

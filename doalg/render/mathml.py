@@ -15,7 +15,7 @@ _SIGNS = {
     **{letter: _UPRIGHT.format(letter) for letter in "Ed∅"},
     **{sign: _FENCE.format(sign) for sign in "()[]"},
     **{sign: _INFIX.format(sign.strip()) for sign in (" = ", "=", " + ", " − ", " / ", " | ", " ⊥ ", "× ", "∼")},
-    **{" > ": _INFIX.format("&gt;"), " ≠ ": _INFIX.format("≠")},
+    **{sign: _INFIX.format(escape(sign.strip())) for sign in (" > ", " < ", " ≥ ", " ≤ ", " ≠ ")},
     **{" ": '<mspace width="0.17em"/>', GLUE: '<mspace width="0.1em"/>', SPACE: '<mspace width="0.3em"/>'},
     **{"⟦": _BIG_FENCE.format("["), "⟧": _BIG_FENCE.format("]"), "do(": "<mi>do</mi>" + _FENCE.format("(")},
     **{" ~ ": _INFIX.format("∼"), ", ": '<mo separator="true">,</mo>', "1": "<mn>𝟏</mn>", "/": "<mtext>/</mtext>"},

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from doalg.expr.thresholds import as_cumulative
 from doalg.expr.tree import Event, Events, Expr, Product, Sum, Term, default_symbol, factors_of, product
 from doalg.expr.walk import free_symbols, places
 from doalg.render.series import STAND_IN, Periods, Series
@@ -177,7 +178,7 @@ class Histories:
         factors = []
         pending = list(factors_of(body))[::-1]
         while pending:
-            if isinstance(factor := pending.pop(), Sum) and taken.isdisjoint(factor.over):
+            if isinstance(factor := pending.pop(), Sum) and taken.isdisjoint(factor.over) and not as_cumulative(factor):
                 bound += factor.over
                 taken.update(factor.over)
                 pending += factors_of(factor.body)[::-1]

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from typing import Generic, TypeVar
 
+from doalg.expr.thresholds import Cumulative, as_cumulative
 from doalg.expr.tree import (
     Add,
     Event,
@@ -17,6 +18,7 @@ from doalg.expr.tree import (
     Same,
     Sum,
     Term,
+    Threshold,
     Value,
     factors_of,
     negated,
@@ -41,7 +43,8 @@ class Printer(ABC, Generic[Out]):
             case Term():
                 return self.term(expr)
             case Sum(over, body):
-                return self.sum(over, body)
+                cumulative = self.folded(expr)
+                return self.cumulative(cumulative) if cumulative else self.sum(over, body)
             case Product() | Number() if is_negative(expr):
                 return self.row(self.minus, self.operand(negated(expr), Add))
             case Product((*others, last)):
@@ -57,11 +60,17 @@ class Printer(ABC, Generic[Out]):
                 return self.value(event)
             case Same(first, second):
                 return self.same(first, second)
+            case Threshold():
+                return self.threshold(expr)
             case Policy():
                 return self.policy(expr)
             case Ref(name, args):
                 return self.call(name, self.events(args))
         raise TypeError(f"{expr!r} is not an expression")
+
+    def folded(self, expr: Expr) -> Cumulative | None:
+        """The term with thresholds that a sum is printed as, if any."""
+        return as_cumulative(expr)
 
     def signed(self, term: Expr) -> Out:
         if is_negative(term):
@@ -73,7 +82,8 @@ class Printer(ABC, Generic[Out]):
 
     def enclosed(self, expr: Expr, shown: Out, *loose: type) -> Out:
         """`shown`, in brackets if `expr` is of one of the `loose` kinds or starts with a minus."""
-        return self.bracket(shown) if isinstance(expr, loose) or is_negative(expr) else shown
+        is_loose = isinstance(expr, loose) and not self.folded(expr)
+        return self.bracket(shown) if is_loose or is_negative(expr) else shown
 
     def ratio(self, numerator: Expr, denominator: Expr) -> Out:
         return self.row(self.operand(numerator, *LOOSE), " / ", self.operand(denominator, *LOOSE))
@@ -115,6 +125,12 @@ class Printer(ABC, Generic[Out]):
 
     @abstractmethod
     def term(self, term: Term) -> Out: ...
+
+    @abstractmethod
+    def cumulative(self, cumulative: Cumulative) -> Out: ...
+
+    @abstractmethod
+    def threshold(self, threshold: Threshold) -> Out: ...
 
     @abstractmethod
     def sum(self, over: Events, body: Expr) -> Out: ...

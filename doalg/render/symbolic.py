@@ -15,11 +15,11 @@ from sympy.core.symbol import Str
 from doalg import limits
 from doalg.errors import DoalgError, QueryError, propose
 from doalg.expr.fold import Fold, Leaf
-from doalg.expr.tree import Event, Events, Formula, Number, Policy, Ref, Same, Term, Value
+from doalg.expr.tree import Event, Events, Formula, Number, Policy, Ref, Same, Term, Threshold, Value
 from doalg.expr.walk import bodies, places
 from doalg.render.layout import survey
 from doalg.render.sympy_sums import Summation, integrated, point_mass
-from doalg.render.sympy_terms import Assignment, Equal, Expectation, Level, Probability, as_value
+from doalg.render.sympy_terms import Assignment, Category, Equal, Expectation, Level, Probability, as_value
 from doalg.render.text import name_text
 
 # Named parts are written out, which can multiply a formula's size.
@@ -153,6 +153,13 @@ class _Converter(Fold[Any]):
             case Policy(_, event, reads, random):
                 rule, inputs = self.rule(expr), [*map(self.value, reads)]
                 return rule(self.value(event), *inputs) if random else self.indicator(event, rule(*inputs))
+
+    def threshold(self, expr: Threshold) -> Any:
+        if any(isinstance(level, Category) for level in self.domain(expr.of.var).levels):
+            raise QueryError(f"{expr.of.var} takes text, which has no order, so it takes no threshold.")
+        # Not a Piecewise, whose condition a Sum would lift out, summed symbol and all.
+        gap = self.value(expr.of) - self.value(expr.bound)
+        return sympy.Heaviside(gap if expr.relation[0] == ">" else -gap, int(expr.relation[-1] == "="))
 
     def indicator(self, event: Event, other: Any) -> Any:
         equal = Equal(self.value(event), other)

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterable
 
-from doalg.expr.tree import Add, Event, Events, Expr, Formula, Literal, Number, Policy, Term, bare
+from doalg.expr.thresholds import Cumulative
+from doalg.expr.tree import Add, Event, Events, Expr, Formula, Literal, Number, Policy, Term, Threshold, bare
 from doalg.render.printer import Printer
 
 _PLAIN_NAME = re.compile(r"[^\W\d][\w.]*(?<!_)")
@@ -20,6 +21,10 @@ def name_text(name: str) -> str:
 
 def literal_text(value: Literal | None) -> str:
     return quoted(value) if isinstance(value, str) else str(value)
+
+
+def _limit(threshold: Threshold) -> str:
+    return f" {threshold.relation} {threshold.bound.symbol or literal_text(threshold.bound.value)}"
 
 
 class _Text(Printer[str]):
@@ -54,6 +59,21 @@ class _Text(Printer[str]):
         if term.mean:
             return f"E{star}[{self.variable(term.of[0])}{self.conditions(term)}]"
         return f"P{star}({self.events(term.of)}{self.conditions(term)})"
+
+    def folded(self, expr: Expr) -> Cumulative | None:
+        cumulative = super().folded(expr)
+        return cumulative if cumulative and cumulative.expr == expr else None
+
+    def cumulative(self, cumulative: Cumulative) -> str:
+        term, thresholds = cumulative
+        of = [
+            self.variable(event) + _limit(thresholds[i]) if i in thresholds else self.event(event)
+            for i, event in enumerate(term.of)
+        ]
+        return f"P{'*' if term.star else ''}({', '.join(of)}{self.conditions(term)})"
+
+    def threshold(self, threshold: Threshold) -> str:
+        return f"value({self.event(threshold.of)}{_limit(threshold)})"
 
     def sum(self, over: Events, body: Expr) -> str:
         return f"sum_{{{self.events(over)}}} {self.operand(body, Add)}"

@@ -13,7 +13,8 @@ from typing import Any, NamedTuple, Self
 from doalg.api.arguments import policy_law
 from doalg.errors import QueryError
 from doalg.expr.fold import Algebra, Leaf
-from doalg.expr.tree import Event, Events, Formula, Number, Policy, Same, Term, Value
+from doalg.expr.thresholds import RELATIONS
+from doalg.expr.tree import Event, Events, Formula, Number, Policy, Same, Term, Threshold, Value
 from doalg.scm.network import Mechanism, Network, WorldCopies, mechanism_of
 from doalg.scm.sparse import (
     Assignment,
@@ -101,6 +102,13 @@ class Exact(Algebra[SparseTable]):
         if expr not in self._terms:
             self._terms[expr] = self._term(expr)
         return self._terms[expr]
+
+    def threshold(self, expr: Threshold) -> SparseTable:
+        axes, holds = (expr.of, expr.bound), RELATIONS[expr.relation]
+        rows = list(rows_of([self._values(event) for event in axes]))
+        if texts := [value for row in rows for value in row if isinstance(value, str)]:
+            raise QueryError(f'{expr.of.var} takes the value "{texts[0]}", and text has no order for a threshold.')
+        return renamed(SparseTable(axes, {row: 1 for row in rows if holds(*row)}), axes)
 
     def sum_product(self, factors: Sequence[SparseTable], over: Events) -> SparseTable:
         return eliminate(factors, over, self.domains, self.modulus)

@@ -18,7 +18,7 @@ from random import Random
 from typing import NamedTuple
 
 from doalg.expr.fold import Algebra, Leaf
-from doalg.expr.tree import Event, Events, Formula, Number, Policy, Same, Term, Value
+from doalg.expr.tree import Event, Events, Formula, Number, Policy, Same, Term, Threshold, Value
 from doalg.graph.diagram import Pair
 from doalg.scm.exact import PRIME
 from doalg.scm.network import Mechanism, Network, WorldCopies
@@ -32,7 +32,7 @@ MOST_POTENTIALS = 200
 GAUSSIAN_NODES = 300
 
 
-Obstacle = Enum("Obstacle", "NODES SUMMANDS DIVERGENT INDICATOR DIVISOR DETERMINED")
+Obstacle = Enum("Obstacle", "NODES SUMMANDS DIVERGENT INDICATOR DIVISOR DETERMINED THRESHOLD")
 
 
 class NotGaussian(Exception):
@@ -188,6 +188,9 @@ class Gaussian(Algebra[list[Potential]]):
                 precision = pow(self._noise[self._policy_noise(name)][self._policy_noise(name)], -1, PRIME)
                 return [_squares([(gap, precision)]) if random else _UNIT._replace(ties=(gap,))]
         return [_UNIT]
+
+    def threshold(self, expr: Threshold) -> list[Potential]:
+        raise NotGaussian(Obstacle.THRESHOLD)
 
     def sum_product(self, factors: Sequence[list[Potential]], over: Events) -> list[Potential]:
         if prod(map(len, factors)) > MOST_POTENTIALS:

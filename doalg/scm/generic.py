@@ -6,6 +6,7 @@ from itertools import count, islice, pairwise, product
 from math import prod
 from random import Random
 
+from doalg.expr.thresholds import thresholds_in
 from doalg.expr.tree import Expr, Policy
 from doalg.expr.walk import events_in
 from doalg.graph.diagram import Diagram
@@ -18,13 +19,41 @@ FINE = 2**28
 _NOISE_STATES = 16
 
 
-def literals_in(exprs: Iterable[Expr]) -> dict[str, list[State]]:
-    """For each variable, the literal values that the expressions give it."""
+def named_values(exprs: Sequence[Expr]) -> dict[str, list[State]]:
+    """For each variable, the literal values that the expressions give it, and one across each threshold."""
     found: dict[str, dict[State, None]] = {}
     for event in events_in(exprs):
         if event.value is not None:
             found.setdefault(event.var, {})[state_of(event.value)] = None
+    for each in thresholds_in(exprs):
+        if isinstance(each.bound.value, int | float):
+            step = 1 if each.relation in ("<=", ">") else -1
+            found[each.bound.var][state_of(each.bound.value) + step] = None
     return {var: list(values) for var, values in found.items()}
+
+
+def literals_in(exprs: Iterable[Expr]) -> dict[str, list[State]]:
+    """The values that a model needs to tell the expressions apart.
+
+    Thresholds cut a variable's values into ranges. Each range gets two, lest it pass for empty, or for one value.
+    """
+    exprs = list(exprs)
+    found = named_values(exprs)
+    cuts: dict[str, set[Fraction]] = {}
+    for each in thresholds_in(exprs):
+        numbers = [event.value for event in (each.of, each.bound) if isinstance(event.value, int | float)]
+        cuts.setdefault(each.of.var, set()).update(Fraction(state_of(number)) for number in numbers)
+    for var, points in cuts.items():
+        known = [value for value in found.get(var, ()) if not isinstance(value, str)]
+        # A threshold that is a symbol may stand at any of the named values.
+        ends = sorted(points or map(Fraction, known))
+        for low, high in pairwise([ends[0] - 3, *ends, ends[-1] + 3] if ends else []):
+            spare = [state_of(low + (high - low) * third / 3) for third in (1, 2)]
+            inside = [value for value in known if low < value < high]
+            # One is new in any case, or the range would pass for the values that are named in it.
+            spare += [state_of((low + min(inside, default=high)) / 2)]
+            found[var] += [value for value in dict.fromkeys(spare) if value not in known][: max(1, 2 - len(inside))]
+    return found
 
 
 def domain_with(literals: Sequence[State], size: int) -> list[State]:

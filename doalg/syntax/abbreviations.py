@@ -17,6 +17,7 @@ from doalg.expr.tree import (
     Same,
     Sum,
     Term,
+    Threshold,
     Value,
     default_symbol,
     product,
@@ -75,6 +76,8 @@ class Abbreviations:
                 return Value(self._one(event, "a value as a number"))
             case Same(first, second):
                 return product(map(Same, self._events((first,)), self._events((second,))))
+            case Threshold(event, relation, bound):
+                return Threshold(self._one(event, "a threshold"), relation, self._one(bound, "a threshold"))
             case Policy():
                 return self._policy(expr)
         return with_children(expr, [self._expr(child) for child in children(expr)])

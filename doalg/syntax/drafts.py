@@ -123,7 +123,8 @@ class _Speller:
             if _is_policy(event):
                 self._policies[_function(value)] = var, sign
             elif _is_literal(value):
-                self._takers.setdefault(value, set()).add(var)
+                if sign == "=":
+                    self._takers.setdefault(value, set()).add(var)
             elif not below:
                 symbols.owners.setdefault(split(value)[0], set()).add(var)
 
@@ -247,7 +248,9 @@ class _Speller:
         if right[:1] == ["~"]:
             raise refusal(right[0], "A ~ gives a policy, and belongs inside do(), as in do(X ~ pi(Z)).")
         var, symbol, world = self._variable(left, named=bool(right))
-        return f"{_quoted(var)}{world}={self._value(var, right[1]) if right else symbol}"
+        if not right:
+            return f"{_quoted(var)}{world}={symbol}"
+        return f"{_quoted(var)}{world}{right[0]}{self._value(var, right[1])}"
 
     def _events(self, nodes: list[DraftNode]) -> str:
         return ", ".join(self._event(event) for node in nodes for event in parts(node))
@@ -403,6 +406,16 @@ class _Speller:
             )
         return f"same({first}, {second})"
 
+    def _threshold(self, left: DraftNode, relation: Token, right: DraftNode) -> str:
+        tokens = [parts(side)[0] for side in (left, right)]
+        words = [*filter(self._spells_node, tokens), *(token for token in tokens if not _is_literal(token))]
+        if not words:
+            raise refusal(left, "This compares two constants. Write 1 or 0.")
+        var = self._symbols.read(words[0])[0]
+        if (first := self._side(var, left)) == (second := self._side(var, right)):
+            raise refusal(left, "This compares a value with itself. Give one of the two another symbol: 1[y' <= y].")
+        return f"value({first} {relation} {second.removeprefix(f'{_quoted(var)}=')})"
+
     def _side(self, var: str, node: DraftNode) -> str:
         """A value of `var` in an indicator."""
         token = parts(node)[0]
@@ -500,6 +513,8 @@ class _Speller:
                 return self._call(opener, args)
             case "probability" | "expectation", [opener, of, *given]:
                 return self._term(opener, of, given)
+            case "indicator", [left, sign, right] if sign.type == "RELATION":
+                return self._threshold(left, sign, right)
             case "indicator", [left, *sign, right]:
                 if sign not in ([], ["-"]):
                     raise refusal(sign[0], "A δ holds the difference of two values, as in δ(x - x').")
@@ -517,6 +532,14 @@ def _require_one_equation(tree: DraftNode) -> None:
     if len(signs := [item for item in items[:sides] if item == "="]) != 1:
         message = f"A claim is one equation, QUERY = FORMULA, but this has {len(signs)} equals signs between terms."
         raise Misplaced(signs[1] if signs else Token("", "", 0), message)
+
+
+def _require_outcomes(tree: DraftNode) -> None:
+    """Only an outcome of a probability takes a threshold."""
+    outcomes = {id(event) for term in tree.find_data("probability") for event in parts(parts(term)[1])}
+    for event in tree.find_data("event"):
+        if id(event) not in outcomes and "RELATION" in map(_kind, parts(event)):
+            raise Misplaced(parts(event)[1], RANGES)
 
 
 def _open_braces(tree: DraftNode, is_tex: bool) -> None:
@@ -568,6 +591,7 @@ def respelled(source: str, field: str, graph: Diagram, names: Mapping[str, str])
         if field == "claim":
             _require_one_equation(tree)
         _open_braces(tree, is_tex(source))
+        _require_outcomes(tree)
         set_apart(tree)
         return _Speller(symbols, tree, graph).text(tree)
     except Misplaced as error:

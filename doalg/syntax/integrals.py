@@ -58,7 +58,7 @@ def as_sums(draft: Traced, is_name: Callable[[str], bool], is_domain: Callable[[
     for found in _PIECE.finditer(draft.text):
         # A line may break between a d and a long name in quotes.
         is_word = '"' not in found[0] and (found[0] == "do" or is_name(re.split(r"[ ']|_\{", found[0])[0]))
-        is_value = draft.text[max(0, found.start() - 2) : found.start()].strip().endswith("=")
+        is_value = draft.text[max(0, found.start() - 2) : found.start()].strip().endswith(tuple("=<>≤≥"))
         is_step = found["step"] and not (is_word or is_value)
         if steps and (not is_step or draft.text[steps[-1].end() : found.start()].strip()):
             edits += _closed(draft, levels[-1], steps, is_domain)

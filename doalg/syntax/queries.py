@@ -10,6 +10,7 @@ from lark import Token, Transformer
 from doalg import limits
 from doalg.errors import ParseError, QueryError
 from doalg.expr import tree
+from doalg.expr.thresholds import Cumulative
 from doalg.expr.tree import Definition, Event, Events, Expr, Formula, Policy, Term, bare
 from doalg.expr.walk import children, flattened, own_events
 from doalg.syntax.parser import Language, Misplaced, mend_at, name_of
@@ -21,10 +22,10 @@ _DIGITS = 1000
 _TRUTHS = {"True": 1, "TRUE": 1, "true": 1, "False": 0, "FALSE": 0, "false": 0}
 _CUT_NAME = r"[\w.]+(?:(?:[ \t]+|[-%&])[\w.]+)+"
 RANGES = (
-    "A term takes values, not ranges such as Y <= y. For an outcome, ask for P(Y | do(X)), and add up the values that "
-    "you want, or give Y a child that is 1 in the range. For a condition, ask for the joint law, and divide one "
-    "such sum by another."
+    "A range is one threshold on an outcome of a probability, as in P(Y <= y | do(X)). For an interval, subtract one "
+    "such term from another. For a condition, divide: P(Y=1, Z > 0 | do(X)) / P(Z > 0 | do(X))."
 )
+_RELATIONS = {"≤": "<=", "≥": ">="}
 _BRACKETS = "Write P(...) for a probability, and E[...] for an expectation."
 # What stands where the text stopped making sense, and the mend.
 _MENDS = {
@@ -50,6 +51,13 @@ class _Written(NamedTuple):
     token: Token
     event: Event
     valueless_counterfactual: bool = False
+
+
+class _Limited(NamedTuple):
+    """An outcome with a threshold in place of a value."""
+
+    event: Event
+    threshold: tree.Threshold
 
 
 def _fraction(token: Token) -> Fraction:
@@ -79,6 +87,13 @@ def _valued(var: str, token: Token) -> Event:
     if not 0 < abs(float(token)) < math.inf:
         raise Misplaced(token, "This value is outside the range of floating-point numbers.")
     return Event(var, value=float(token))
+
+
+def _threshold(event: Event, relation: Token, value: Token) -> tree.Threshold:
+    bound = _valued(event.var, value)
+    if isinstance(event.value, str) or isinstance(bound.value, str):
+        raise Misplaced(value, "A category that is text has no order. A threshold is a number or a symbol.")
+    return tree.Threshold(event, _RELATIONS.get(relation, str(relation)), bound)
 
 
 def _events(items: list[_Written]) -> Events:
@@ -167,14 +182,25 @@ class _QueryBuilder(Transformer[Token, Any]):
             raise Misplaced(items[1].token, "same() compares two values of one variable.")
         return tree.Same(*_plain(items, "same()"))
 
+    def threshold(self, items: list[Any]) -> Expr:
+        return _threshold(_plain(items[:1], "value()")[0], *items[1:])
+
+    def limited(self, items: list[Any]) -> _Limited:
+        event = self.event(items[:1]).event
+        return _Limited(event, _threshold(event.within(()), *items[1:]))
+
     def ref(self, items: list[Any]) -> Expr:
         if items[0] in ("p(", "Pr(", "E(", "Prob("):
             raise Misplaced(items[0], _BRACKETS)
         return tree.Ref(items[0][:-1], _plain(items[1:], "a named part"))
 
-    def probability(self, items: list[Any]) -> Term:
+    def probability(self, items: list[Any]) -> Expr:
         conditions = items.pop() if isinstance(items[-1], list) else []
-        return _term(items[0], _events(items[1:]), conditions)
+        term = _term(items[0], _events(items[1:]), conditions)
+        thresholds = {i: item.threshold for i, item in enumerate(items[1:]) if isinstance(item, _Limited)}
+        if len({term.of[i] for i in thresholds}) < len(thresholds):
+            raise Misplaced(items[0], RANGES)
+        return Cumulative(term, thresholds).expr if thresholds else term
 
     def expectation(self, items: list[Any]) -> Expr:
         opener, outcomes, *conditions = items
@@ -238,6 +264,7 @@ _WORDS = {
     **dict.fromkeys(["_MINUS", "LESS"], "'-'"),
     **dict.fromkeys(["P", "E", "CALL", "_VALUE", "_SAME", "_POLICY"], "a term"),
     "SYMBOL": "a symbol",
+    "RELATION": "'<='",
     "_INDEPENDENT": "'⊥'",
     "_DO": "'do('",
     "_WHERE": "'where'",

@@ -27,10 +27,13 @@ _COMMANDS = {
     **dict.fromkeys(["cdots", "dots", "ldots", "dotsi"], "⋯"),
     **dict.fromkeys(["perp", "bot", "indep", "independent", "ci", "Perp", "amalg", "coprod"], "⊥"),
     **{"sum": " Σ", "prod": " ∏", "int": "∫", "iint": "∫∫", "iiint": "∫∫∫", "sim": "~", "{": "(", "}": ")", "_": "_"},
+    **dict.fromkeys(["le", "leq", "leqslant"], "≤"),
+    **dict.fromkeys(["ge", "geq", "geqslant"], "≥"),
+    **{"lt": "<", "gt": ">"},
     **{"in": "∈", "forall": " for all ", "emptyset": "∅", "varnothing": "∅"},
 }
 _ADVICE = {
-    **dict.fromkeys(["le", "leq", "ge", "geq", "ne", "neq", "lt", "gt", "notin"], RANGES),
+    **dict.fromkeys(["ne", "neq", "notin"], RANGES),
     **dict.fromkeys(["approx", "propto", "simeq"], "Only exact equations are read."),
     **dict.fromkeys(["begin", "end"], "Of environments, it reads those that only lay out an equation."),
     **dict.fromkeys(["|", "Vert", "parallel"], r"Write \mid for a condition, and do(x) for an action."),

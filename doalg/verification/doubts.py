@@ -11,6 +11,7 @@ _OBSTACLES = {
     Obstacle.INDICATOR: "it has an indicator that no sum removes",
     Obstacle.DIVISOR: "it divides by a sum of terms, a difference or an indicator",
     Obstacle.DETERMINED: "in one of its terms, the other events determine {}",
+    Obstacle.THRESHOLD: "it has a threshold",
 }
 _BLIND_SPOTS = {
     BlindSpot.INTERACTION: "it multiplies terms across the values of two variables, as an odds ratio does",

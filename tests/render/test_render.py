@@ -316,7 +316,7 @@ def test_a_symbol_may_be_a_greek_command_and_no_other_latex():
         ("P(Y | do X)", "stands in brackets"),
         ("P(Y | do(X) = 1)", "inside the brackets"),
         ("P(Y | do(X==1))", "One = gives"),
-        ("P(Y > 1 | do(X))", "not ranges"),
+        ("P(Y | do(X > 1))", "one threshold on an outcome"),
         ("P(Y | Sex='male')", "double quotes"),
         ("E[Y^{X=1}]", "potential outcome"),
         ("P(Y ∣ X)", "keyboard"),

@@ -53,7 +53,7 @@ def test_read_as_meant(draft, meaning):
         r"\sum_{z@=1}^{3} P(z)",
         r"\sum_{z @\neq x} P(z)",
         r"P(Y @\in A | x)",
-        r"P(Y @> 0 | x)",
+        r"P(y | X @> 0)",
         r"P(y @\| x)",
         r"@\int_A P(y, z) dz",
         r"@\int_z P(y, z, w) dw",
