@@ -33,6 +33,7 @@ class ReportRequest(NotationOptions, QuantityOptions, TableOptions, DataOptions)
         Sequence[Any], Option("a table, or one for each --data, to estimate the query from", kind="tables")
     ] = ()
     weights: Weights = None
+    influence: Annotated[bool, "add the estimand's influence function"] = False
 
 
 class ReportResult(Record):
@@ -51,7 +52,7 @@ def run(request: ReportRequest) -> Outcome[ReportResult]:
         options["table"] = by_distribution(tables, request.data) if tables[1:] else tables[0]
         options |= {"missing": request.missing, "continuous": [name for name in request.continuous if name != "*"]}
         options |= {} if tables[1:] else {"data": request.data}
-    write = partial(report, answer, notation=notation, title=request.title, **options)
+    write = partial(report, answer, notation=notation, title=request.title, influence=request.influence, **options)
     views = {form: cache(partial(write, to=form)) for form in FORMATS}
     return Outcome(STATUSES[type(answer)], lambda: ReportResult(status=answer.status, latex=views["latex"]()), views)
 

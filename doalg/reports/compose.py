@@ -5,11 +5,13 @@ from dataclasses import replace
 from itertools import groupby
 from typing import TYPE_CHECKING
 
+from doalg.api.expressions import Influence
 from doalg.draw.highlight import PLAIN, Highlight, of_hedge
-from doalg.expr.tree import Expr, Formula, Ratio, Sum
+from doalg.expr.tree import Expr, Formula, Ratio, Ref, Sum
 from doalg.expr.walk import bodies, places, shape, terms
 from doalg.graph.diagram import natural
 from doalg.identification.failures import Hedge
+from doalg.identification.saturation import is_unconstrained
 from doalg.problem import Problem
 from doalg.render.derivations import contents, derivation, for_proof
 from doalg.render.latex import Latex
@@ -48,7 +50,7 @@ def compose(problem: Problem, result: Derived | Underived, form: str, notation: 
     if isinstance(result, Derived):
         chains = result.chains if result.is_readable else ()
         own = for_proof(asked, problem, chains, result.formula)
-        exprs += contents(chains, result.formula)[0]
+        exprs += [*contents(chains, result.formula)[0], *filter(None, [result.influence])]
     else:
         own = abbreviated(asked, problem, formulas := [remedy.formula for remedy in result.remedies])
         exprs += formulas
@@ -104,13 +106,20 @@ class _Writer:
         self.legend()
         page.paragraph("The query is identifiable from ", *self.sources(), ":")
         page.display(self.show.equation(result.formula, self.shown))
-        remarks = [f"Method: {result.method}."] if used and used.kind != "general" else []
-        if remarks := [*remarks, *result.notes]:
-            page.paragraph(*self.prose(" ".join(remarks)))
+        remarks = self.prose(" ".join(result.notes))
+        if used and used.kind != "general":
+            nodes = (
+                [" for " if used.kind == "adjustment" else " through ", *self.names(used.nodes)] if used.nodes else []
+            )
+            page.paragraph(f"Method: {used.kind}", *nodes, ". " if result.notes else ".", *remarks)
+        elif result.notes:
+            page.paragraph(*remarks)
         mentioned = {event.var for events in lists_in([result.formula]) for event in events}
         self.setting(PLAIN, mentioned, self.adjusted(result))
         write_assumptions(page, result.assumptions)
         self.derivation(result)
+        if result.influence:
+            self.influence(result.influence)
         if result.estimate:
             self.estimate(result.estimate)
 
@@ -129,6 +138,14 @@ class _Writer:
         sums = [node for node in nodes if isinstance(node, Sum | Ratio)]
         is_mediation = references.MEDIATION in self.papers and len(sums) == 1
         return summed - affected if is_mediation else ()
+
+    def influence(self, found: Influence) -> None:
+        self.page.section("Influence function")
+        if is_unconstrained(self.problem):
+            self.page.paragraph("The graph leaves the law of the data unconstrained, so this one is efficient:")
+        else:
+            self.page.paragraph("The formula has this influence function. Another may have less variance.")
+        self.page.display(self.show.equation(found, Ref("φ", found.observation)))
 
     def estimate(self, found: "Estimated") -> None:
         from doalg.estimation.results import number_text

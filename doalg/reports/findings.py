@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
+from doalg.api.expressions import Influence
 from doalg.calculus.proof import Chain
 from doalg.expr.tree import Formula
 from doalg.expr.walk import places
@@ -20,12 +21,12 @@ MOST_PROOF_NODES = 20_000
 
 class Derived(NamedTuple):
     formula: Formula
-    method: str
     used: Method | None
     notes: Sequence[str]
     assumptions: Sequence[Assumption]
     chains: Sequence[Chain]
     estimate: "Estimated | None"
+    influence: Influence | None
 
     @property
     def is_readable(self) -> bool:

@@ -28,12 +28,14 @@ def report(
     notation: Notation = DEFAULT,
     title: str | None = None,
     table: object = None,
+    influence: bool = False,
     **options: Any,
 ) -> str:
     """A whole LaTeX document, or one HTML page that needs no network. With `path`, it is also written there.
 
     `to` is "latex", "html" or, for the references alone, "bibtex". By default the ending of `path` decides, and
     without a path it is LaTeX. Given a `table`, it also holds the estimate; `options` are those of `estimate`.
+    With `influence`, it holds the influence function.
     """
     if not isinstance(answer, Identified | NotIdentifiable | Unknown):
         raise DoalgError(f"A report is about an answer of doalg.identify, but this is {answer!r:.40}.")
@@ -44,7 +46,9 @@ def report(
         raise FileError(f"A report's file ends in .tex, .html or .bib, and {path} does not. Rename it, or give `to`.")
     if form not in FORMATS:
         raise DoalgError(f"{form!r:.40} is not a format of reports. {propose(str(form), FORMATS)}")
-    text = compose(answer.problem, _result(answer, notation, _estimate(answer, table, options)), form, notation, title)
+    text = compose(
+        answer.problem, _result(answer, notation, _estimate(answer, table, options), influence), form, notation, title
+    )
     if path is not None:
         write_text(path, text)
     return text
@@ -70,17 +74,17 @@ def _estimate(
 
 
 def _result(
-    answer: Identified | NotIdentifiable | Unknown, notation: Notation, estimate: "Estimated | None"
+    answer: Identified | NotIdentifiable | Unknown, notation: Notation, estimate: "Estimated | None", influence: bool
 ) -> Derived | Underived:
     if isinstance(answer, Identified):
         return Derived(
             answer.estimand,
-            answer.method,
             answer.method_used,
             answer.notes,
             answer.assumptions,
             answer.proof.retold(notation),
             estimate,
+            answer.estimand.influence() if influence else None,
         )
     found = answer.remedies
     kinds = found.measure, found.randomise, found.instruments, found.assume

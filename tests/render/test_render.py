@@ -295,10 +295,12 @@ def test_a_fraction_in_a_fraction_keeps_its_size():
     assert latex(parse("(P(A) / P(B)) / P(C)")) == r"\frac{\dfrac{P(a)}{P(b)}}{P(c)}"
 
 
-def test_a_reason_stays_on_the_page_of_its_line():
+def test_a_reason_stays_on_the_page_of_its_line_and_a_first_step_with_the_start():
     step = Step("probability", (), parse("sum_{A, B} P(Y | A, B, X) P(A, B | X)"), law="total probability")
     proof = proof_latex([Chain(parse("P(Y | X)"), (step,))], Formula(step.result), Notation(width=200))
-    assert re.findall(r"\\\\\*\n.*", proof) == ["\\\\*\n" + r"&\qquad \qquad \text{by total probability}"]
+    first_step, reason = re.findall(r"\\\\\*\n(?=(.*))", proof)
+    assert "=" in first_step and r"\sum" in first_step
+    assert reason == r"&\qquad \qquad \text{by total probability}"
 
 
 def test_a_symbol_may_be_a_greek_command_and_no_other_latex():

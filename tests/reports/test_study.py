@@ -97,3 +97,11 @@ def test_only_the_treatment_and_the_covariates_of_a_mediation_are_marked():
     document = doalg.report(doalg.identify("C -> {A M Y}; A -> M -> Y; A -> Y; A [exposure]; Y [outcome]", "NDE"))
     fills = dict(map(reversed, re.findall(r"fill=doalg-(\w+)[^(]*\((\w)\)", document)))
     assert fills == {"A": "exposure", "Y": "outcome", "C": "adjusted"}
+
+
+@pytest.mark.parametrize(("graph", "efficient"), [(BACK_DOOR, True), (BACK_DOOR + "; W -> X", False)])
+def test_a_report_can_hold_the_influence_function(cli, graph, efficient):
+    document = cli("report", graph, ATE, "--influence")[1]
+    assert r"\frac{\mathbf{1}[x = 1]}{P(X = 1 \mid z)}" in document
+    assert ("is efficient" in document) == efficient
+    assert "Influence" not in cli("report", graph, ATE)[1]
