@@ -12,21 +12,29 @@ from doalg.data.keys import Floats, Ints, grouped
 from doalg.data.spellings import setting
 from doalg.errors import PositivityError, listed
 from doalg.estimation.samples import Variate
+from doalg.estimation.smoother import Smoother
 from doalg.estimation.stages import Stage
 
 # Shares of a population that the rows do not reach, over what chance would put there.
 REFUSED_GAP, NOTED_GAP = 0.25, 0.05
 # Shares of all the weight that one row has, among more than FEW rows.
 REFUSED_WEIGHT, NOTED_WEIGHT, FEW = 0.5, 0.1, 50
+# A combination of categories is not empty by chance if its share of the population would give it this many rows.
+EXPECTED = 10
+# A dose is as good as fixed by its covariates if they leave this share of its variance.
+UNEXPLAINED = 0.01
 _MEND = "Ask about a group in which every treatment occurs, or about the effect on the treated."
 
 
 class Classified(NamedTuple):
-    """Each point's chance of the label, by the chosen learner and by the default one, with the latter's freedom."""
+    """Each point's chance of the label, by the chosen learner and by the default one.
+
+    `strays` is how many of the labelled points would, by luck alone, lie beyond the others in the default one's fit.
+    """
 
     chances: Floats
     smooth: Floats
-    freedom: float
+    strays: float
 
 
 # From inputs, labels, weights and the pool's rows.
@@ -82,7 +90,7 @@ def _by_propensity(
         kept = assigned[follows[places[assigned]]]
         shares = masses[kept] / fit.chances[places[kept]].clip(1e-12)
         weights += np.bincount(own.rows.searchsorted(wanted.rows[kept]), shares, own.size)
-        gap += _beyond(masses[assigned], fit.smooth[places[assigned]], fit.smooth[follows], fit.freedom)
+        gap += _beyond(masses[assigned], fit.smooth[places[assigned]], fit.smooth[follows], fit.strays)
     return weights, gap
 
 
@@ -95,12 +103,12 @@ def _by_odds(stage: Stage, masses: Floats, classify: Classifier) -> tuple[Floats
     weights = np.concatenate([own.weights / own.weights.mean(), masses / masses.mean()])
     fit = classify(inputs, labels, weights, np.concatenate([own.rows, wanted.rows]))
     chances = fit.chances[: own.size].clip(1e-12)
-    gap = _beyond(masses, fit.smooth[own.size :], fit.smooth[: own.size], fit.freedom)
+    gap = _beyond(masses, fit.smooth[own.size :], fit.smooth[: own.size], fit.strays)
     return own.weights * (1 - chances) / chances, gap
 
 
-def _beyond(masses: Floats, chances: Floats, reached: Floats, freedom: float) -> float:
-    luck = masses.sum() * min((freedom + 2) / len(reached), 0.5)
+def _beyond(masses: Floats, chances: Floats, reached: Floats, strays: float) -> float:
+    luck = masses.sum() * min(strays / len(reached), 0.5)
     return max(float(masses[chances < reached.min() * (1 - 1e-6)].sum() - luck), 0.0)
 
 
@@ -111,7 +119,7 @@ def overlap_notes(stage: Stage, masses: Floats, gap: float) -> list[str]:
         own, wanted = stage.own.columns[symbol], stage.wanted.columns[symbol]
         if own.codes is None or wanted.codes is None:
             if symbol in stage.doses:
-                notes += _dose_notes(own, wanted, masses)
+                notes += _range_notes(own, wanted, masses)
             continue
         shares = np.bincount(wanted.codes, masses / masses.sum(), len(own.levels))
         shares *= np.bincount(own.codes, minlength=len(own.levels)) == 0
@@ -128,6 +136,7 @@ def overlap_notes(stage: Stage, masses: Floats, gap: float) -> list[str]:
             f"No row has {cell}. For such categories of {own.name}, {shares.sum():.1%} of the population, the model "
             "extrapolates."
         )
+    _require_combinations(stage, masses)
     names = listed(dict.fromkeys(symbol.var for symbol in stage.inputs))
     words = f"in {names}, {gap:.0%} of the population or more lies beyond every row{_having(stage)}"
     if gap > REFUSED_GAP:
@@ -137,7 +146,7 @@ def overlap_notes(stage: Stage, masses: Floats, gap: float) -> list[str]:
     return notes
 
 
-def _dose_notes(own: Variate, wanted: Variate, masses: Floats) -> list[str]:
+def _range_notes(own: Variate, wanted: Variate, masses: Floats) -> list[str]:
     low, high = own.values.min(), own.values.max()
     outside = (wanted.values < low) | (wanted.values > high)
     if masses[outside].sum() > REFUSED_GAP * masses.sum():
@@ -148,6 +157,51 @@ def _dose_notes(own: Variate, wanted: Variate, masses: Floats) -> list[str]:
     return (
         [f"Some values of {own.name} lie outside the data, and there the model extrapolates."] if outside.any() else []
     )
+
+
+def _require_combinations(stage: Stage, masses: Floats) -> None:
+    """Each category may occur in the rows, although a common combination of them never does."""
+    symbols = tuple([symbol for symbol in stage.inputs if stage.own.columns[symbol].codes is not None])
+    if len(symbols) < 2 or not masses.any():
+        return
+    own, wanted, size = stage.own.inputs(symbols), stage.wanted.inputs(symbols), stage.own.size
+    codes = [np.concatenate([first.values, second.values]) for first, second in zip(own, wanted, strict=True)]
+    cells, members = grouped(codes, size + len(masses))
+    shares = np.bincount(cells[size:], masses / masses.sum(), len(members))
+    shares[cells[:size]] = 0
+    if shares[shares * size >= EXPECTED * min(column.repeats for column in own)].sum() > NOTED_GAP:
+        member = members[shares.argmax()]
+        values = [setting(c.name, c.levels[code[member]]) for c, code in zip(own, codes, strict=True)]
+        raise PositivityError(
+            f"Positivity fails: no row has {', '.join(filter(None, [stage.where, *values]))}. Merge categories, or "
+            "ask about a group in which every treatment occurs."
+        )
+
+
+def dose_notes(stage: Stage, masses: Floats, fit: Callable[[Sequence[Variate], Floats, Floats], Smoother]) -> list[str]:
+    """A dose within the range of all the rows may be far from any that rows with the same covariates get."""
+    notes = []
+    for dose in stage.doses if len(stage.inputs) > 1 and masses.any() else ():
+        others = tuple([symbol for symbol in stage.inputs if symbol != dose])
+        given = stage.own.columns[dose].values
+        usual = fit(stage.own.inputs(others), given, stage.own.weights)
+        seen, asked = (
+            points.columns[dose].values - usual.predict(points.inputs(others), points.size)
+            for points in (stage.own, stage.wanted)
+        )
+        if masses[(asked < seen.min()) | (asked > seen.max())].sum() <= REFUSED_GAP * masses.sum():
+            continue
+        names = listed(symbol.var for symbol in others)
+        if seen.var() < UNEXPLAINED * given.var():
+            raise PositivityError(
+                f"Positivity fails: {dose.var} is all but fixed by {names}, so the data cannot tell their effects "
+                f"apart. That takes rows in which {dose.var} varies while they do not."
+            )
+        notes.append(
+            f"Overlap is poor: given {names}, over a quarter of the population gets no {dose.var} near a value that "
+            "was asked for, and there the model extrapolates."
+        )
+    return notes
 
 
 def weight_notes(stage: Stage, weights: Floats, by_learner: bool) -> list[str]:

@@ -24,6 +24,9 @@ MOST_COLUMNS = 2000
 _ROOMY = 60_000_000
 # A range of this many times that of the middle eight tenths is a long tail.
 LONG_TAIL = 8
+# A jump is looked for among this many places, and taken if it is this many standard errors high.
+_PLACES, JUMP, MOST_JUMPS = 512, 4.5, 3
+_WAVES = 8
 _BATCH = 4096
 
 _Inputs = Sequence[Variate]
@@ -31,11 +34,15 @@ _Function = Callable[[_Inputs], Floats]
 
 
 class _Block(NamedTuple):
-    """Some functions, one to a row. Those of one `group` share a penalty, and the FREE ones have next to none."""
+    """Some functions, one to a row. Those of one `group` share a penalty, and the FREE ones have next to none.
+
+    `repeats` is that of the inputs which they read.
+    """
 
     group: object
     width: int
     rows: _Function
+    repeats: float = 1.0
 
 
 class Basis:
@@ -53,7 +60,8 @@ class Basis:
                 assert column.numbers is not None
                 if np.ptp(column.numbers):
                     own, factor = _number(place, inputs, knots)
-                    blocks += own
+                    own += _jumps(place, inputs, own, factor, target)
+                    blocks += [block._replace(repeats=column.repeats) for block in own]
                     factors.append((place, factor))
                 continue
             shares = np.bincount(column.codes, minlength=len(column.levels)) / size
@@ -74,6 +82,8 @@ class Basis:
             blocks.append(_cells(cells, inputs))
         numbers = {group: number for number, group in enumerate(dict.fromkeys(block.group for block in blocks))}
         self.groups: Ints = np.repeat([numbers[block.group] for block in blocks], [block.width for block in blocks])
+        self.repeats: Floats = np.ones(len(numbers))
+        self.repeats[[numbers[block.group] for block in blocks]] = [block.repeats for block in blocks]
         widest = max(inputs, key=lambda column: len(column.levels), default=None)
         cause = f" ({widest.name} has {len(widest.levels):,} categories)" if widest and widest.levels else ""
         limits.require(len(self.groups), MOST_COLUMNS, f"columns in a model{cause}")
@@ -86,7 +96,7 @@ class Basis:
             run = slice(first, min(first + _BATCH, size))
             part = [column.take(run) for column in inputs]
             design, start = np.empty((len(self.groups), run.stop - first)), 0
-            for _, width, rows in self._blocks:
+            for _, width, rows, _ in self._blocks:
                 design[start : start + width] = rows(part)
                 start += width
             yield run, design
@@ -122,6 +132,51 @@ def _number(place: int, inputs: _Inputs, knots: int) -> tuple[list[_Block], _Fun
 
     rank_curve = _curve(("rank curve", place), ranks, ranks(quantiles))
     return [*blocks, _Block(("ranks", place), 1, ranks), *rank_curve], ranks
+
+
+def _jumps(place: int, inputs: _Inputs, smooth: list[_Block], scale: _Function, target: Floats) -> list[_Block]:
+    """Steps where the target jumps by more than the `smooth` functions can follow, as at an age of eligibility.
+
+    Each is the split with the largest score statistic (Andrews 1993), among equal bins along the `scale`.
+    """
+    column, along = inputs[place], scale(inputs)[0]
+    low, width = along.min(), np.ptp(along)
+    if not width or not np.ptp(target):
+        return []
+
+    def binned(values: Floats) -> Floats:
+        return np.asarray((values - low) * (_PLACES / width) + 0.5)
+
+    bins = binned(along).astype(np.intp)
+    sizes = np.bincount(bins)
+    filled = np.flatnonzero(sizes)
+    sizes, centred = sizes[filled], (target - target.mean()) / np.ptp(target)
+    roots, below = np.sqrt(sizes), sizes.cumsum()[:-1]
+    middles = list(inputs)
+    middles[place] = column._replace(numbers=np.bincount(bins, _numbers(column))[filled] / sizes)
+    functions = [np.ones(len(filled)), *(row for block in smooth for row in block.rows(middles))]
+    # A steep curve is no jump, so the step must also beat some waves along the ranks.
+    functions += [*np.cos(np.pi * np.outer(range(1, _WAVES), (sizes.cumsum() - sizes / 2) / len(target)))]
+    totals, squares = np.bincount(bins, centred)[filled] / roots, centred @ centred
+    inside = np.minimum(below, len(target) - below) >= max(AMPLE * column.repeats, len(target) / 50)
+    cuts: list[float] = []
+    while len(cuts) < MOST_JUMPS and inside.any():
+        axes, lengths, _ = np.linalg.svd((np.array(functions) * roots).T, full_matrices=False)
+        axes = axes[:, lengths > 1e-9 * lengths[0]]
+        fitted = axes @ (axes.T @ totals)
+        scores = (roots * (totals - fitted)).cumsum()[:-1]
+        spreads = below - ((roots[:, None] * axes).cumsum(axis=0)[:-1] ** 2).sum(axis=1)
+        gains = np.where(inside, scores**2 / spreads.clip(1), 0)
+        best = int(gains.argmax())
+        if gains[best] <= JUMP**2 * column.repeats * max((squares - fitted @ fitted) / len(target), 1e-12):
+            break
+        cuts.append((filled[best] + filled[best + 1] + 1) / 2)
+        functions.append(np.greater(filled, filled[best]).astype(float))
+
+    def rows(at: _Inputs) -> Floats:
+        return np.asarray(2.0 * (binned(scale(at)) >= np.array(cuts)[:, None]))
+
+    return [_Block(("jumps", place), len(cuts), rows)] if cuts else []
 
 
 def _step(place: int, heap: float, inputs: _Inputs) -> Floats:
@@ -170,18 +225,21 @@ def _products(factors: list[tuple[int, _Function]], inputs: _Inputs, target: Flo
     pairs = [(i, j) for i, j in combinations(range(len(factors)), 2) if factors[i][0] != factors[j][0]]
     smooth = [inputs[place].codes is None for place, _ in factors]
 
-    def block(group: str, chosen: list[tuple[int, int]], bound: Callable[[Floats], Floats]) -> _Block:
+    repeats = {(i, j): min(inputs[factors[i][0]].repeats, inputs[factors[j][0]].repeats) for i, j in pairs}
+
+    def block(group: str, chosen: list[tuple[int, int]], bound: Callable[[Floats], Floats], size: float) -> _Block:
         def rows(at: _Inputs) -> Floats:
             values = [factor(at)[0] for _, factor in factors]
             values = [bound(row) if is_smooth else row for row, is_smooth in zip(values, smooth, strict=True)]
             return np.array([values[i] * values[j] for i, j in chosen])
 
-        return _Block(group, len(chosen), rows)
+        return _Block((group, size), len(chosen), rows, size)
 
-    blocks = [
-        block("products", pairs, lambda row: row.clip(-4, 4)),
-        block("bounded products", [(i, j) for i, j in pairs if smooth[i] or smooth[j]], np.tanh),
-    ]
+    blocks = []
+    for size in sorted(set(repeats.values())):
+        alike = [pair for pair in pairs if repeats[pair] == size]
+        blocks.append(block("products", alike, lambda row: row.clip(-4, 4), size))
+        blocks.append(block("bounded products", [(i, j) for i, j in alike if smooth[i] or smooth[j]], np.tanh, size))
     return [each for each in blocks if each.width]
 
 

@@ -19,8 +19,8 @@ from doalg.estimation.designs import ADJUSTING, Design, choose
 from doalg.estimation.plugin import plug_in
 from doalg.estimation.results import Estimated, Tabulation, Uncertainty
 from doalg.estimation.sources import CountedSources, SampledLaw
-from doalg.expr.tree import Expr, Formula
-from doalg.expr.walk import bodies, free_symbols
+from doalg.expr.tree import Expr, Formula, Policy, Term
+from doalg.expr.walk import bodies, free_symbols, places
 from doalg.graph.diagram import Diagram
 from doalg.render.display import display_formula
 
@@ -48,7 +48,7 @@ class Choices(NamedTuple):
     def modelled(self) -> bool:
         """Whether the user has asked for a model, by its name or by one of its parts."""
         if self.method not in METHODS:
-            raise QueryError(f"{self.method} is not a method. {propose(str(self.method), METHODS)}")
+            raise QueryError(f"{self.method} is not a method. {propose(str(self.method), METHODS)}", "method")
         parts = self.adjust is not None, bool(self.using), self.learner is not None, self.propensity is not None
         takers = {
             "adjust": (*ADJUSTING, "instrument"),
@@ -59,7 +59,7 @@ class Choices(NamedTuple):
         for given, (name, methods) in zip(parts, takers.items(), strict=True):
             if given and self.method not in ("auto", *methods):
                 raise QueryError(
-                    f"The method {self.method} has no use for `{name}`. Leave it out, or change the method."
+                    f"The method {self.method} has no use for `{name}`. Leave it out, or change the method.", name
                 )
         return any(parts) or self.method not in ("auto", "plug-in")
 
@@ -74,6 +74,7 @@ class Estimation(NamedTuple):
 
     def estimated(self, choices: Choices, uncertainty: Uncertainty) -> Estimated:
         require_random_gaps(self.graph, self.query, self.answer, self.sources)
+        _require_used(choices.policies, self.query)
         result, table = self._by_method(choices, uncertainty), self._plain
         if table is None or self.sources[0].law is not None:
             return result
@@ -245,6 +246,14 @@ class Estimation(NamedTuple):
             if set(naive.variables) <= set(result.variables):
                 return replace(result, naive=replace(naive, workings=None))
         return result
+
+
+def _require_used(policies: Mapping[str, object], query: Expr) -> None:
+    """One set of policies may serve several queries, but a query that has none would ignore them all."""
+    if policies and not any(
+        isinstance(node, Policy) or (isinstance(node, Term) and node.policies) for _, node in places(query)
+    ):
+        raise QueryError("The query has no policy. Write one, as in do(X = g(Z)), or leave `policies` out.", "policies")
 
 
 def _with_sensitivity(

@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from doalg.data.keys import Floats, Ints
-from doalg.estimation.balancing import Classified, density_ratios, overlap_notes, weight_notes
+from doalg.estimation.balancing import Classified, density_ratios, dose_notes, overlap_notes, weight_notes
 from doalg.estimation.learners import Learners
-from doalg.estimation.pooling import Pool
+from doalg.estimation.pooling import Pool, repeats
 from doalg.estimation.samples import Variate
 from doalg.estimation.smoother import Smoother
 from doalg.estimation.stages import Stage
@@ -71,6 +71,7 @@ class Debiaser:
     def __init__(self, pool: Pool, learners: Learners, random: np.random.Generator, checks: bool = True) -> None:
         self._pool, self._learners, self._checks = pool, learners, checks
         self._folds = pool.folds(random) if learners.given else np.zeros(0, np.intp)
+        self._clustered = pool.units.max() + 1 < pool.size
         self._seed = int(random.integers(2**31))
 
     def __call__(self, stages: Sequence[Stage]) -> ChainEstimate:
@@ -89,6 +90,7 @@ class Debiaser:
             ratios, gap = density_ratios(stage, before, masses, self._pool.columns.__getitem__, self._classified)
             if self._checks:
                 notes += overlap_notes(stage, masses, gap)
+                notes += dose_notes(stage, masses, self._learners.smoother)
                 notes += weight_notes(stage, ratios, self._learners.propensity is not None)
             weights, errors = ratios, ratios * fit.residuals
             if fit.smoother is not None:
@@ -98,7 +100,10 @@ class Debiaser:
                 )
                 errors = weights * fit.residuals
                 if not fit.cross_fitted:
-                    # A row pulls the fit towards itself, so its residual understates its error.
+                    # A row or a cluster pulls the fit towards itself, so its residual understates its error.
+                    if self._clustered and stage.inputs:
+                        clusters = self._pool.units[stage.own.rows]
+                        leverage = np.maximum(leverage, fit.smoother.shared_leverage(inputs[0], clusters, slopes))
                     errors = (
                         implied * fit.residuals / (1 - leverage.clip(0, _MOST_LEVERAGE)) ** (1 if stage.inputs else 0.5)
                     )
@@ -143,4 +148,5 @@ class Debiaser:
             )
         if flipped:
             chances, smooth = 1 - chances, 1 - smooth
-        return Classified(chances, smooth, smoother.freedom)
+        alike = repeats(labels, self._pool.units[rows]) if self._clustered else 1.0
+        return Classified(chances, smooth, (smoother.freedom + 2) * alike)

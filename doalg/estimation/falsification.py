@@ -89,7 +89,7 @@ def falsify(
     drop_missing: bool = False,
 ) -> Falsification:
     """Test one implied independence for each pair of observed nodes that some set separates."""
-    require_share("alpha", alpha, 0.05)
+    require_share("alpha", alpha, 0.05, "alpha")
     graph = as_diagram(graph)
     found = list(islice(independences(graph), IMPLICATIONS + 1))
     limits.require(len(found), IMPLICATIONS, "or more implications to test")

@@ -72,7 +72,8 @@ def instrument_slope(
     """Two-stage least squares."""
     left = residuals(side_by_side(outcome, treatment, instruments), features, weights)
     y, x, z = left[:, 0], left[:, 1], left[:, 2:]
-    z = z * (weights @ z**2 > EXHAUSTED * (weights @ (instruments - weights @ instruments) ** 2))
+    varying = weights @ z**2 > EXHAUSTED * (weights @ (instruments - weights @ instruments) ** 2)
+    z = np.where(varying, z, 0)
     fitted = x - residuals(x, z, weights)
     require_variation(fitted, treatment, weights, "in these data the instrument does not move the treatment.")
     return slope(y, x, fitted, weights)

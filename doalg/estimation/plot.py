@@ -101,6 +101,10 @@ def _curves(axes: "Axes", result: Estimated, label: str, place: int) -> None:
 
 
 def svg(figure: "Figure") -> str:
+    from matplotlib import rc_context
+
     output = StringIO()
-    figure.savefig(output, format="svg", metadata={"Date": None, "Creator": None})
+    # Without a salt, the ids in the file are random.
+    with rc_context({"svg.hashsalt": "doalg"}):
+        figure.savefig(output, format="svg", metadata={"Date": None, "Creator": None})
     return output.getvalue()

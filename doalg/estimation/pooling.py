@@ -116,16 +116,29 @@ def pooled(sources: Sequence[SampledLaw], expr: Expr, free: Iterable[Event], unc
     clusters, strata = clusters[order], strata[order]
     # A row without a cluster is its own. As in surveys, one label in two strata is two clusters.
     clusters = np.where(clusters == MISSING, clusters.max() + 1 + np.arange(len(order)), clusters)
-    strata = grouped([strata + 1, numbers[order] * (uncertainty.cluster is None)], len(order))[0]
+    strata = grouped([strata + 1, numbers[order]] if uncertainty.cluster is None else [strata + 1], len(order))[0]
+    units = grouped([strata, clusters], len(order))[0]
+    columns = {name: column.take(order) for name, column in columns.items()}
+    if uncertainty.cluster is not None:
+        columns = {name: column._replace(repeats=repeats(column.values, units)) for name, column in columns.items()}
     return Pool(
-        {name: column.take(order) for name, column in columns.items()},
+        columns,
         numbers[order],
         np.concatenate([np.arange(size) for size in sizes])[order],
         weights[order],
-        grouped([strata, clusters], len(order))[0],
+        units,
         strata,
         [note for sample in samples for note in sample.notes],
     )
+
+
+def repeats(values: Floats | Ints, units: Ints) -> float:
+    """The mean number of rows in a unit, if no unit has two of the values, and otherwise 1."""
+    shared = np.empty(int(units.max()) + 1)
+    shared[units] = values
+    if not np.array_equal(shared[units], values, equal_nan=True):
+        return 1.0
+    return len(units) / int(np.count_nonzero(np.bincount(units)))
 
 
 def _loaded(sources: Sequence[SampledLaw], table: Table, names: list[str], design: list[str]) -> Sample:

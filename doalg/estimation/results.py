@@ -22,9 +22,9 @@ REPLICATES = 100_000
 SHOWN_ROWS = 60
 
 
-def require_share(what: str, value: Any, example: float) -> None:
+def require_share(what: str, value: Any, example: float, field: str) -> None:
     if not (isinstance(value, Real) and 0 < float(value) < 1):
-        raise QueryError(f"{what} is {value!r:.40}, but it must lie between 0 and 1, as {example} does.")
+        raise QueryError(f"{what} is {value!r:.40}, but it must lie between 0 and 1, as {example} does.", field)
 
 
 class Uncertainty(NamedTuple):
@@ -47,11 +47,13 @@ class Uncertainty(NamedTuple):
             raise QueryError(
                 "`cluster` and `strata` each take the name of one column. Add the labels to the table as one."
             )
-        require_share("The confidence", confidence, 0.95)
+        require_share("The confidence", confidence, 0.95, "confidence")
         if bootstrap and not (isinstance(bootstrap, Integral) and bootstrap >= 20):
-            raise QueryError("An interval needs at least 20 bootstrap replicates. Use 1000, or 0 for no interval.")
+            raise QueryError(
+                "An interval needs at least 20 bootstrap replicates. Use 1000, or 0 for no interval.", "bootstrap"
+            )
         if not isinstance(seed, Integral) or seed < 0:
-            raise QueryError("The seed must be a whole number, 0 or more.")
+            raise QueryError("The seed must be a whole number, 0 or more.", "seed")
         limits.require(self.bootstrap or 0, REPLICATES, "bootstrap replicates")
         return self
 

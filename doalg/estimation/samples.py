@@ -31,7 +31,8 @@ _GLANCE = 1000
 class Variate(NamedTuple):
     """A discrete column has `levels`, and `codes` into them. A numeric one has `numbers`. Many have both.
 
-    `nominal` is whether the numbers are known to be mere codes.
+    `nominal` is whether the numbers are known to be mere codes. `repeats` is the mean size of a cluster if the column
+    is constant within each, since it then has only as many observations as there are clusters.
     """
 
     name: str
@@ -39,6 +40,7 @@ class Variate(NamedTuple):
     levels: Sequence[Literal] = ()
     codes: Ints | None = None
     nominal: bool = False
+    repeats: float = 1.0
 
     @property
     def values(self) -> NDArray[Any]:
@@ -104,7 +106,8 @@ def load(table: Table, names: Sequence[str], labels: Sequence[str] = (), complet
     size = len(loaded[names[0]].values)
     counts, weights = multipliers(loaded, reading)
     sizes = np.ones(size) if counts is None else counts
-    sizes = sizes if weights is None else sizes * (weights > 0)
+    if weights is not None:
+        sizes = np.where(weights > 0, sizes, 0)
     limits.require(int(sizes.sum()) * len(names), CELLS, "cells to fit a model to")
     columns = {name: _variate(name, loaded[name], sizes.sum(), reading) for name in names}
     before = sizes.sum()
@@ -116,7 +119,8 @@ def load(table: Table, names: Sequence[str], labels: Sequence[str] = (), complet
             elif complete or column.name in groups:
                 raise missing_cells(column.name, rows)
     if not sizes.any():
-        raise DataError(f"There are no {'complete ' * bool(before)}observations in {table.label}.")
+        lacking = "complete observations" if before else "observations"
+        raise DataError(f"There are no {lacking} in {table.label}.")
     sample = Sample(columns, size, weights, table.notes() + dropped_rows(int(before - sizes.sum())), groups)
     return sample if (sizes == 1).all() else sample.take(np.arange(size).repeat(sizes.astype(np.intp)))
 

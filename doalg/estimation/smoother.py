@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from doalg.data.keys import Floats
+from doalg.data.keys import Floats, Ints
 from doalg.estimation.basis import FREE, Basis
 from doalg.estimation.samples import Variate
 
@@ -94,6 +94,8 @@ class Smoother:
                     size - self.freedom, 1
                 )
             moved = noise * np.bincount(groups, freedoms).clip(1e-8) / np.bincount(groups, beta**2).clip(1e-16)
+            # The rows of a cluster share their noise, and a function of what they also share could fit it.
+            moved *= self._basis.repeats
             self._penalties = np.where(groups == FREE, self._penalties, moved.clip(*_PENALTIES)[groups])
         self._gram = gram
 
@@ -132,6 +134,16 @@ class Smoother:
     def predict(self, inputs: Sequence[Variate], size: int) -> Floats:
         scores = np.concatenate([self._coefficients @ batch for _, batch in self._basis.batches(inputs, size)])
         return self._shift + self._scale * self._linked(scores)[0]
+
+    def shared_leverage(self, inputs: Sequence[Variate], clusters: Ints, slopes: Floats) -> Floats:
+        """For each row, how much of an error that its whole cluster shares would go into the fit."""
+        weights = self._weights * slopes
+        clusters = np.unique(clusters, return_inverse=True)[1]
+        sums = np.zeros((int(clusters.max()) + 1, len(self._penalties)))
+        for run, batch in self._basis.batches(inputs, len(weights)):
+            np.add.at(sums, clusters[run], (batch * weights[run]).T)
+        shares = np.einsum("ij,ij->i", sums @ self._inverse, sums) / np.bincount(clusters, weights).clip(1e-300)
+        return np.asarray(shares[clusters])
 
     def calibrated(
         self, inputs: Sequence[Variate], weights: Floats, wanted: Sequence[Variate], masses: Floats, locally: bool

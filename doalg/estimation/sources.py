@@ -66,6 +66,8 @@ def sources_of(
     """Laws that are given the very same table share its counts, and so its sampling error."""
     if missing and reading.drop_missing:
         raise QueryError("`missing` corrects for missing cells, and `drop_missing` would undo that. Keep one of them.")
+    if both := [name for name in reading.continuous if name in reading.categorical]:
+        raise QueryError(f"Both `categorical` and `continuous` name {listed(both)}. Keep one of them.", "continuous")
     opened: dict[Hashable, Table] = {}
     sources = []
     for law, table in tables:

@@ -123,8 +123,8 @@ class Check(NamedTuple):
     adjusted: float | None = None
 
     def __str__(self) -> str:
-        given = ", ".join(map(name_text, self.given))
-        return f"{name_text(self.first)} ⊥ {name_text(self.second)}{' | ' * bool(given)}{given}"
+        pair = f"{name_text(self.first)} ⊥ {name_text(self.second)}"
+        return f"{pair} | {', '.join(map(name_text, self.given))}" if self.given else pair
 
 
 class FalsificationSummary(Record):

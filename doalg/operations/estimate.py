@@ -7,7 +7,7 @@ from doalg.estimation.summaries import EstimateSummary
 from doalg.expr.wire import field, parse_json
 from doalg.operations import Operation, Outcome, Status
 from doalg.operations.identify import STATUSES
-from doalg.operations.parameters import Option, Texts
+from doalg.operations.parameters import NodeNames, Option, Texts
 from doalg.operations.requests import (
     Continuous,
     DataOptions,
@@ -27,8 +27,8 @@ class EstimateRequest(QuantityOptions, TableOptions, DataOptions):
     table: Tables
     budget: SearchBudget = None
     method: Annotated[str, "auto, plug-in, regression, weighting, doubly-robust, front-door or instrument"] = "auto"
-    adjust: Annotated[Texts | None, "a covariate, in place of the set that the graph suggests"] = None
-    using: Annotated[Texts, "a mediator or an instrument, in place of the graph's suggestion"] = ()
+    adjust: Annotated[NodeNames | None, "a covariate, in place of the set that the graph suggests"] = None
+    using: Annotated[NodeNames, "a mediator or an instrument, in place of the graph's suggestion"] = ()
     sensitivity: Annotated[bool, "give the E-value and the robustness value"] = False
     diagnostics: Annotated[bool, "print the balance of every covariate, or plot it in place of the estimates"] = False
     policies: Annotated[
