@@ -23,6 +23,8 @@ REFUSED_WEIGHT, NOTED_WEIGHT, FEW = 0.5, 0.1, 50
 EXPECTED = 10
 # A dose is as good as fixed by its covariates if they leave this share of its variance.
 UNEXPLAINED = 0.01
+# No row is near a dose if none is within this share of the range of the middle eight tenths.
+HOLE = 0.15
 _MEND = "Ask about a group in which every treatment occurs, or about the effect on the treated."
 
 
@@ -154,9 +156,29 @@ def _range_notes(own: Variate, wanted: Variate, masses: Floats) -> list[str]:
             f"Positivity fails: {own.name}={wanted.values[outside][0]:g} lies outside the data. Ask about values from "
             f"{low:g} to {high:g}."
         )
-    return (
-        [f"Some values of {own.name} lie outside the data, and there the model extrapolates."] if outside.any() else []
-    )
+    if masses[hole := in_hole(own.values, wanted.values)].sum() > REFUSED_GAP * masses.sum():
+        asked = wanted.values[hole][0]
+        before, after = own.values[own.values < asked].max(), own.values[own.values > asked].min()
+        raise PositivityError(
+            f"Positivity fails: {own.name}={asked:g} lies in a gap in the data, from {before:g} to {after:g}. Ask "
+            "about values on either side of it."
+        )
+    if not (outside | hole).any():
+        return []
+    return [f"Some values of {own.name} lie outside the data, and there the model extrapolates."]
+
+
+def in_hole(values: Floats, asked: Floats) -> "np.ndarray[tuple[int], np.dtype[np.bool_]]":
+    """Which of the asked values lie amid a good many others, and yet far from them all.
+
+    A column with few values is continuous only because the user says so, and so wants the gaps filled.
+    """
+    if len(distinct := np.unique(values)) <= 2 * FEW:
+        return np.zeros(len(asked), bool)
+    low, high = np.quantile(values, [0.1, 0.9])
+    after = distinct.searchsorted(asked).clip(1, len(distinct) - 1)
+    distances = np.minimum(asked - distinct[after - 1], distinct[after] - asked)
+    return np.asarray((low < asked) & (asked < high) & (distances > HOLE * (high - low)))
 
 
 def _require_combinations(stage: Stage, masses: Floats) -> None:

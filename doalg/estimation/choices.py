@@ -74,8 +74,8 @@ class Estimation(NamedTuple):
 
     def estimated(self, choices: Choices, uncertainty: Uncertainty) -> Estimated:
         require_random_gaps(self.graph, self.query, self.answer, self.sources)
-        _require_used(choices.policies, self.query)
         result, table = self._by_method(choices, uncertainty), self._plain
+        result = replace(result, notes=result.notes + _idle_notes(choices.policies, self.query))
         if table is None or self.sources[0].law is not None:
             return result
         return replace(result, notes=result.notes + table.lacking_notes(self.graph))
@@ -248,12 +248,12 @@ class Estimation(NamedTuple):
         return result
 
 
-def _require_used(policies: Mapping[str, object], query: Expr) -> None:
-    """One set of policies may serve several queries, but a query that has none would ignore them all."""
-    if policies and not any(
-        isinstance(node, Policy) or (isinstance(node, Term) and node.policies) for _, node in places(query)
-    ):
-        raise QueryError("The query has no policy. Write one, as in do(X = g(Z)), or leave `policies` out.", "policies")
+def _idle_notes(policies: Mapping[str, object], query: Expr) -> tuple[str, ...]:
+    """One set of policies may serve several queries, but a query that has none may be a slip."""
+    nodes = [node for _, node in places(query)]
+    if not policies or any(isinstance(node, Policy) or (isinstance(node, Term) and node.policies) for node in nodes):
+        return ()
+    return ("The query has no policy, such as do(X = g(Z)), so `policies` was not used.",)
 
 
 def _with_sensitivity(

@@ -11,6 +11,7 @@ from doalg.data.columns import MISSING
 from doalg.data.keys import Floats
 from doalg.data.spellings import setting
 from doalg.errors import DataError, QueryError, listed
+from doalg.estimation.balancing import in_hole
 from doalg.estimation.bootstrap import percentiles, progress
 from doalg.estimation.chains import MOST_CHAINS, Chains, MeanChain, ObstacleError
 from doalg.estimation.contrasts import DeltaMethod, Linearised
@@ -25,7 +26,7 @@ from doalg.estimation.sources import SampledLaw
 from doalg.estimation.stages import staged
 from doalg.expr.products import written_out
 from doalg.expr.tree import Event, Expr, Formula, Literal, Ratio, Term
-from doalg.expr.walk import free_symbols, substitute, terms
+from doalg.expr.walk import children, free_symbols, places, substitute, terms
 
 SPLITS = 3
 CURVE_POINTS = 15
@@ -68,6 +69,12 @@ class _Arithmetic(DeltaMethod):
 
     def visit(self, expr: Expr) -> Linearised:
         return self._known[expr] if expr in self._known else super().visit(expr)
+
+    def denominators(self, expr: Expr) -> list[Expr]:
+        if expr in self._known:
+            return []
+        inner = [found for child in children(expr) for found in self.denominators(child)]
+        return [*inner, expr.denominator] if isinstance(expr, Ratio) else inner
 
     def linearised(self, expr: Expr) -> tuple[float, Floats]:
         value, gradient = self.visit(expr)
@@ -132,9 +139,10 @@ def modelled(
             quantile *= band_factor(gradients @ covariances @ gradients.T, uncertainty.confidence, random)
             notes.append("The intervals make a band: they hold at all these values at once.")
         reach, logarithmic = margins(values, covariances, quantile, sizes), isinstance(query, Ratio) and span[0] >= 0
-        for each in exprs if isinstance(query, Ratio) and not logarithmic else ():
-            if isinstance(each, Ratio):
-                _require_sign(reach.interval(*_Arithmetic(keys, values).linearised(each.denominator), False))
+        if any(isinstance(node, Ratio) and span_of(node, pool.columns)[0] < 0 for _, node in places(query)):
+            arithmetic = _Arithmetic(keys, values)
+            for denominator in (found for each in exprs for found in arithmetic.denominators(each)):
+                _require_sign(reach.interval(*arithmetic.linearised(denominator), False))
         intervals = [
             _stretched(reach.interval(value, gradient, logarithmic), point - value)
             for (value, gradient), point in zip(debiased, points, strict=True)
@@ -190,6 +198,7 @@ def _grid(symbol: Event, column: Variate, query: Expr) -> Sequence[Literal]:
     unit = 10 ** math.floor(math.log10((high - low) / CURVE_POINTS))
     step = next(unit * size for size in (1, 2, 5, 10) if (high - low) / (unit * size) <= CURVE_POINTS * 1.3)
     grid = [float(f"{i * step:.12g}") for i in range(math.ceil(low / step), math.floor(high / step) + 1)]
+    grid = np.array(grid)[~in_hole(column.values[~column.absent], np.array(grid))].tolist()
     return [int(value) if value.is_integer() else value for value in grid]
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import doalg
-from doalg.errors import PositivityError, QueryError
+from doalg.errors import DataError, PositivityError, QueryError
 from doalg.estimation.plot import svg
 
 GRAPH = "Z -> X -> Y; Z -> Y; W -> X; W -> Y"
@@ -66,7 +66,6 @@ def test_a_dose_must_vary_given_its_covariates():
         ({"bootstrap": 3}, "bootstrap"),
         ({"seed": -1}, "seed"),
         ({"method": "plug-in", "adjust": "Z"}, "adjust"),
-        ({"policies": {"g": {0: 1, 1: 0}}}, "policies"),
         ({"categorical": "Z", "continuous": "Z"}, "continuous"),
     ],
 )
@@ -81,3 +80,30 @@ def test_a_plot_is_the_same_file_each_time():
     table = dict(zip("ZWXY", np.random.default_rng(0).integers(2, size=(4, 200)), strict=True))
     found = doalg.estimate(GRAPH, EFFECT, table)
     assert svg(found.plot()) == svg(found.plot())
+
+
+def test_policies_that_the_query_cannot_use_are_noted():
+    table = dict(zip("ZWXY", np.random.default_rng(0).integers(2, size=(4, 200)), strict=True))
+    policies = {"g": {0: 1, 1: 0}}
+    assert "`policies` was not used" in doalg.estimate(GRAPH, EFFECT, table, policies=policies).notes[-1]
+    assert not doalg.estimate(GRAPH, "E[Y | do(X = g(Z))]", table, policies=policies).notes
+
+
+def test_a_gap_in_the_doses_is_not_filled_in():
+    z, w, side, spread, noise = np.random.default_rng(0).normal(size=(5, 1500))
+    x = 3 * np.sign(side) + 0.3 * spread
+    table = {"Z": z, "W": w, "X": x, "Y": 3 * np.cos(x) + z + noise}
+    with pytest.raises(PositivityError, match="X=0 lies in a gap"):
+        doalg.estimate(GRAPH, "E[Y | do(X=0)]", table)
+    doses = [row.at[0] for row in doalg.estimate(GRAPH, "E[Y | do(X)]", table).rows]
+    assert {-3, 3} <= set(doses)
+    assert min(map(abs, doses)) >= 1
+
+
+@pytest.mark.parametrize("form", ["{}", "100 * ({})", "1 - {}"])
+def test_a_denominator_that_may_be_zero_is_refused_wherever_it_stands(form):
+    z, w, side, noise = np.random.default_rng(0).normal(size=(4, 500))
+    x, query = (side > 0).astype(int), form.format("E[Y | do(X=1)] / E[Y | do(X=0)]")
+    with pytest.raises(DataError, match="may be 0"):
+        doalg.estimate(GRAPH, query, {"Z": z, "W": w, "X": x, "Y": x + z + noise})
+    assert doalg.estimate(GRAPH, query, {"Z": z, "W": w, "X": x, "Y": 2 + x + z + noise}).interval
