@@ -81,3 +81,29 @@ def test_a_report_keeps_the_estimate_of_an_instrument(table):
     text = doalg.report(doalg.identify("Z -> X -> Y; X <-> Y", ATE), table=table, method="instrument")
     assert "two-stage least squares" in text
     assert "Assumes:" in text
+
+
+@pytest.mark.parametrize("symbol", ["m", "z", "t"])
+def test_a_borrowed_symbol_keeps_its_variable_in_a_potential_outcome(symbol):
+    graph = "M -> {X Y}; X -> Y; Z"
+    text = doalg.identify(graph, f"E[Y | do(X={symbol})]").display(doalg.Notation(style="potential"))
+    assert doalg.verify(graph, text).status == "proved"
+
+
+def test_a_mean_over_what_an_action_affects_says_under_which_law():
+    graph = "L -> {X Y}; X -> M -> Y"
+    with pytest.raises(doalg.DoalgError, match="as it is seen or as it is under the action"):
+        doalg.identify(graph, "E[E[Y | do(X=1), M]]")
+    for mean in "E[E[Y | do(X=1), M] | do(X=1)]", "E[E[Y | do(X=1), L]]":
+        assert doalg.verify(graph, f"E[Y | do(X=1)] = {mean}").status == "proved"
+
+
+def test_a_caption_does_not_call_an_observed_cause_hidden():
+    causes = " ".join(f"C{i}" for i in range(320))
+    text = doalg.report(doalg.identify(f"{{{causes}}} -> {{X Y}}; X -> M -> Y", ATE))
+    assert "common cause that is hidden or not drawn" in text
+
+
+def test_the_key_has_no_colour_that_the_hedge_covers():
+    covered, shown = (doalg.report(doalg.identify(graph, ATE)) for graph in ("X -> Y; X <-> Y", "X -> M -> Y; X <-> M"))
+    assert ("{outcome}" in covered, "{outcome}" in shown) == (False, True)

@@ -178,7 +178,9 @@ def scene(
 
 def with_key(drawn: Scene, graph: Diagram) -> Scene:
     """With a row below it: for each mark in use, a node that looks so and says what that means."""
-    marks = [mark for mark in _KEY if getattr(graph, mark)]
+    # A highlight may have covered a mark's colour.
+    fills = {node.name: node.fill for node in drawn.nodes}
+    marks = [mark for mark in _KEY if any(fills[name] != style.CORE for name in getattr(graph, mark))]
     if not marks:
         return drawn
     texts = {mark: ((labels.Run(_KEY[mark]),),) for mark in marks}

@@ -186,7 +186,9 @@ class Layout(Printer[PieceRow]):
     def _world(self, world: Events) -> PieceRow:
         # Y(1) is clear only where nothing else is ever set, or marked as the exposure.
         is_alone = len(world) == len(self._set) == 1 and self._set.issuperset(self.notation.exposures)
-        if self.notation.style == "potential" and is_alone and not world[0].nested:
+        # The m of X = m would be taken for a value of M if it stood alone.
+        is_clear = is_alone and (world[0].value is not None or _is_own(world[0]) or not world[0].var)
+        if self.notation.style == "potential" and is_clear:
             return self.value(world[0])
         return self.events(world)
 

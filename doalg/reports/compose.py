@@ -230,7 +230,8 @@ class _Writer:
         if any(name in sets for name in graph.nodes):
             text += [" A bold node is a set, and has each edge that any of its members has."]
         if graph.bidirected:
-            text += [" A two-headed edge stands for a hidden common cause."]
+            cause = "common cause that is hidden or not drawn" if left_out else "hidden common cause"
+            text += [f" A two-headed edge stands for a {cause}."]
         if highlight != PLAIN:
             text += [" The hedge is highlighted."]
         unexplained = [name for name in graph.nodes if name in symbols and name not in known]

@@ -350,9 +350,26 @@ class _Speller:
             var, symbol, world = self._variable(parts(event)[0])
             if world or symbol != default_symbol(var) or var in fixed:
                 raise refusal(event, f"{var} is random here, but also fixed or counterfactual. Write the sum out.")
+        self._require_one_law(body, given, over.values())
         star = "*" if "*" in opener else ""
         weight = f"P{star}({', '.join(over)}{self._conditions(given)})"
         return f"(sum_{{{', '.join(over)}}} ({self._row(body)}) {weight})"
+
+    def _require_one_law(self, body: list[Any], given: list[DraftNode], over: Iterable[DraftNode]) -> None:
+        """In E[E[Y | do(x), M]], an M that X affects may be averaged as it is seen, or as it is under the action."""
+
+        def acted_on(items: list[Any]) -> set[str]:
+            actions = (node for item in items if isinstance(item, Tree) for node in item.find_data("action"))
+            return self._vars(event for action in actions for event in parts(parts(action)[0]))
+
+        affected = () if acted_on(given) else self._graph.descendants(acted_on(body))
+        for event in over:
+            if (var := self._var(parts(event)[0])) in affected:
+                raise refusal(
+                    event,
+                    f"The action affects {var}, which may be averaged as it is seen or as it is under the action. "
+                    "Write the sum out for the first, or repeat the do() in the outer mean for the second.",
+                )
 
     def _at_own_symbol(self, items: list[Any], random: list[DraftNode]) -> set[str]:
         """The nodes X of which `items` hold a fixed x, which a sum over X would capture."""
