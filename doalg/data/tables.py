@@ -85,10 +85,13 @@ class Table:
             yield {name: self._loaded[name] for name in columns}
             return
         declared = dict.fromkeys(self.reading.categorical, True) | dict.fromkeys(self.reading.continuous, False)
-        runs = 0
-        for found in self._reader.read({column: declared.get(name) for name, column in columns.items()}):
+        read, runs = self._reader.read({column: declared.get(name) for name, column in columns.items()}), 0
+        for found in read:
             batch = dict(zip(columns, found, strict=True))
             runs += 1
+            # A caller may stop early, as counting does at a continuous column, and a model then needs the same rows.
+            if isinstance(read, list) and len(read) == 1:
+                self._loaded |= batch
             yield batch
         if runs == 1:
             self._loaded |= batch

@@ -1,7 +1,7 @@
 """Fitting a mean or a probability: by the default smoother, or by cross-fitting clones of a scikit-learn learner."""
 
 from collections.abc import Sequence
-from hashlib import blake2b
+from hashlib import sha256
 from inspect import signature
 from typing import Any
 
@@ -140,7 +140,7 @@ class Learners:
 
 
 def _digest(inputs: Sequence[Variate], *arrays: Floats | Ints) -> bytes:
-    digest = blake2b(repr([column.name for column in inputs]).encode())
+    digest = sha256(repr([column.name for column in inputs]).encode())
     for array in (*(column.values for column in inputs), *arrays):
         digest.update(np.ascontiguousarray(array).data)
     return digest.digest()
