@@ -320,8 +320,10 @@ class Eliminator(Fold[_Pending]):
         ready = [place for place, factor in enumerate(factors) if factor.needs.isdisjoint(coming)]
 
         def growth(place: int) -> float:
-            ends = [(s, (s not in known) - (uses[s] == 1 and s in bound)) for s in factors[place].free]
-            return sum(sign * math.log1p(len(self.levels(symbol.var))) for symbol, sign in ends)
+            widths = {symbol: math.log1p(len(self.levels(symbol.var))) for symbol in factors[place].free}
+            added = sum(width for symbol, width in widths.items() if symbol not in known)
+            summed = sum(width for symbol, width in widths.items() if uses[symbol] == 1 and symbol in bound)
+            return added - summed
 
         return sorted(ready or range(len(factors)), key=growth)
 
