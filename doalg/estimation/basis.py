@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 from itertools import combinations
 from typing import NamedTuple
 
@@ -94,7 +94,7 @@ class Basis:
         """Runs of observations that fit in a cache, each with a row for each function and a column for each of them."""
         for first in range(0, size, _BATCH):
             run = slice(first, min(first + _BATCH, size))
-            part = [column.take(run) for column in inputs]
+            part = inputs if size <= _BATCH else [column.take(run) for column in inputs]
             design, start = np.empty((len(self.groups), run.stop - first)), 0
             for _, width, rows, _ in self._blocks:
                 design[start : start + width] = rows(part)
@@ -115,7 +115,7 @@ def _number(place: int, inputs: _Inputs, knots: int) -> tuple[list[_Block], _Fun
     """
     ordered, tenth = np.sort(_numbers(inputs[place])), max(len(inputs[place].values) // 10, 5)
     line, quantiles = _line(place, ordered), list(inputs)
-    places = (np.linspace(0.01, 0.99, knots) * (len(ordered) - 1)).round().astype(np.intp)
+    places = (_shares(knots) * (len(ordered) - 1)).round().astype(np.intp)
     quantiles[place] = inputs[place]._replace(numbers=ordered[places])
     blocks = [_Block(FREE, 1, line), *_curve(("curve", place), line, line(quantiles))]
     if len(ordered) <= 2 * tenth:
@@ -161,8 +161,7 @@ def _jumps(place: int, inputs: _Inputs, smooth: list[_Block], scale: _Function, 
     inside = np.minimum(below, len(target) - below) >= max(AMPLE * column.repeats, len(target) / 50)
     cuts: list[float] = []
     while len(cuts) < MOST_JUMPS and inside.any():
-        axes, lengths, _ = np.linalg.svd((np.array(functions) * roots).T, full_matrices=False)
-        axes = axes[:, lengths > 1e-9 * lengths[0]]
+        axes = _orthonormal(np.array(functions) * roots)
         fitted = axes @ (axes.T @ totals)
         scores = (roots * (totals - fitted)).cumsum()[:-1]
         spreads = below - ((roots[:, None] * axes).cumsum(axis=0)[:-1] ** 2).sum(axis=1)
@@ -179,6 +178,18 @@ def _jumps(place: int, inputs: _Inputs, smooth: list[_Block], scale: _Function, 
     return [_Block(("jumps", place), len(cuts), rows)] if cuts else []
 
 
+@cache
+def _shares(knots: int) -> Floats:
+    return np.linspace(0.01, 0.99, knots)
+
+
+def _orthonormal(rows: Floats) -> Floats:
+    """Columns that span the rows. A faint ridge leaves next to nothing of a row that repeats the others."""
+    gram = rows @ rows.T
+    gram += np.diag(1e-12 * gram.diagonal() + 1e-12)
+    return np.asarray(rows.T @ np.linalg.inv(np.linalg.cholesky(gram)).T)
+
+
 def _step(place: int, heap: float, inputs: _Inputs) -> Floats:
     return np.asarray(2.0 * (_numbers(inputs[place]) == heap))[None]
 
@@ -188,7 +199,16 @@ def _line(place: int, numbers: Floats) -> _Function:
     low, width = numbers.min(), np.ptp(numbers)
     scaled = (numbers - low) / width
     centre, spread = scaled.mean(), scaled.std()
-    return lambda inputs: np.asarray((((_numbers(inputs[place]) - low) / width).clip(-1, 2) - centre) / spread)[None]
+    middle, unit, least, most = low + centre * width, spread * width, low - width, low + 2 * width
+
+    def rows(inputs: _Inputs) -> Floats:
+        values = np.maximum(_numbers(inputs[place]), least)
+        np.minimum(values, most, out=values)
+        values -= middle
+        values /= unit
+        return np.asarray(values[None])
+
+    return rows
 
 
 def _indicators(place: int, codes: Ints, shares: Floats) -> _Function:
@@ -200,15 +220,19 @@ def _curve(group: object, line: _Function, knots: Floats) -> list[_Block]:
     knots = np.unique(knots)
     if len(knots) < 3:
         return []
-    straight = np.linalg.qr(np.vander(knots, 2), mode="complete")[0][:, 2:]
-    sizes, axes = np.linalg.eigh(straight.T @ np.abs(np.subtract.outer(knots, knots)) ** 3 @ straight)
+    # This projects out the constant and the line.
+    centred = knots - knots.sum() / len(knots)
+    bent = np.eye(len(knots)) - 1 / len(knots) - centred[:, None] * centred / (centred @ centred)
+    sizes, axes = np.linalg.eigh(bent @ np.abs(knots[:, None] - knots) ** 3 @ bent)
+    sizes, axes = sizes[2:], axes[:, 2:]
     if not (kept := sizes > max(1e-9 * sizes[-1], 1e-12)).any():
         return []
-    mixture = (straight @ axes[:, kept] / np.sqrt(sizes[kept] * sizes[-1])).T
+    mixture = (bent @ axes[:, kept] / np.sqrt(sizes[kept] * sizes[-1])).T
 
     def rows(inputs: _Inputs) -> Floats:
-        distances = np.abs(line(inputs) - knots[:, None])
-        distances *= distances * distances
+        distances = line(inputs) - knots[:, None]
+        np.abs(distances, out=distances)
+        distances *= np.square(distances)
         return np.asarray(mixture @ distances)
 
     return [_Block(group, len(mixture), rows)]

@@ -50,7 +50,7 @@ def covariates_of(source: Workings | Tabulation) -> list[Variate]:
 
 def comparisons_of(source: Workings | Tabulation) -> list[Comparison]:
     if isinstance(source, Workings):
-        found = _modelled(source)
+        found = _modelled(source) if source.weighed else []
     else:
         found = [each for term in terms(source.query) for each in _tabulated(source, term)]
     # Rows that no covariate reweights are listed only where there is nothing else to say.

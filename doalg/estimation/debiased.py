@@ -66,10 +66,13 @@ class _Regression(NamedTuple):
 
 
 class Debiaser:
-    """One split of the pool into folds. Only the user's learners have any use for it."""
+    """One split of the pool into folds. Only the user's learners have any use for it.
 
-    def __init__(self, pool: Pool, learners: Learners, random: np.random.Generator, checks: bool = True) -> None:
-        self._pool, self._learners, self._checks = pool, learners, checks
+    Unless it `weighs`, the rows keep their sampling weights, and only the regressions' estimate means anything.
+    """
+
+    def __init__(self, pool: Pool, learners: Learners, random: np.random.Generator, checks: bool, weighs: bool) -> None:
+        self._pool, self._learners, self._checks, self._weighs = pool, learners, checks, weighs
         self._folds = pool.folds(random) if learners.given else np.zeros(0, np.intp)
         self._clustered = pool.units.max() + 1 < pool.size
         self._seed = int(random.integers(2**31))
@@ -87,13 +90,20 @@ class Debiaser:
         weights: Floats = np.ones(1)
         for before, stage, fit in zip((None, *stages), stages, fits, strict=False):
             masses, wanted = (each[stage.origins] * stage.shares for each in (ratios, weights))
-            ratios, gap = density_ratios(stage, before, masses, self._pool.columns.__getitem__, self._classified)
+            if self._weighs:
+                ratios, gap = density_ratios(stage, before, masses, self._pool.columns.__getitem__, self._classified)
+            else:
+                ratios, gap = stage.own.weights * (masses.sum() / stage.own.weights.sum()), 0.0
             if self._checks:
                 notes += overlap_notes(stage, masses, gap)
                 notes += dose_notes(stage, masses, self._learners.smoother)
                 notes += weight_notes(stage, ratios, self._learners.propensity is not None)
             weights, errors = ratios, ratios * fit.residuals
-            if fit.smoother is not None:
+            if not stage.inputs:
+                leverage = stage.own.weights / stage.own.weights.sum()
+                weights = leverage * wanted.sum()
+                errors = weights * fit.residuals / np.sqrt(1 - np.minimum(leverage, _MOST_LEVERAGE))
+            elif fit.smoother is not None and self._weighs:
                 inputs = stage.own.inputs(stage.inputs), stage.wanted.inputs(stage.inputs)
                 weights, implied, leverage, slopes = fit.smoother.calibrated(
                     inputs[0], ratios, inputs[1], wanted, bool(stage.doses)
@@ -101,12 +111,10 @@ class Debiaser:
                 errors = weights * fit.residuals
                 if not fit.cross_fitted:
                     # A row or a cluster pulls the fit towards itself, so its residual understates its error.
-                    if self._clustered and stage.inputs:
+                    if self._clustered:
                         clusters = self._pool.units[stage.own.rows]
                         leverage = np.maximum(leverage, fit.smoother.shared_leverage(inputs[0], clusters, slopes))
-                    errors = (
-                        implied * fit.residuals / (1 - leverage.clip(0, _MOST_LEVERAGE)) ** (1 if stage.inputs else 0.5)
-                    )
+                    errors = implied * fit.residuals / (1 - leverage.clip(0, _MOST_LEVERAGE))
                 if stage.doses:
                     notes += weight_notes(stage, weights * np.sqrt(slopes), False) if self._checks else []
             debiased += float(weights @ fit.residuals)
@@ -124,13 +132,16 @@ class Debiaser:
     def _regressed(self, stage: Stage, target: Floats) -> _Regression:
         own, wanted, learner = stage.own, stage.wanted, self._learners.outcome
         inputs, at = own.inputs(stage.inputs), wanted.inputs(stage.inputs)
-        if learner is None or not inputs:
+        if not inputs:
+            least = target.min()
+            mean = least + own.weights @ (target - least) / own.weights.sum()
+            return _Regression(target - mean, np.full(wanted.size, mean), None, False)
+        if learner is None:
             smoother = self._learners.smoother(inputs, target, own.weights)
-            residuals = target - smoother.predict(inputs, own.size)
-            return _Regression(residuals, smoother.predict(at, wanted.size), smoother, False)
+            return _Regression(target - smoother.fitted, smoother.predict(at, wanted.size), smoother, False)
         folds = self._folds[own.rows]
         model = self._learners.cross_fitted(learner, inputs, target, own.weights, folds, self._seed)
-        calibrator = self._learners.smoother(inputs, target, own.weights) if stage.doses else None
+        calibrator = self._learners.smoother(inputs, target, own.weights) if stage.doses and self._weighs else None
         return _Regression(
             target - model.predict(inputs, folds), model.predict(at, self._folds[wanted.rows]), calibrator, True
         )
@@ -140,7 +151,7 @@ class Debiaser:
         flipped = not labels[0]
         labels = 1 - labels if flipped else labels
         smoother = self._learners.smoother(inputs, labels, weights)
-        chances = smooth = smoother.predict(inputs, len(labels))
+        chances = smooth = smoother.fitted
         if (learner := self._learners.propensity) is not None and inputs:
             folds = self._folds[rows]
             chances = self._learners.cross_fitted(learner, inputs, labels, weights, folds, self._seed).predict(

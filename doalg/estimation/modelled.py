@@ -45,11 +45,13 @@ class Workings(NamedTuple):
     """What diagnostics need. `influence` has a row for each row of the result, and a column for each of the pool's.
 
     Its entries are shares of the estimate's error, which for independent rows has their sum of squares as variance.
+    Unless the rows were `weighed`, it is empty, and the reweightings only name the terms and their covariates.
     """
 
     pool: Pool
     influence: Floats
     reweightings: tuple[Reweighting, ...]
+    weighed: bool
 
     @property
     def coding(self) -> dict[str, str]:
@@ -101,9 +103,9 @@ def modelled(
     keys, chances = list(chains.found), [_is_chance(chain, pool) for chain in chains.found.values()]
     random, span = np.random.default_rng(uncertainty.seed), span_of(query, pool.columns)
 
-    def fitted(pool: Pool, learners: Learners, splits: int, checks: bool) -> list[list[ChainEstimate]]:
+    def fitted(pool: Pool, learners: Learners, splits: int, checks: bool, weighs: bool) -> list[list[ChainEstimate]]:
         """For each chain, its estimate in each split."""
-        debiasers = [Debiaser(pool, learners, random, checks) for _ in range(splits)]
+        debiasers = [Debiaser(pool, learners, random, checks, weighs) for _ in range(splits)]
         laid = (staged(chain, sources, pool, modelling.policies, uncertainty.seed) for chain in chains.found.values())
         return [[debiaser(stages) for debiaser in debiasers] for stages in laid]
 
@@ -115,12 +117,15 @@ def modelled(
     def numbers(values: Floats) -> list[tuple[float, Floats]]:
         return [*map(_Arithmetic(keys, values).linearised, exprs)]
 
-    fits = fitted(pool, learners, SPLITS if learners.given else 1, True)
+    # The regressions' estimate needs no weights. Its interval and its check of overlap do.
+    by_weights = modelling.part != "regression"
+    weighed = by_weights or uncertainty.bootstrap != 0
+    fits = fitted(pool, learners, SPLITS if learners.given else 1, True, weighed)
     reweightings = tuple([each for splits in fits for each in splits[0].reweightings])
     doses = list(dict.fromkeys(name for each in reweightings for name in each.doses))
     if doses and modelling.part == "weighting":
         raise QueryError(f'Weighting needs a discrete treatment, and {doses[0]} is continuous. Use "doubly-robust".')
-    debiased = numbers(values := means(fits, "doubly-robust"))
+    debiased = numbers(values := means(fits, "doubly-robust" if weighed else "regression"))
     points = [value for value, _ in numbers(means(fits, modelling.part))]
     gradients, notes = np.array([gradient for _, gradient in debiased]), [*pool.notes]
     notes += [note for splits in fits for note in splits[0].notes]
@@ -150,14 +155,17 @@ def modelled(
     elif uncertainty.bootstrap:
         refits = []
         for _ in progress(range(uncertainty.bootstrap), "bootstrap"):
-            again = fitted(pool.resampled(random), Learners(modelling.learner, modelling.propensity), 1, False)
+            unfitted = Learners(modelling.learner, modelling.propensity)
+            again = fitted(pool.resampled(random), unfitted, 1, False, by_weights)
             refits.append([value for value, _ in numbers(means(again, modelling.part))])
         intervals = percentiles(np.array(refits).T, uncertainty.confidence)
     rows = tuple([bounded_row(*each, span) for each in zip(cases, points, intervals, strict=True)])
     if arbitrary:
         where = ", ".join(setting(symbol.var, value) for symbol, value in arbitrary.items())
         notes.append(f"The formula holds at any value of some variables, and was evaluated at {where}.")
-    workings = Workings(pool, gradients @ shares, reweightings)
+    workings = Workings(pool, gradients @ shares if weighed else np.empty((0, pool.size)), reweightings, weighed)
+    if not weighed and workings.coding:
+        notes.append("No weights were fitted, so overlap was not measured. For that, leave `bootstrap` out.")
     return Estimated(
         labels(free),
         rows,

@@ -186,7 +186,8 @@ def _hashes(columns: Sequence[Floats | Ints]) -> "np.ndarray[tuple[int], np.dtyp
     """A number for each row, from its contents alone."""
     hashes = np.zeros(len(columns[0]), np.uint64)
     for column in columns:
-        hashes ^= np.nan_to_num(np.asarray(column, float)).view(np.uint64)
+        numbers = np.asarray(column, float)
+        hashes ^= np.where(np.isnan(numbers), 0.0, numbers).view(np.uint64)
         for _ in range(2):
             hashes ^= hashes >> np.uint64(32)
             hashes *= np.uint64(0x9E3779B97F4A7C15)

@@ -48,6 +48,11 @@ def _expit(scores: Floats) -> Floats:
     return np.asarray(1 / (1 + np.exp(-scores.clip(-35, 35))))
 
 
+def _misfit(scores: Floats, target: Floats, weights: Floats) -> float:
+    """Minus the log-likelihood. This form is several times as fast as `logaddexp`."""
+    return float(weights @ (np.log(1 + np.exp(-np.abs(scores))) + np.maximum(scores, 0) - target * scores))
+
+
 class Calibration(NamedTuple):
     """`weights` go on the residuals. `implied` adds what each row weighs through the fit itself."""
 
@@ -58,7 +63,7 @@ class Calibration(NamedTuple):
 
 
 class Smoother:
-    """`freedom` is the effective number of coefficients."""
+    """`freedom` is the effective number of coefficients, and `fitted` the prediction at each row of the fit."""
 
     def __init__(self, inputs: Sequence[Variate], target: Floats, weights: Floats) -> None:
         self._basis = Basis(inputs, target)
@@ -71,12 +76,14 @@ class Smoother:
         self._penalties[0] = 0
         if self._logistic:
             self._shift, self._scale = low, high - low
-            self._fit_logistic(design, (target - low) / self._scale)
+            scores = self._fit_logistic(design, (target - low) / self._scale)
         else:
             self._shift, self._scale = low + float(np.mean(target - low)), float(np.std(target - low)) or 1.0
             scaled = (target - self._shift) / self._scale
             moments = design.sums(self._weights * scaled)
             self._tune(design.gram(self._weights), moments, 12, float(self._weights @ scaled**2))
+            scores = design.combined(self._coefficients)
+        self.fitted = self._shift + self._scale * self._linked(scores)[0]
 
     def _tune(self, gram: Floats, moments: Floats, rounds: int, squares: float | None = None) -> None:
         """Solve the normal equations, and move the penalties. Without `squares` the noise has variance 1."""
@@ -93,36 +100,40 @@ class Smoother:
                 noise = max(float(squares - 2 * beta @ moments + beta @ gram @ beta), 1e-9) / max(
                     size - self.freedom, 1
                 )
-            moved = noise * np.bincount(groups, freedoms).clip(1e-8) / np.bincount(groups, beta**2).clip(1e-16)
+            moved = noise * np.maximum(np.bincount(groups, freedoms), 1e-8)
+            moved /= np.maximum(np.bincount(groups, beta**2), 1e-16)
             # The rows of a cluster share their noise, and a function of what they also share could fit it.
             moved *= self._basis.repeats
             self._penalties = np.where(groups == FREE, self._penalties, moved.clip(*_PENALTIES)[groups])
         self._gram = gram
 
-    def _fit_logistic(self, design: _Design, target: Floats) -> None:
-        """Newton's method. The penalties move in the first steps, and a step that overshoots is halved."""
+    def _fit_logistic(self, design: _Design, target: Floats) -> Floats:
+        """The scores, by Newton's method. The penalties move in the first steps, and an overshoot is halved."""
         weights, share = self._weights, np.average(target, weights=self._weights)
         beta = np.zeros(len(self._penalties))
         beta[0] = np.log(share / (1 - share))
-        scores = design.combined(beta)
+        scores = np.full(len(target), beta[0])
+        misfit = _misfit(scores, target, weights)
 
-        def loss(beta: Floats, scores: Floats) -> float:
-            return float(weights @ (np.logaddexp(0, scores) - target * scores) + self._penalties @ beta**2 / 2)
+        def loss(beta: Floats, misfit: float) -> float:
+            return misfit + float(self._penalties @ beta**2) / 2
 
         for step in range(_NEWTON_STEPS):
             chances = _expit(scores)
             gram = design.gram(weights * (chances * (1 - chances) + 1e-10))
             self._tune(gram, gram @ beta + design.sums(weights * (target - chances)), 3 if step < 4 else 0)
-            before, change = loss(beta, scores), self._coefficients - beta
+            before, change = loss(beta, misfit), self._coefficients - beta
             shift = design.combined(change)
             for _ in range(20):
-                if (after := loss(beta + change, scores + shift)) <= before + 1e-6:
+                misfit = _misfit(scores + shift, target, weights)
+                if (after := loss(beta + change, misfit)) <= before + 1e-6:
                     break
                 change, shift = change / 2, shift / 2
             self._coefficients = beta = beta + change
             scores = scores + shift
             if step >= 3 and before - after < 1e-2:
                 break
+        return scores
 
     def _linked(self, scores: Floats) -> tuple[Floats, Floats]:
         """The fit before it is scaled, and the slope of the link."""
@@ -156,7 +167,10 @@ class Smoother:
         means, tangents = np.zeros((2, len(self._penalties)))
         for run, batch in self._basis.batches(wanted, len(masses)):
             means += batch @ masses[run]
-            tangents += batch @ (masses[run] * self._linked(self._coefficients @ batch)[1])
+            if self._logistic:
+                tangents += batch @ (masses[run] * self._linked(self._coefficients @ batch)[1])
+        if not self._logistic:
+            tangents = means
         design = _Design(self._basis.batches(inputs, len(weights)))
         slopes = self._linked(design.combined(self._coefficients))[1]
         # A penalty that the noise had a say in would bend a curve just where the noise does.
