@@ -107,3 +107,11 @@ def test_a_caption_does_not_call_an_observed_cause_hidden():
 def test_the_key_has_no_colour_that_the_hedge_covers():
     covered, shown = (doalg.report(doalg.identify(graph, ATE)) for graph in ("X -> Y; X <-> Y", "X -> M -> Y; X <-> M"))
     assert ("{outcome}" in covered, "{outcome}" in shown) == (False, True)
+
+
+def test_a_series_gives_up_a_letter_that_a_node_has_in_the_other_case():
+    periods = [f"l1 -> {{L{t} A{t}}}; L{t} -> {{A{t} Y}}; A{t} -> Y" for t in range(5)]
+    graph = "; ".join([*periods, *(f"{{A{t} L{t}}} -> L{t + 1}" for t in range(4))])
+    latex = doalg.identify(graph, "E[Y | do(A0, A1, A2, A3, A4)]").latex()
+    assert r"\prod" in latex
+    assert "l_{t}" not in latex

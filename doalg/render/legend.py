@@ -48,6 +48,7 @@ class _Alphabet:
         self._taken = {name.lower() for name in taken}
         self._stems = {name.rstrip(digits).rstrip("_") for name in self._taken}
         self._in_series: dict[str, str] = {}
+        self._nodes = problem.graph.nodes if problem else ()
         if notation.periods:
             self._reserve(notation.periods)
 
@@ -74,7 +75,10 @@ class _Alphabet:
             for series in (series for series in found if self.role(series.nodes[1]) == role):
                 symbol, own = series.letter, re.compile(re.escape(series.patterns[0][0].lower()) + "(0|[1-9][0-9]*)")
                 alike = (name for name in self._taken if name.partition("_")[0].rstrip(digits) == symbol.lower())
-                if not symbol or symbol in "EPG" or not all(map(own.fullmatch, alike)):
+                # A node l1 would be typeset as the value of L1.
+                stem = series.patterns[0][0]
+                has_twin = any(own.fullmatch(node.lower()) and not node.startswith(stem) for node in self._nodes)
+                if not symbol or symbol in "EPG" or has_twin or not all(map(own.fullmatch, alike)):
                     [symbol] = self.take(role, 1)
                 named[symbol] = series._replace(symbol=symbol)
         if any(symbol[1:] or self._has_index(symbol, indices[0]) for symbol in named):
