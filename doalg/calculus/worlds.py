@@ -185,6 +185,15 @@ def always_possible(graph: Diagram, events: Events) -> bool:
     return all(values[event.var] == 1 for event, _ in Worlds(graph, (), worst(events)).implied)
 
 
+def may_be_given(graph: Diagram, events: Events) -> bool:
+    """Whether the events can always hold together, however few values their causes have.
+
+    One variable in several worlds may not: if A is binary, B must equal B_{A=0} or B_{A=1}.
+    """
+    distinct = set(events)
+    return len({event.var for event in distinct}) == len(distinct) and always_possible(graph, events)
+
+
 def is_exogenous(graph: Diagram, name: str) -> bool:
     """Whether the node is an unconfounded root, so that setting it is the same as seeing it."""
     node = graph.index[name]
@@ -216,7 +225,7 @@ def standardisation(graph: Diagram, expr: Expr, blocks: tuple[Events, ...]) -> E
     require(blocks and all(blocks), "it takes lists of new events")
     # With a single block, total probability conditions on nothing new, and still sees to the symbols.
     joint = total_probability(term._replace(mean=False), (term.of + new,))
-    require(always_possible(graph, term.given + new), "it would condition on events that may be impossible")
+    require(may_be_given(graph, term.given + new), "it would condition on events that may be impossible")
     weights, given = [], term.given
     for block in blocks:
         weights.append(Term(block, given))
@@ -261,7 +270,7 @@ def independence(graph: Diagram, expr: Expr, args: tuple[Events, ...]) -> Expr:
     require(set(kept) == set(without(term.given, moved)), "the independence is not given the conditions that stay")
     require(are_independent(graph, of, moved, kept), "the graph does not imply the independence")
     new = without(moved, term.given)
-    require(not new or always_possible(graph, new + kept), "it would condition on events that may be impossible")
+    require(not new or may_be_given(graph, new + kept), "it would condition on events that may be impossible")
     return term._replace(given=new + kept)
 
 
