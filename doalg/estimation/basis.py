@@ -140,8 +140,8 @@ def _jumps(place: int, inputs: _Inputs, smooth: list[_Block], scale: _Function, 
     Each is the split with the largest score statistic (Andrews 1993), among equal bins along the `scale`.
     """
     column, along = inputs[place], scale(inputs)[0]
-    low, width = along.min(), np.ptp(along)
-    if not width or not np.ptp(target):
+    low, width, reach = along.min(), np.ptp(along), np.ptp(target)
+    if not width or not reach:
         return []
 
     def binned(values: Floats) -> Floats:
@@ -150,27 +150,28 @@ def _jumps(place: int, inputs: _Inputs, smooth: list[_Block], scale: _Function, 
     bins = binned(along).astype(np.intp)
     sizes = np.bincount(bins)
     filled = np.flatnonzero(sizes)
-    sizes, centred = sizes[filled], (target - target.mean()) / np.ptp(target)
+    sizes, centred = sizes[filled], (target - target.mean()) / reach
     roots, below = np.sqrt(sizes), sizes.cumsum()[:-1]
     middles = list(inputs)
     middles[place] = column._replace(numbers=np.bincount(bins, _numbers(column))[filled] / sizes)
-    functions = [np.ones(len(filled)), *(row for block in smooth for row in block.rows(middles))]
+    functions = [np.ones((1, len(filled))), *(block.rows(middles) for block in smooth)]
     # A steep curve is no jump, so the step must also beat some waves along the ranks.
-    functions += [*np.cos(np.pi * np.outer(range(1, _WAVES), (sizes.cumsum() - sizes / 2) / len(target)))]
+    angles = (sizes.cumsum() - sizes / 2) * (np.pi / len(target))
+    functions.append(np.cos(np.arange(1.0, _WAVES)[:, None] * angles))
     totals, squares = np.bincount(bins, centred)[filled] / roots, centred @ centred
     inside = np.minimum(below, len(target) - below) >= max(AMPLE * column.repeats, len(target) / 50)
     cuts: list[float] = []
     while len(cuts) < MOST_JUMPS and inside.any():
-        axes = _orthonormal(np.array(functions) * roots)
-        fitted = axes @ (axes.T @ totals)
+        axes = _orthonormal(np.concatenate(functions) * roots)
+        fitted = (axes @ totals) @ axes
         scores = (roots * (totals - fitted)).cumsum()[:-1]
-        spreads = below - ((roots[:, None] * axes).cumsum(axis=0)[:-1] ** 2).sum(axis=1)
+        spreads = below - np.square((axes * roots).cumsum(axis=1)).sum(axis=0)[:-1]
         gains = np.where(inside, scores**2 / spreads.clip(1), 0)
         best = int(gains.argmax())
         if gains[best] <= JUMP**2 * column.repeats * max((squares - fitted @ fitted) / len(target), 1e-12):
             break
         cuts.append((filled[best] + filled[best + 1] + 1) / 2)
-        functions.append(np.greater(filled, filled[best]).astype(float))
+        functions.append(np.greater(filled, filled[best]).astype(float)[None])
 
     def rows(at: _Inputs) -> Floats:
         return np.asarray(2.0 * (binned(scale(at)) >= np.array(cuts)[:, None]))
@@ -184,10 +185,10 @@ def _shares(knots: int) -> Floats:
 
 
 def _orthonormal(rows: Floats) -> Floats:
-    """Columns that span the rows. A faint ridge leaves next to nothing of a row that repeats the others."""
+    """Orthonormal rows with the same span. A faint ridge leaves next to nothing of a row that repeats the others."""
     gram = rows @ rows.T
     gram += np.diag(1e-12 * gram.diagonal() + 1e-12)
-    return np.asarray(rows.T @ np.linalg.inv(np.linalg.cholesky(gram)).T)
+    return np.asarray(np.linalg.inv(np.linalg.cholesky(gram)) @ rows)
 
 
 def _step(place: int, heap: float, inputs: _Inputs) -> Floats:
