@@ -22,6 +22,8 @@ MOST_CELLS = 64
 MOST_COLUMNS = 2000
 # Curves get fewer knots where the whole design would have more numbers than this.
 _ROOMY = 60_000_000
+# A curve's errors cancel in an average but not at a dose, which gets this many times the knots.
+_FINER = 3
 # A range of this many times that of the middle eight tenths is a long tail.
 LONG_TAIL = 8
 # A jump is looked for among this many places, and taken if it is this many standard errors high.
@@ -59,7 +61,7 @@ class Basis:
             if column.codes is None:
                 assert column.numbers is not None
                 if np.ptp(column.numbers):
-                    own, factor = _number(place, inputs, knots)
+                    own, factor = _number(place, inputs, knots * (_FINER if column.dose else 1))
                     own += _jumps(place, inputs, own, factor, target)
                     blocks += [block._replace(repeats=column.repeats) for block in own]
                     factors.append((place, factor))

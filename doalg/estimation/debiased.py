@@ -131,7 +131,8 @@ class Debiaser:
 
     def _regressed(self, stage: Stage, target: Floats) -> _Regression:
         own, wanted, learner = stage.own, stage.wanted, self._learners.outcome
-        inputs, at = own.inputs(stage.inputs), wanted.inputs(stage.inputs)
+        inputs = [own.columns[symbol]._replace(dose=symbol in stage.doses) for symbol in stage.inputs]
+        at = wanted.inputs(stage.inputs)
         if not inputs:
             least = target.min()
             mean = least + own.weights @ (target - least) / own.weights.sum()

@@ -140,7 +140,7 @@ class Learners:
 
 
 def _digest(inputs: Sequence[Variate], *arrays: Floats | Ints) -> bytes:
-    digest = sha256(repr([column.name for column in inputs]).encode())
+    digest = sha256(repr([(column.name, column.dose) for column in inputs]).encode())
     for array in (*(column.values for column in inputs), *arrays):
         digest.update(np.ascontiguousarray(array).data)
     return digest.digest()

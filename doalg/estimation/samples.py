@@ -32,7 +32,8 @@ class Variate(NamedTuple):
     """A discrete column has `levels`, and `codes` into them. A numeric one has `numbers`. Many have both.
 
     `nominal` is whether the numbers are known to be mere codes. `repeats` is the mean size of a cluster if the column
-    is constant within each, since it then has only as many observations as there are clusters.
+    is constant within each, since it then has only as many observations as there are clusters. `dose` is whether a
+    model will be read at one value of it, and not averaged over many.
     """
 
     name: str
@@ -41,6 +42,7 @@ class Variate(NamedTuple):
     codes: Ints | None = None
     nominal: bool = False
     repeats: float = 1.0
+    dose: bool = False
 
     @property
     def values(self) -> NDArray[Any]:

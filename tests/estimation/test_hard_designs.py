@@ -107,3 +107,10 @@ def test_a_denominator_that_may_be_zero_is_refused_wherever_it_stands(form):
     with pytest.raises(DataError, match="may be 0"):
         doalg.estimate(GRAPH, query, {"Z": z, "W": w, "X": x, "Y": x + z + noise})
     assert doalg.estimate(GRAPH, query, {"Z": z, "W": w, "X": x, "Y": 2 + x + z + noise}).interval
+
+
+def test_a_dose_follows_a_curve_that_bends_often():
+    z, w, spread, noise = np.random.default_rng(0).normal(size=(4, 2000))
+    x = z + 2.5 * spread
+    table = {"Z": z, "W": w, "X": x, "Y": 2 * np.cos(2 * x) + z + 0.3 * noise}
+    assert doalg.estimate(GRAPH, EFFECT, table).rows[0].value == pytest.approx(2 * np.cos(2) - 2, abs=0.15)
