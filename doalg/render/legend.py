@@ -7,11 +7,11 @@ from itertools import count
 from string import digits
 
 from doalg.errors import DoalgError
-from doalg.expr.tree import Event, Events, Expr, Formula, Policy, Ref, default_symbol
+from doalg.expr.tree import Event, Events, Expr, Formula, Policy, Ref, Term, default_symbol
 from doalg.expr.walk import bodies, places, terms
 from doalg.problem import Problem
 from doalg.render.notation import Notation
-from doalg.render.periods import Histories
+from doalg.render.periods import FEWEST_FACTORS, Histories
 from doalg.render.series import Periods, Series, series_among
 from doalg.render.sets import Sets, lists_in, together
 
@@ -196,13 +196,16 @@ def _periods(
     groups: Sequence[Sequence[str]],
 ) -> Periods | None:
     """The periods of a study, if a product sign can stand for some factors of `formulas`."""
+    exprs = [body for formula in formulas for body in bodies(formula)]
+    if sum(isinstance(node, Term) for expr in exprs for _, node in places(expr)) < FEWEST_FACTORS:
+        return None
     order = problem.graph.index if problem else {}
     group = {var: number for number, members in enumerate(groups) for var in members}
     found = series_among(sorted(group, key=lambda var: order.get(var, 0)), group, notation.is_continuous)
     if all(len(series.labels) < _FEWEST_PERIODS for series in found):
         return None
     periods = _Alphabet(notation, problem, (name for events in lists for name in _spellings(events))).name_series(found)
-    histories, exprs = Histories(periods), [body for formula in formulas for body in bodies(formula)]
+    histories = Histories(periods)
     calls = [node for expr in exprs for _, node in places(expr) if isinstance(node, Policy | Ref)]
     arguments = [call.args if isinstance(call, Ref) else call.reads for call in (*calls, *_policies(problem))]
     arguments += [part.params for formula in formulas for part in formula.where]

@@ -9,7 +9,7 @@ from doalg.expr.walk import free_symbols, places
 from doalg.render.series import STAND_IN, Periods, Series
 from doalg.render.sets import form_of
 
-_FEWEST_FACTORS = 3
+FEWEST_FACTORS = 3
 
 
 class Indexed(NamedTuple):
@@ -152,6 +152,8 @@ class Histories:
             for i, factor in enumerate(factors if self.series else ())
             if (period := self._period(factor)) is not None and isinstance(factor, Term)
         }
+        if len(periodic) < FEWEST_FACTORS:
+            return list(factors), []
         left: dict[Hashable, list[int]] = {}
         for i, (_, term) in periodic.items():
             left.setdefault(_key(term), []).append(i)
@@ -163,7 +165,7 @@ class Histories:
             last, term = periodic[i]
             generals = dict.fromkeys(self._general(term, last, is_fixed) for is_fixed in _FIXED)
             keys, general = max(((self._run(each, last, left), each) for each in generals), key=lambda run: len(run[0]))
-            if len(keys) >= _FEWEST_FACTORS:
+            if len(keys) >= FEWEST_FACTORS:
                 used.update(left[key].pop() for key in keys)
                 ranges.setdefault((last - len(keys) + 1, last), []).append(general)
         others = [factor for i, factor in enumerate(factors) if i not in used]
