@@ -132,6 +132,11 @@ def flattened(events: Iterable[Event]) -> Iterator[Event]:
             yield from flattened(event.world)
 
 
+def variables_of(events: Events) -> Events:
+    """Each variable once, in its own world and without a value."""
+    return tuple(dict.fromkeys(Event(event.var, world=event.world) for event in events))
+
+
 def events_in(exprs: Iterable[Expr]) -> list[Event]:
     """Every event that the expressions mention, in subscripts, sums and policies too."""
     nodes = [node for expr in exprs for _, node in places(expr)]

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from doalg.expr.tree import Event, Events
+from doalg.expr.walk import variables_of
 from doalg.graph.edges import closure
 from doalg.identification.indicators import indicators_of
 from doalg.problem import Problem
@@ -23,15 +24,11 @@ class Independent(NamedTuple):
     @classmethod
     def of(cls, groups: Iterable[Events], given: Events = ()) -> "Independent":
         """From events, whose own values play no part."""
-        return cls(tuple(filter(None, map(_variables, groups))), _variables(given))
+        return cls(tuple(filter(None, map(variables_of, groups))), variables_of(given))
 
     @property
     def variables(self) -> Events:
         return sum(self.groups, ()) + self.given
-
-
-def _variables(events: Events) -> Events:
-    return tuple(dict.fromkeys(Event(event.var, world=event.world) for event in events))
 
 
 class Kinds:

@@ -4,8 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from doalg.calculus.proof import Chain, Step
 from doalg.errors import listed
-from doalg.expr.tree import Event, Events
-from doalg.expr.walk import node_at, terms
+from doalg.expr.walk import node_at, terms, variables_of
 from doalg.render.layout import Layout
 from doalg.render.lines import PieceRow
 
@@ -58,10 +57,6 @@ def _facts(step: Step, show: Layout) -> list[PieceRow]:
             show.row(show.exchangeable([(old,)], ()), " = ", show.exchangeable([(new,)], ())) for old, new in step.args
         ]
     if "independence" in (step.rule, step.law):
-        *groups, given = map(_variables, step.args)
+        *groups, given = map(variables_of, step.args)
         return [show.exchangeable(groups, given)]
     return []
-
-
-def _variables(events: Events) -> Events:
-    return tuple(dict.fromkeys(Event(event.var, world=event.world) for event in events))
