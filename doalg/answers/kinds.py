@@ -35,7 +35,7 @@ if TYPE_CHECKING:
     from doalg.answers.class_evidence import Dissent
     from doalg.api.proofs import Proof
     from doalg.counterexamples.construction import Counterexample
-    from doalg.identification.assumptions import Assumption
+    from doalg.identification.interpretation.assumptions import Assumption
     from doalg.remedies.catalogue import Remedies
     from doalg.remedies.class_remedies import ClassRemedies
     from doalg.remedies.reliance import Reliance
@@ -141,7 +141,7 @@ class Identified(Answer):
     @cached_property
     def proof(self) -> "Proof":
         from doalg.api.proofs import Proof
-        from doalg.identification.populations import conditioned
+        from doalg.identification.interpretation.populations import conditioned
 
         return Proof(
             self.problem,
@@ -163,7 +163,7 @@ class Identified(Answer):
 
     @cached_property
     def assumptions(self) -> "tuple[Assumption, ...]":
-        from doalg.identification.assumptions import assumptions
+        from doalg.identification.interpretation.assumptions import assumptions
 
         return assumptions(self.problem, self.estimand, self.proof.chains)
 

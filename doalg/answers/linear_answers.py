@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, ClassVar
 from doalg.answers.kinds import Alternative, AnswerResult, Identified, ListedAssumption, NotIdentifiable, Unknown
 from doalg.errors import NoEstimandError, ProofError
 from doalg.hypotheses import of_kind
-from doalg.identification.assumptions import Assumption
+from doalg.identification.interpretation.assumptions import Assumption
 from doalg.linear_models.linear_checking import require_right
 from doalg.linear_models.linear_estimand import LinearEstimand, under_linearity
 from doalg.linear_models.path_coefficients import GENERIC

@@ -29,7 +29,7 @@ class Proof(Posed):
 
     def retold(self, notation: Notation = DEFAULT) -> tuple[Chain, ...]:
         """The chains as they are printed: in potential outcomes, if the notation or the query is."""
-        from doalg.identification.potential import retold
+        from doalg.identification.interpretation.potential import retold
 
         return retold(self.problem, self.chains, notation.style)
 

@@ -15,7 +15,7 @@ from doalg.expr.tree import Events, Expr, Formula, bare
 from doalg.expr.walk import places, shape
 from doalg.graph.any_member import AnyMember
 from doalg.graph.diagram import Diagram, Names, Path
-from doalg.identification.cross_world import open_path_across
+from doalg.identification.reductions.cross_world import open_path_across
 from doalg.render.derivations import proof_text
 
 

@@ -28,8 +28,8 @@ from doalg.errors import LimitError, ProofError, QueryError
 from doalg.expr.tree import Event, Expr, Term
 from doalg.expr.walk import free_symbols, terms
 from doalg.graph.diagram import Diagram
-from doalg.identification.patterns import pinned_in
-from doalg.identification.search import DEFAULT_BUDGET
+from doalg.identification.algebra.patterns import pinned_in
+from doalg.identification.searching.search import DEFAULT_BUDGET
 from doalg.identification.shrinking import shrunk
 from doalg.limits import Budget, SpentError
 from doalg.problem import Problem

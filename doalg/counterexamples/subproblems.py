@@ -15,9 +15,9 @@ from doalg.expr.tree import ONE, Expr, Sum, Term
 from doalg.expr.walk import events_in, flattened, map_terms, own_events, places, terms
 from doalg.graph.diagram import Diagram, Parts
 from doalg.graph.reach import breadth_first, way_to_start
-from doalg.identification.censoring import recorded_when
 from doalg.identification.failures import Failure
 from doalg.identification.frames import fixed_in
+from doalg.identification.missing.censoring import recorded_when
 from doalg.identification.shrinking import shrunk
 from doalg.identification.solver import solve
 from doalg.limits import Budget

@@ -12,7 +12,7 @@ from doalg.estimation.sources import SampledLaw
 from doalg.expr.tree import Expr, Formula, Ratio, Term, bare, product, summed
 from doalg.expr.walk import bodies, free_symbols, fresh, map_terms, places, terms
 from doalg.graph.diagram import Diagram
-from doalg.identification.indicators import indicators_of
+from doalg.identification.interpretation.indicators import indicators_of
 from doalg.identification.solutions import Solution
 from doalg.identification.solver import solve
 from doalg.problem import Sources

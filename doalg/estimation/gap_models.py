@@ -12,11 +12,11 @@ from typing import NamedTuple
 from doalg.estimation.sources import SampledLaw
 from doalg.expr.tree import Event, Events, Term, bare
 from doalg.graph.masks import mask_of, members
-from doalg.identification.conditionals import Conditionals
 from doalg.identification.frames import Frame, ancestral, fixed_in
-from doalg.identification.incomplete import IncompleteLaw, gathered
-from doalg.identification.missing_data import implied_in
-from doalg.identification.odds_ratios import MOST_CONDITIONALS
+from doalg.identification.missing.conditionals import Conditionals
+from doalg.identification.missing.incomplete import IncompleteLaw, gathered
+from doalg.identification.missing.missing_data import implied_in
+from doalg.identification.missing.odds_ratios import MOST_CONDITIONALS
 from doalg.problem import Problem
 
 

@@ -33,7 +33,7 @@ from doalg.expr.tree import (
     summed,
 )
 from doalg.expr.walk import children, places, with_children
-from doalg.identification.sharing import distributed
+from doalg.identification.algebra.sharing import distributed
 from doalg.problem import Problem
 from doalg.render.notation import Notation
 

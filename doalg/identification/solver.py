@@ -12,14 +12,14 @@ from doalg.expr.tree import Definition, Event, Expr, Formula, Term
 from doalg.expr.walk import free_symbols, map_terms, places, symbols_at, symbols_in, terms
 from doalg.graph.any_member import AnyMember
 from doalg.graph.diagram import Diagram
+from doalg.identification.algebra.tidying import finished, shorten
 from doalg.identification.failures import Failure
 from doalg.identification.frames import Frame
-from doalg.identification.means import averaged
 from doalg.identification.plans import Plan
 from doalg.identification.reading import NAMING_SIZE, PlanReader, Scope
+from doalg.identification.reductions.means import averaged
 from doalg.identification.solutions import PlannedTerm, Solution, formula_of
 from doalg.identification.terms import Planned, Planning, plan_term
-from doalg.identification.tidying import finished, shorten
 from doalg.problem import Problem
 
 if TYPE_CHECKING:
@@ -110,10 +110,10 @@ def _of_plain(graph: Diagram, query: Term, planning: Planning) -> Solution | Fai
 def _of_compound(
     problem: Problem, planning: Planning, budget: int | None, two_models: "TwoModels | None", textbook: bool
 ) -> Solution | Failure:
-    from doalg.identification.arithmetic import by_bayes, by_lemmas
-    from doalg.identification.mediation import by_exchangeability, composed
-    from doalg.identification.patterns import pinned_in
-    from doalg.identification.reduction import Fallback, in_cores, reduce_query, remembering
+    from doalg.identification.algebra.arithmetic import by_bayes, by_lemmas
+    from doalg.identification.algebra.patterns import pinned_in
+    from doalg.identification.reductions.mediation import by_exchangeability, composed
+    from doalg.identification.reductions.reduction import Fallback, in_cores, reduce_query, remembering
     from doalg.identification.theorems import Setting, Stuck, verdict
 
     graph, query, sources = problem.graph, problem.query, problem.sources

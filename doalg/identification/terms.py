@@ -83,7 +83,7 @@ def _from_sources(graph: Diagram, term: Term, at_hand: Sources, budget: int | No
         return Planned(frame, plan)
     if last := _from_incomplete(graph, term, at_hand, last_resort=True):
         return last if isinstance(last, Planned) else Failure(term, last, proven=False)
-    from doalg.identification.search import search
+    from doalg.identification.searching.search import search
 
     with suppress(LimitError):
         data = at_hand.spelled_out()
@@ -95,8 +95,8 @@ def _from_incomplete(graph: Diagram, term: Term, sources: Sources, last_resort: 
     """A plan that takes some of the sources as the patterns of a law with missing values."""
     if all(event.symbol for source in sources.listed for event in source.of):
         return None
-    from doalg.identification.missing_data import recovered
-    from doalg.identification.recovery import Resort
+    from doalg.identification.missing.missing_data import recovered
+    from doalg.identification.missing.recovery import Resort
 
     frame = ancestral(graph, [*fixed_in(sources.listed), *(event.var for event in term.of + term.given)])
     for resort in (Resort.OTHER_PATTERNS, Resort.ODDS_RATIOS) if last_resort else (Resort.SEEN,):

@@ -27,6 +27,7 @@ from doalg.expr.walk import children, flattened, free_symbols, fresh, node_at, p
 from doalg.graph.diagram import Diagram
 from doalg.graph.edges import closure
 from doalg.graph.masks import around
+from doalg.identification.algebra.patterns import pinned_in
 from doalg.identification.cores import reduced
 from doalg.identification.failures import (
     Conflict,
@@ -41,9 +42,8 @@ from doalg.identification.failures import (
 )
 from doalg.identification.frames import ancestral, fixed_in
 from doalg.identification.fusion import Fusion, whole_laws
-from doalg.identification.natural_values import reads_natural_values, special_cases
-from doalg.identification.patterns import pinned_in
-from doalg.identification.policies import affected
+from doalg.identification.reductions.natural_values import reads_natural_values, special_cases
+from doalg.identification.reductions.policies import affected
 from doalg.problem import Problem
 
 # Looks for two models of a graph that differ on a query, starting from the hedge of one of its terms.
@@ -142,7 +142,7 @@ def by_censoring(graph: Diagram, term: Term, data: tuple[Term, ...]) -> Failure 
     In a criss-cross (Guo, Zhao and Nabi 2023), the cases in which only the first variable is seen do not fix how it
     affects the other's indicator. Its law can change, and the second's with it, but not the second's given the first.
     """
-    from doalg.identification.censoring import Censoring
+    from doalg.identification.missing.censoring import Censoring
 
     censoring = Censoring(graph, term, data)
     found = censoring.colluding_path() or censoring.criss_cross()

@@ -8,7 +8,7 @@ from doalg.answers.kinds import AnswerResult, Identified, NotIdentifiable, Unkno
 from doalg.answers.reasons import method_text
 from doalg.expr.wire import FormulaJson, dump_formula
 from doalg.graph.any_member import AnyMember
-from doalg.identification.saturation import is_unconstrained
+from doalg.identification.interpretation.saturation import is_unconstrained
 from doalg.operations import STATUSES, Operation, Outcome
 from doalg.operations.requests import (
     DataOptions,

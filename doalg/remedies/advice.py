@@ -8,7 +8,7 @@ from doalg.expr.walk import terms
 from doalg.graph.diagram import Diagram
 from doalg.graph.edges import closure
 from doalg.identification.failures import value_text
-from doalg.identification.indicators import indicators_of
+from doalg.identification.interpretation.indicators import indicators_of
 from doalg.problem import Problem
 from doalg.remedies.changes import Change, cause_names, populations_of
 from doalg.remedies.options import Options

@@ -10,7 +10,7 @@ from doalg.expr.walk import free_symbols, terms
 from doalg.graph.diagram import Diagram
 from doalg.graph.reach import breadth_first
 from doalg.identification.failures import Failure
-from doalg.identification.indicators import indicators_of
+from doalg.identification.interpretation.indicators import indicators_of
 from doalg.identification.solver import solve
 from doalg.problem import Problem, Sources
 from doalg.render.text import name_text

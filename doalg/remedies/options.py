@@ -15,7 +15,7 @@ from doalg.expr.tree import Formula, Term
 from doalg.expr.walk import terms
 from doalg.graph.edges import closure
 from doalg.hypotheses import restricting
-from doalg.identification.indicators import indicators_of
+from doalg.identification.interpretation.indicators import indicators_of
 from doalg.limits import Budget
 from doalg.problem import Problem
 from doalg.remedies.changes import TRIAL_BUDGET, Change, Edge, Inapplicable, attempt, changed, formula_for, nearest

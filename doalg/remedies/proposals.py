@@ -10,7 +10,7 @@ from doalg.expr.tree import Expr, Formula
 from doalg.expr.walk import events_in, terms
 from doalg.hypotheses import Hypothesis, binary, declared, of_kind, signs
 from doalg.identification.binding import bind
-from doalg.identification.indicators import indicators_of
+from doalg.identification.interpretation.indicators import indicators_of
 from doalg.identification.solutions import Solution
 from doalg.identification.solver import solve
 from doalg.problem import Problem

@@ -13,8 +13,8 @@ from doalg.render.notation import DEFAULT, Notation
 from doalg.render.subscripts import Subscripts
 
 if TYPE_CHECKING:
-    from doalg.identification.assumptions import Assumption
-    from doalg.identification.exclusions import Exclusion
+    from doalg.identification.interpretation.assumptions import Assumption
+    from doalg.identification.interpretation.exclusions import Exclusion
 
 # The prose brings its own spaces.
 Wording = list[str | PieceRow]

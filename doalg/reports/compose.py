@@ -14,7 +14,7 @@ from doalg.graph.any_member import as_written
 from doalg.graph.classes import AnyGraph
 from doalg.graph.windows import Window
 from doalg.identification.failures import Hedge
-from doalg.identification.saturation import is_unconstrained
+from doalg.identification.interpretation.saturation import is_unconstrained
 from doalg.problem import Problem
 from doalg.render.derivations import contents, derivation, for_proof
 from doalg.render.latex import Latex

@@ -8,8 +8,8 @@ from doalg.api.expressions import Influence
 from doalg.calculus.proof import Chain
 from doalg.expr.tree import Expr, Formula
 from doalg.expr.walk import places
-from doalg.identification.assumptions import Assumption
 from doalg.identification.failures import Hedge
+from doalg.identification.interpretation.assumptions import Assumption
 from doalg.identification.solver import Method
 
 if TYPE_CHECKING:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from doalg.identification.assumptions import Assumption
+from doalg.identification.interpretation.assumptions import Assumption
 from doalg.render.statements import statement
 from doalg.reports.page import Page
 

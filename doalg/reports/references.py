@@ -8,7 +8,7 @@ from unicodedata import normalize
 from doalg.calculus.proof import Step
 from doalg.expr.walk import terms
 from doalg.graph.any_member import as_written
-from doalg.identification.indicators import indicators_of
+from doalg.identification.interpretation.indicators import indicators_of
 from doalg.problem import Problem
 from doalg.reports.page import Page
 

@@ -1,7 +1,7 @@
 """The data at hand, as a report names them: a law with gaps once, and not pattern by pattern."""
 
 from doalg.expr.tree import Term
-from doalg.identification.censoring import recorded_when
+from doalg.identification.missing.censoring import recorded_when
 from doalg.problem import Sources
 from doalg.render.layout import Layout
 from doalg.render.lines import PieceRow

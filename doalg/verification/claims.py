@@ -19,16 +19,16 @@ from doalg.expr.tree import Events, Expr, Formula, Product, Ratio, Ref, Term, ba
 from doalg.expr.walk import free_symbols, map_terms, places, shape, terms
 from doalg.graph.diagram import Diagram
 from doalg.hypotheses import declared
+from doalg.identification.algebra.collapsing import collapse, gathered
+from doalg.identification.algebra.sharing import distributed
+from doalg.identification.algebra.tidying import tidy
 from doalg.identification.assuming.rewritten import assuming
-from doalg.identification.collapsing import collapse, gathered
 from doalg.identification.cores import equal_by_rules, reduced
-from doalg.identification.reduction import reduce_query
-from doalg.identification.sharing import distributed
+from doalg.identification.reductions.reduction import reduce_query
 from doalg.identification.solutions import Solution
 from doalg.identification.solver import TRIAL_BUDGET, solve
 from doalg.identification.terms import core_of
 from doalg.identification.theorems import Stuck
-from doalg.identification.tidying import tidy
 from doalg.problem import ALL_EXPERIMENTS, Problem, Sources
 
 # Recognising more parts than this takes longer than anyone would wait.

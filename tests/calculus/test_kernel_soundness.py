@@ -41,7 +41,7 @@ from doalg.expr.tree import (
     product,
 )
 from doalg.expr.walk import free_symbols, node_at, places, replaced, replaced_at, shape, substitute
-from doalg.identification.sharing import distributed, shared
+from doalg.identification.algebra.sharing import distributed, shared
 from doalg.problem import Problem
 
 WALKS, TRIES, MOST_PARTS = int(os.environ.get("DOALG_FUZZ", 60)), 40, 25

@@ -14,7 +14,7 @@ import doalg
 from doalg.calculus.linearity import multiplied_out
 from doalg.expr.tree import Value
 from doalg.expr.walk import places
-from doalg.identification.sharing import distributed, shared
+from doalg.identification.algebra.sharing import distributed, shared
 
 BACK_DOOR, FRONT_DOOR = "L -> A -> Y; L -> Y", "A -> M -> Y; A <-> Y"
 MEDIATION, NAPKIN = "L -> {A M Y}; A -> M -> Y; A -> Y", "W -> R -> A -> Y; W <-> A; W <-> Y"

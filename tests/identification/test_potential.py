@@ -11,8 +11,8 @@ from doalg.api.graph import as_diagram
 from doalg.expr.tree import Formula
 from doalg.expr.walk import flattened, terms
 from doalg.graph.diagram import Parts
-from doalg.identification.populations import conditioned
-from doalg.identification.potential import retold
+from doalg.identification.interpretation.populations import conditioned
+from doalg.identification.interpretation.potential import retold
 
 POTENTIAL = Notation(style="potential", columns=0)
 

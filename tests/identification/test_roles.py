@@ -9,7 +9,7 @@ from truth import assert_equal_in_models
 
 import doalg
 from doalg.api.posing import pose
-from doalg.identification import search
+from doalg.identification.searching import search
 
 DESIGNS = {
     "selection": ("X -> Y", "S", "P(Y | do(X))"),

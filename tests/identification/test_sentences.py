@@ -13,7 +13,7 @@ from doalg import Graph, identify
 from doalg.errors import QueryError
 from doalg.expr.tree import Event, Product, Ratio, Sum, Term, bare, summed
 from doalg.expr.walk import bodies, children, map_terms, places, terms
-from doalg.identification.positivity import positivity
+from doalg.identification.interpretation.positivity import positivity
 from doalg.syntax.queries import parse_formula
 
 EFFECT = "P(Y | do(X))"

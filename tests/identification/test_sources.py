@@ -15,7 +15,7 @@ from doalg import Graph, Identified, NotIdentifiable, Unknown, identify
 from doalg.api.graph import as_diagram
 from doalg.errors import QueryError
 from doalg.identification.failures import SearchEnd
-from doalg.identification.search import search
+from doalg.identification.searching.search import search
 
 EFFECT = "P(Y | do(X))"
 
@@ -137,7 +137,7 @@ def test_the_budget_is_deterministic_and_can_be_raised(monkeypatch):
         def isatty(self):
             return True
 
-    monkeypatch.setattr("doalg.identification.search.UNIT", 10)
+    monkeypatch.setattr("doalg.identification.searching.search.UNIT", 10)
     monkeypatch.setattr(sys, "stderr", Terminal())
     assert isinstance(identify(*problem, budget=10_000), Identified)
     assert "Searching" in sys.stderr.getvalue()

@@ -11,8 +11,8 @@ from doalg.calculus.proof import Chain, Step, Use
 from doalg.expr.tree import ONE, Add, Event, Expr, Ratio, Term, add, bare, negated
 from doalg.expr.walk import Place, node_at, places, replaced_at, shape
 from doalg.hypotheses import binary, declared
+from doalg.identification.algebra.collapsing import in_single_worlds
 from doalg.identification.assuming.rewritten import PlainSolver, continued
-from doalg.identification.collapsing import in_single_worlds
 from doalg.identification.solutions import Solution
 from doalg.problem import Problem
 

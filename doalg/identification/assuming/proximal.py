@@ -16,7 +16,7 @@ from doalg.errors import ProofError
 from doalg.expr.tree import Definition, Events, Formula, Product, Sum, Term, bare
 from doalg.expr.walk import free_symbols, fresh, terms
 from doalg.hypotheses import of_kind
-from doalg.identification.arithmetic import by_lemmas
+from doalg.identification.algebra.arithmetic import by_lemmas
 from doalg.identification.assuming.rewritten import PlainSolver, assuming
 from doalg.identification.solutions import Solution
 from doalg.problem import OBSERVED, Problem

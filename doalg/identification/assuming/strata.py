@@ -17,8 +17,8 @@ from doalg.calculus.worlds import Worlds
 from doalg.expr.tree import Event, Events, Expr, Term, bare
 from doalg.expr.walk import free_symbols, fresh, node_at
 from doalg.hypotheses import declared, of_kind, signs
+from doalg.identification.algebra.sharing import divided_last
 from doalg.identification.assuming.rewritten import Rewrite, assuming, by_law
-from doalg.identification.sharing import divided_last
 from doalg.problem import Problem, treatments_of
 
 

@@ -20,10 +20,10 @@ from doalg.calculus.laws import without
 from doalg.expr.tree import Event, Events, Expr, Sum, Term, bare
 from doalg.expr.walk import events_in, fresh, map_terms, places, shape, symbols_in, terms
 from doalg.graph.masks import members, spread
+from doalg.identification.algebra.powers import Powers, as_fraction, cancelled, is_chance, products_in
 from doalg.identification.cfactors import CFactors
 from doalg.identification.frames import ancestral
 from doalg.identification.hiding import Effort, hide
-from doalg.identification.powers import Powers, as_fraction, cancelled, is_chance, products_in
 from doalg.problem import Problem
 
 # The search looks at this many lines, takes this many rewritings in a row, and aims at this many sources.

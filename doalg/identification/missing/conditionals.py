@@ -2,7 +2,7 @@
 
 from doalg.graph.masks import Masks, members, spread
 from doalg.identification.cfactors import CFactors
-from doalg.identification.incomplete import IncompleteLaw
+from doalg.identification.missing.incomplete import IncompleteLaw
 from doalg.identification.plans import Law, Plan, shortest
 
 

@@ -9,8 +9,8 @@ The test takes polynomial time. The formula has a part for each set of an indica
 """
 
 from doalg.graph.masks import Masks, mask_of, members
-from doalg.identification.conditionals import Conditionals
-from doalg.identification.incomplete import IncompleteLaw
+from doalg.identification.missing.conditionals import Conditionals
+from doalg.identification.missing.incomplete import IncompleteLaw
 from doalg.identification.plans import Law, Plan
 
 # The most conditionals that may be derived for one group of indicators, and the most levels that one may have.

@@ -7,9 +7,9 @@ from doalg.calculus.proof import Chain, Step
 from doalg.calculus.worlds import acting, after_actions
 from doalg.expr.tree import Event, Events, Expr, Formula, Term
 from doalg.expr.walk import bodies, flattened, node_at, terms
-from doalg.identification.exclusions import Exclusion, among, exclusions_between, gathered
-from doalg.identification.independences import KINDS, Independent, Kinds
-from doalg.identification.potential import RESTATING, Inference, claim_of, moves_of, restatement
+from doalg.identification.interpretation.exclusions import Exclusion, among, exclusions_between, gathered
+from doalg.identification.interpretation.independences import KINDS, Independent, Kinds
+from doalg.identification.interpretation.potential import RESTATING, Inference, claim_of, moves_of, restatement
 from doalg.problem import Problem
 from doalg.render.subscripts import Subscripts
 

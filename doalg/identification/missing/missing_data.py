@@ -13,10 +13,10 @@ from doalg.identification.failures import LongFormula
 from doalg.identification.frames import Frame
 from doalg.identification.fusion import Fusion
 from doalg.identification.hiding import Effort, hide
-from doalg.identification.incomplete import gathered
-from doalg.identification.odds_ratios import UNWRITTEN
+from doalg.identification.missing.incomplete import gathered
+from doalg.identification.missing.odds_ratios import UNWRITTEN
+from doalg.identification.missing.recovery import Recovery, Resort
 from doalg.identification.plans import Law, Pins, Plan, shortest
-from doalg.identification.recovery import Recovery, Resort
 from doalg.problem import Sources
 
 

@@ -15,7 +15,7 @@ from doalg.expr.tree import Event, Events, Expr, Term
 from doalg.expr.walk import flattened, map_terms, node_at, replaced, shape, terms
 from doalg.graph.any_member import causes_of, one_member
 from doalg.graph.diagram import Diagram
-from doalg.identification.independences import Independent, Kinds
+from doalg.identification.interpretation.independences import Independent, Kinds
 from doalg.problem import Problem
 from doalg.render.subscripts import Subscripts
 

@@ -15,7 +15,7 @@ from doalg.expr.tree import Expr, Formula, Term
 from doalg.expr.walk import bodies, map_terms, node_at, replaced, terms
 from doalg.graph.any_member import AnyMember
 from doalg.graph.diagram import Diagram
-from doalg.identification.indicators import indicators_of
+from doalg.identification.interpretation.indicators import indicators_of
 from doalg.problem import Problem, treatments_of
 
 

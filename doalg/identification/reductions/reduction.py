@@ -10,14 +10,14 @@ from doalg.calculus.proof import Chain
 from doalg.expr.tree import Expr, Term, bare
 from doalg.expr.walk import fresh, map_terms, terms
 from doalg.graph.diagram import Diagram
+from doalg.identification.algebra.tidying import tidy
 from doalg.identification.cores import reduced
-from doalg.identification.counterfactuals import ConflictError, reduce_counterfactual, reduce_mean
 from doalg.identification.failures import Failure, Rescue
-from doalg.identification.means import averaged
-from doalg.identification.policies import reduce_policy
+from doalg.identification.reductions.counterfactuals import ConflictError, reduce_counterfactual, reduce_mean
+from doalg.identification.reductions.means import averaged
+from doalg.identification.reductions.policies import reduce_policy
 from doalg.identification.terms import Planned, Planning
 from doalg.identification.theorems import Stuck
-from doalg.identification.tidying import tidy
 
 
 class Fallback(NamedTuple):
@@ -69,7 +69,7 @@ def _is_reduced(term: Term, planning: Planning) -> bool:
 
 def _otherwise(chain: Derivation, term: Term, planning: Planning, fallback: Fallback) -> Derivation | None:
     """The counterfactual standardised, if the data do not give its c-factors."""
-    from doalg.identification.standardising import rewritten, standardised
+    from doalg.identification.reductions.standardising import rewritten, standardised
 
     with suppress(ConflictError):
         _, factors = rewritten(chain, lambda longer: reduce_counterfactual(longer, term))

@@ -22,7 +22,7 @@ def finished(graph: Diagram, line: Expr) -> Chain:
 
 def shorten(chain: Derivation) -> None:
     """Tidy a line that may hold means and additions, and write what its terms have in common once."""
-    from doalg.identification.sharing import divided_last, shared
+    from doalg.identification.algebra.sharing import divided_last, shared
 
     tidy(chain)
     while _freed_a_mean(chain):
@@ -39,7 +39,7 @@ def shorten(chain: Derivation) -> None:
 def _divide_once(chain: Derivation) -> None:
     """Clear the fractions within fractions that a line gets from 1 / Σ f. Such a divisor often cancels."""
     if any(_is_reciprocal(part) for _, part in places(chain.line)):
-        from doalg.identification.powers import cancel
+        from doalg.identification.algebra.powers import cancel
 
         cancel(chain)
 

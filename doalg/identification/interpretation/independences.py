@@ -8,7 +8,7 @@ from doalg.expr.tree import Event, Events
 from doalg.expr.walk import variables_of
 from doalg.graph.any_member import AnyMember
 from doalg.graph.edges import closure
-from doalg.identification.indicators import indicators_of
+from doalg.identification.interpretation.indicators import indicators_of
 from doalg.problem import Problem
 
 # The kinds of independence. The first three are about an indicator of that kind.

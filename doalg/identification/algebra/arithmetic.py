@@ -15,11 +15,11 @@ from doalg.errors import QueryError
 from doalg.expr.tree import Definition, Event, Expr, Formula, Product, Ratio, Same, Term
 from doalg.expr.walk import Place, free_symbols, fresh, places, replaced_at, shape, size, substitute, symbols_in, terms
 from doalg.graph.any_member import AnyMember
-from doalg.identification.collapsing import collapsed, in_single_worlds
-from doalg.identification.patterns import Pattern, alone, patterns, pinned_in
-from doalg.identification.powers import cancel, products_in
+from doalg.identification.algebra.collapsing import collapsed, in_single_worlds
+from doalg.identification.algebra.patterns import Pattern, alone, patterns, pinned_in
+from doalg.identification.algebra.powers import cancel, products_in
+from doalg.identification.algebra.tidying import shorten, tidy
 from doalg.identification.solutions import Solution, formula_of, renumbered
-from doalg.identification.tidying import shorten, tidy
 from doalg.problem import Problem
 
 # The formula that people know is preferred until it is this many times as long as the shortest.
@@ -97,7 +97,7 @@ def by_bayes(
     reduction = in_single_worlds(problem.graph, reduction)
     if sum(len(powers) for powers, _ in products_in(reduction.end)) < 2:
         return None
-    from doalg.identification.ratios import RatioSearch
+    from doalg.identification.algebra.ratios import RatioSearch
 
     search = RatioSearch(problem, reduction.end, identifiable)
     if (way := search.way()) is None:

@@ -13,10 +13,10 @@ from doalg.errors import ProofError
 from doalg.expr.tree import Events, Expr, Ratio, Sum, Term, factors_of, product
 from doalg.expr.walk import children, free_symbols, map_terms, node_at, places, shape, terms
 from doalg.graph.diagram import Diagram
+from doalg.identification.algebra.sharing import distributed
+from doalg.identification.algebra.tidying import tidy
 from doalg.identification.cores import equal_by_rules, reduced
-from doalg.identification.counterfactuals import reduce_mean
-from doalg.identification.sharing import distributed
-from doalg.identification.tidying import tidy
+from doalg.identification.reductions.counterfactuals import reduce_mean
 
 
 def collapsed(graph: Diagram, start: Chain) -> Chain | None:

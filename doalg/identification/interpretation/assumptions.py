@@ -10,10 +10,10 @@ from doalg.expr.walk import flattened, terms
 from doalg.graph.any_member import as_written
 from doalg.graph.windows import Stretch, Window
 from doalg.hypotheses import Hypothesis, HypothesisKind, of_kind
-from doalg.identification.exclusions import Exclusion
-from doalg.identification.independences import Independent
-from doalg.identification.positivity import positivity
-from doalg.identification.premises import Premises
+from doalg.identification.interpretation.exclusions import Exclusion
+from doalg.identification.interpretation.independences import Independent
+from doalg.identification.interpretation.positivity import positivity
+from doalg.identification.interpretation.premises import Premises
 from doalg.problem import Problem
 from doalg.render.notation import DEFAULT, Notation
 from doalg.render.statements import statement_text

@@ -19,7 +19,7 @@ from doalg.expr.walk import flattened, fresh, node_at, places, shape, terms
 from doalg.graph.diagram import Diagram
 from doalg.graph.edges import closure
 from doalg.identification.cores import reduced
-from doalg.identification.counterfactuals import ConflictError, reduce_counterfactual
+from doalg.identification.reductions.counterfactuals import ConflictError, reduce_counterfactual
 
 # How many sets of covariates are tried. With up to five covariates, a thorough try has them all.
 MOST_SETS = 32

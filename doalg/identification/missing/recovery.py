@@ -13,9 +13,9 @@ Under monotone drop-out some patterns are impossible, so a formula that reads ot
 from enum import IntEnum
 
 from doalg.graph.masks import Masks, mask_of, members, spread
-from doalg.identification.conditionals import Conditionals
-from doalg.identification.incomplete import IncompleteLaw
-from doalg.identification.odds_ratios import OddsRatios
+from doalg.identification.missing.conditionals import Conditionals
+from doalg.identification.missing.incomplete import IncompleteLaw
+from doalg.identification.missing.odds_ratios import OddsRatios
 from doalg.identification.plans import Law, Plan, shortest
 
 # How many propensities may wait on one another, and after how many tests of independence none is weighted.

@@ -22,8 +22,8 @@ from doalg.graph.masks import spread
 from doalg.identification.cfactors import CFactors
 from doalg.identification.covariates import covariates, pruned
 from doalg.identification.frames import ancestral
-from doalg.identification.natural_values import by_periods, reads_natural_values
 from doalg.identification.plans import Law, Plan
+from doalg.identification.reductions.natural_values import by_periods, reads_natural_values
 from doalg.identification.terms import Planned
 from doalg.problem import Problem
 

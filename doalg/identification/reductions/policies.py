@@ -12,7 +12,7 @@ from doalg.expr.walk import Place, free_symbols, fresh, node_at, terms
 from doalg.graph.diagram import Diagram
 from doalg.graph.edges import closure
 from doalg.identification.cores import reduced
-from doalg.identification.natural_values import reads_natural_values, sum_over_natural_values
+from doalg.identification.reductions.natural_values import reads_natural_values, sum_over_natural_values
 
 
 def affected(graph: Diagram, term: Term, events: Events) -> Events:

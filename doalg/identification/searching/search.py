@@ -21,9 +21,9 @@ from doalg.identification.failures import SearchEnd
 from doalg.identification.frames import Frame, fixed_in, projected
 from doalg.identification.hiding import Effort, hide
 from doalg.identification.plans import Plan, Source
-from doalg.identification.retracing import Retracing
-from doalg.identification.roles import Clusters, Roles, expanded, merged_graph, merged_term
-from doalg.identification.table import NodeState, TermTable, states_of
+from doalg.identification.searching.retracing import Retracing
+from doalg.identification.searching.roles import Clusters, Roles, expanded, merged_graph, merged_term
+from doalg.identification.searching.table import NodeState, TermTable, states_of
 
 DEFAULT_BUDGET = 1000
 # One unit of the budget, in bits operated on: a few milliseconds.

@@ -10,7 +10,7 @@ from itertools import combinations, islice
 from doalg.graph.masks import Masks, mask_of, members
 from doalg.identification.cfactors import CFactors
 from doalg.identification.plans import Law, Pins, Plan, Source, shortest
-from doalg.identification.table import OF, TermTable
+from doalg.identification.searching.table import OF, TermTable
 
 # How many spellings of a term, and how many derivations of each, are compared.
 SPELLINGS, DERIVATIONS = 3, 3

@@ -1,0 +1,1 @@
+"""Algebra on formulas: arithmetic on terms, and the laws that shorten a line."""

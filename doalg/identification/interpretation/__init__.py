@@ -1,0 +1,1 @@
+"""What an answer assumes, and its proof in the words of the papers."""

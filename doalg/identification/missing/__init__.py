@@ -1,0 +1,1 @@
+"""Identification from data with missing values."""

@@ -1,0 +1,1 @@
+"""Means, policies, counterfactuals and mediation, reduced to ordinary terms P(y | do(x), z)."""
