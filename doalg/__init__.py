@@ -16,7 +16,7 @@ _HOMES = {
     "verification.verify": ["verify"],
     "bounding.bound": ["bounds"],
     "estimation.estimate": ["estimate"],
-    "estimation.falsification": ["falsify"],
+    "estimation.model_checks.falsification": ["falsify"],
     "api.gallery": ["gallery"],
     "api.rewriting": ["independent", "moves", "rewrite"],
     "api.quantities": ["quantity"],
@@ -46,7 +46,7 @@ if TYPE_CHECKING:
     from doalg.bounding.bound import bounds as bounds
     from doalg.errors import DoalgError as DoalgError
     from doalg.estimation.estimate import estimate as estimate
-    from doalg.estimation.falsification import falsify as falsify
+    from doalg.estimation.model_checks.falsification import falsify as falsify
     from doalg.linear_models.analysis import linear as linear
     from doalg.operations.responses import ask as ask
     from doalg.render.notation import Notation as Notation

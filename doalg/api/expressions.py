@@ -15,7 +15,7 @@ from doalg.render.notation import DEFAULT, Notation
 from doalg.render.text import formula_text
 
 if TYPE_CHECKING:
-    from doalg.estimation.presentation import Estimate
+    from doalg.estimation.output.presentation import Estimate
     from doalg.expr.linear_wire import LinearEstimandJson
 
 

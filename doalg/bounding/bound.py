@@ -146,7 +146,7 @@ def _numeric(
 ) -> Bounds:
     from doalg.bounding.evidence import read_evidence
     from doalg.bounding.numeric import Contradiction, Looseness, Unsolved, solve_bounds
-    from doalg.estimation.plugin import labels
+    from doalg.estimation.counting.plugin import labels
 
     if any(term.policies for term in terms(problem.query)):
         raise QueryError(
@@ -220,7 +220,7 @@ def _rounded(end: float) -> float:
 
 def _plugged(closed: Bounds, choice: int, sources: "list[SampledLaw]") -> Bounds:
     """With the numbers of one closed form that has a single formula on each side."""
-    from doalg.estimation.plugin import plug_in
+    from doalg.estimation.counting.plugin import plug_in
     from doalg.estimation.results import Uncertainty
     from doalg.estimation.sources import CountedSources
 

@@ -11,7 +11,7 @@ from doalg.bounding.programme import ObservedLaw
 from doalg.data.counts import ContinuousError
 from doalg.data.spellings import level_of, setting
 from doalg.errors import DataError, listed
-from doalg.estimation.plugin import require_symbols
+from doalg.estimation.counting.plugin import require_symbols
 from doalg.estimation.sources import CountedSources, SampledLaw
 from doalg.expr.tree import Event, Expr, Literal, Sum, Term, Value, bare, product
 from doalg.expr.walk import flattened, free_symbols, places, substitute, terms

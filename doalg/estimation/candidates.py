@@ -18,7 +18,7 @@ from doalg.identification.solver import solve
 from doalg.problem import Sources
 
 if TYPE_CHECKING:
-    from doalg.estimation.gap_models import Filled
+    from doalg.estimation.debiasing.gap_models import Filled
 
 
 def cautious_first(answer: Identified) -> list[Formula]:
@@ -51,7 +51,7 @@ def without_gaps(answer: Identified, sources: Sequence[SampledLaw]) -> "tuple[Id
     problem = answer.problem
     if not (gaps := indicators_of(problem).missingness):
         return None
-    from doalg.estimation.gap_models import filled
+    from doalg.estimation.debiasing.gap_models import filled
 
     used = (_variables(answer.estimand) - gaps).union(problem.variables)
     if not (found := filled(problem, sources, used)):

@@ -21,8 +21,8 @@ from doalg.estimation.candidates import (
     without_gaps,
 )
 from doalg.estimation.contrasts import Contrast, adjusted, as_contrast, association
+from doalg.estimation.counting.plugin import plug_in
 from doalg.estimation.designs import ADJUSTING, Design, choose
-from doalg.estimation.plugin import plug_in
 from doalg.estimation.results import Estimated, Tabulation, Uncertainty
 from doalg.estimation.sources import CountedSources, SampledLaw
 from doalg.expr.tree import Bridge, Expr, Formula, Policy, Term
@@ -31,7 +31,7 @@ from doalg.graph.diagram import Diagram
 from doalg.problem import Problem
 
 if TYPE_CHECKING:
-    from doalg.estimation.modelled import Modelling
+    from doalg.estimation.debiasing.modelled import Modelling
 
 METHODS = ("auto", "plug-in", *ADJUSTING, "front-door", "instrument")
 ALTERNATIVES = 6
@@ -191,7 +191,7 @@ class Estimation(NamedTuple):
         return None
 
     def _modelled(self, choices: Choices, uncertainty: Uncertainty) -> Estimated:
-        from doalg.estimation.modelled import Modelling, modelled
+        from doalg.estimation.debiasing.modelled import Modelling, modelled
 
         part = choices.method if choices.method in ADJUSTING else "doubly-robust"
         modelling = Modelling(part, choices.learner, choices.propensity, choices.policies)
@@ -220,7 +220,7 @@ class Estimation(NamedTuple):
 
     def _by_any_route(self, modelling: "Modelling", uncertainty: Uncertainty) -> Estimated:
         """With missing values, by weighted complete cases, unless the formula's own regressions serve as well."""
-        from doalg.estimation.chains import ObstacleError
+        from doalg.estimation.debiasing.chains import ObstacleError
 
         assert self.answer is not None
         if not (whole := without_gaps(self.answer, self.sources)):
@@ -236,8 +236,8 @@ class Estimation(NamedTuple):
 
     def _by_any_formula(self, modelling: "Modelling", uncertainty: Uncertainty) -> Estimated:
         """If no formula can be estimated, the first one's obstacle is reported."""
-        from doalg.estimation.chains import ObstacleError
-        from doalg.estimation.modelled import modelled
+        from doalg.estimation.debiasing.chains import ObstacleError
+        from doalg.estimation.debiasing.modelled import modelled
 
         assert self.answer is not None
         failures: list[DataError] = []
@@ -255,8 +255,8 @@ class Estimation(NamedTuple):
         raise failures[len(formulas) - 1]
 
     def _by_proxies(self, formula: Formula, choices: Choices, uncertainty: Uncertainty) -> Estimated:
-        from doalg.estimation.linear_bridges import by_bridge
-        from doalg.estimation.modelled import Modelling
+        from doalg.estimation.debiasing.linear_bridges import by_bridge
+        from doalg.estimation.debiasing.modelled import Modelling
 
         unused = {"adjust": choices.adjust is not None, "using": choices.using, "sensitivity": choices.sensitivity}
         if name := next((name for name, given in unused.items() if given), None):
@@ -270,7 +270,7 @@ class Estimation(NamedTuple):
         )
 
     def _by_instrument(self, choices: Choices, uncertainty: Uncertainty) -> Estimated:
-        from doalg.estimation.fitting import by_instrument
+        from doalg.estimation.moments.fitting import by_instrument
 
         contrast, table = self._contrast("The method instrument")
         design = choose(self.graph, contrast, table, choices.method, choices.adjust, choices.using)
@@ -279,7 +279,7 @@ class Estimation(NamedTuple):
         return self._beside_naive(by_instrument(contrast, design, self.sources, uncertainty), uncertainty)
 
     def _beside_naive(self, result: Estimated, uncertainty: Uncertainty) -> Estimated:
-        from doalg.estimation.modelled import Modelling, modelled
+        from doalg.estimation.debiasing.modelled import Modelling, modelled
 
         if self._plain is None or (seen := association(self.query)) is None:
             return result

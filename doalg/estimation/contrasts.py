@@ -7,7 +7,7 @@ import numpy as np
 
 from doalg.data.keys import Floats
 from doalg.errors import DataError
-from doalg.estimation.contraction import CANCELLED
+from doalg.estimation.counting.contraction import CANCELLED
 from doalg.expr.fold import Fold, Leaf
 from doalg.expr.tree import Add, Event, Events, Expr, Number, Product, Ratio, Term, bare, product, summed
 from doalg.expr.walk import map_terms, places

@@ -13,12 +13,12 @@ from doalg.api.graph import written_graph
 from doalg.api.posing import DataSource, missing_entries, missing_in, sources_in
 from doalg.data.tables import Reading
 from doalg.errors import DataError, NoEstimandError, QueryError
-from doalg.estimation.assumed_checks import monotone_notes
 from doalg.estimation.choices import Choices, Estimation
+from doalg.estimation.counting.plugin import plug_in
 from doalg.estimation.designs import instrument_hint
 from doalg.estimation.indicator_columns import IndicatorColumns
-from doalg.estimation.plugin import plug_in
-from doalg.estimation.presentation import Estimate as Estimate
+from doalg.estimation.model_checks.assumed_checks import monotone_notes
+from doalg.estimation.output.presentation import Estimate as Estimate
 from doalg.estimation.results import Uncertainty
 from doalg.estimation.sources import CountedSources, sources_of
 from doalg.expr.tree import Expr, Formula, Literal, Term
@@ -168,7 +168,7 @@ def estimate(
             own = answer if graph is posed.graph else _as_asked(arguments, posed)
             raise _unidentified(own, instrument_hint(graph, bound) if posed.sources.observational else "")
         if of_kind(posed.assumptions, "linear"):
-            from doalg.estimation.linear_effects import by_linearity, linear_if_possible
+            from doalg.estimation.moments.linear_effects import by_linearity, linear_if_possible
 
             if (linear := linear_if_possible(answer, arguments)).by_linearity:
                 return Estimate.of(by_linearity(linear, pairs[0][1], reading, uncertainty, arguments))

@@ -11,7 +11,7 @@ from doalg.data.keys import Floats, Ints, grouped
 from doalg.data.spellings import level_of
 from doalg.data.tables import Table
 from doalg.errors import DataError
-from doalg.estimation.learners import FOLDS
+from doalg.estimation.learning.learners import FOLDS
 from doalg.estimation.results import Uncertainty
 from doalg.estimation.samples import Sample, Variate, load
 from doalg.estimation.sources import SampledLaw, located, pooled_levels

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from doalg.answers.kinds import Identified, NotIdentifiable, Possibility, Unknown
 from doalg.errors import DataError, LimitError
-from doalg.estimation.presentation import Estimate
+from doalg.estimation.output.presentation import Estimate
 from doalg.graph.any_member import one_member
 from doalg.graph.diagram import Diagram
 

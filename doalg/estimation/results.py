@@ -19,7 +19,7 @@ from doalg.render.legend import abbreviated
 from doalg.render.notation import DEFAULT, Notation
 
 if TYPE_CHECKING:
-    from doalg.estimation.modelled import Workings
+    from doalg.estimation.debiasing.modelled import Workings
     from doalg.estimation.samples import Variate
 
 REPLICATES = 100_000

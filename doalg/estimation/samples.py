@@ -21,7 +21,7 @@ from doalg.data.counts import (
 from doalg.data.keys import Floats, Ints
 from doalg.data.tables import Reading, Table
 from doalg.errors import DataError
-from doalg.estimation.linear import side_by_side
+from doalg.estimation.moments.linear import side_by_side
 from doalg.expr.tree import Literal
 
 CELLS = 200_000_000

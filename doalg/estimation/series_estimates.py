@@ -21,7 +21,7 @@ from doalg.data.period_rows import Timeline, timeline_of
 from doalg.data.tables import Reading, Table
 from doalg.errors import DataError, QueryError
 from doalg.estimation.designs import instrument_hint
-from doalg.estimation.presentation import Estimate
+from doalg.estimation.output.presentation import Estimate
 from doalg.estimation.results import STRETCHES
 from doalg.expr.walk import bodies, events_in
 from doalg.graph.diagram import Diagram, listed_names

@@ -10,7 +10,7 @@ from doalg.data.columns import MISSING, Column, TableReader
 from doalg.data.period_rows import timeline_of
 from doalg.data.tables import Reading, Table
 from doalg.errors import DataError, QueryError
-from doalg.estimation.presentation import Estimate
+from doalg.estimation.output.presentation import Estimate
 from doalg.graph.diagram import NamedNodes, listed_names
 from doalg.graph.period_names import in_every_period, timed, variable_of
 

@@ -171,7 +171,7 @@ class LinearModel:
         It also estimates some `effects`, and tests some `constraints`.
         """
         extras.require("Working with data", "numpy", "scipy")
-        from doalg.estimation.path_estimates import estimate_paths
+        from doalg.estimation.moments.path_estimates import estimate_paths
 
         data: dict[str, Any] = {"table": table, "covariances": covariances, "observations": observations}
         data |= {

@@ -26,7 +26,7 @@ from doalg.render.lines import Line, PieceRow
 from doalg.render.notation import DEFAULT, Notation
 
 if TYPE_CHECKING:
-    from doalg.estimation.presentation import Estimate
+    from doalg.estimation.output.presentation import Estimate
 
 # The budget of a search that is one of many.
 LINEAR_TRIAL = 30

@@ -80,7 +80,7 @@ def run(request: EstimateRequest) -> Outcome[EstimatedResult | UnestimatedResult
         return Outcome(STATUSES[error.answer.status], lambda: failure, {"text": lambda: failure.reason, "svg": no_plot})
 
     def picture() -> str:
-        from doalg.estimation.plot import svg
+        from doalg.estimation.output.plot import svg
 
         return svg(found.plot_diagnostics() if request.diagnostics else found.plot())
 

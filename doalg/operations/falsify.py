@@ -26,7 +26,7 @@ class FalsifyResult(FalsificationSummary):
 
 
 def run(request: FalsifyRequest) -> Outcome[FalsifyResult]:
-    from doalg.estimation.falsification import falsify
+    from doalg.estimation.model_checks.falsification import falsify
 
     if len(tables := tables_in(request.table)) != 1:
         raise DataError(f"A graph is tested against one table, and there are {len(tables)}.", field="table")

@@ -21,7 +21,7 @@ from doalg.scm.network import Mechanism, Network
 from doalg.syntax.queries import parse_formula
 
 pytest.importorskip("scipy")
-from doalg.estimation.plugin import labels
+from doalg.estimation.counting.plugin import labels
 
 BOW = "X -> Y; X <-> Y"
 IV = f"Z -> X; {BOW}"

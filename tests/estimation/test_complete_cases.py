@@ -7,7 +7,7 @@ import pytest
 
 import doalg
 from doalg.errors import DataError, PositivityError
-from doalg.estimation.complete_cases import _over_patterns
+from doalg.estimation.debiasing.complete_cases import _over_patterns
 
 EFFECT = "E[Y | do(X=1)] - E[Y | do(X=0)]"
 # For each variable with gaps, the slopes of the log odds that it is seen. None is for drop-out.

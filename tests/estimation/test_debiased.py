@@ -15,7 +15,7 @@ from sklearn.preprocessing import StandardScaler
 import doalg
 from doalg.data.tables import Reading
 from doalg.errors import DataError, DoalgError, PositivityError, QueryError
-from doalg.estimation.modelled import Modelling, modelled
+from doalg.estimation.debiasing.modelled import Modelling, modelled
 from doalg.estimation.results import Uncertainty
 from doalg.estimation.sources import sources_of
 

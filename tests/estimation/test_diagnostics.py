@@ -114,7 +114,7 @@ def test_an_estimate_carries_the_notes_of_its_answer(tmp_path):
     assert "--rows effects" in note
 
 
-@pytest.mark.parametrize(("discrete", "spared"), [(True, {"doalg.estimation.modelled"}), (False, set())])
+@pytest.mark.parametrize(("discrete", "spared"), [(True, {"doalg.estimation.debiasing.modelled"}), (False, set())])
 def test_a_small_csv_is_estimated_without_the_heavy_libraries(discrete, spared, tmp_path):
     study(500, discrete).to_csv(path := tmp_path / "t.csv", index=False)
     code = "import sys, doalg; str(doalg.estimate(*sys.argv[1:])); print(*sys.modules)"

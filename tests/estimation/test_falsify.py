@@ -8,7 +8,7 @@ import pytest
 
 import doalg
 from doalg.errors import DataError
-from doalg.estimation.falsification import pearson
+from doalg.estimation.model_checks.falsification import pearson
 
 CHAIN = "A -> Z -> B"
 

@@ -5,7 +5,7 @@ import pytest
 
 import doalg
 from doalg.errors import DataError, PositivityError, QueryError
-from doalg.estimation.plot import svg
+from doalg.estimation.output.plot import svg
 
 GRAPH = "Z -> X -> Y; Z -> Y; W -> X; W -> Y"
 EFFECT = "E[Y | do(X=1)] - E[Y | do(X=0)]"

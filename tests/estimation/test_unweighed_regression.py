@@ -4,7 +4,8 @@ import pytest
 
 import doalg
 from doalg.errors import PositivityError
-from doalg.estimation import choices, debiased
+from doalg.estimation import choices
+from doalg.estimation.debiasing import debiased
 
 EFFECT = "E[Y | do(X=1)] - E[Y | do(X=0)]"
 SOIL = "S := Normal(0, 1); X := 0.5*S + Normal(0, 1) > 0; Y := 2*X + 0.8*S + Normal(0, 1)"

@@ -8,8 +8,8 @@ from doalg.answers.kinds import Identified
 from doalg.answers.linear_answers import LinearIdentified
 from doalg.data.tables import Reading
 from doalg.errors import QueryError, listed
-from doalg.estimation.covariance_tables import moments_of_table
-from doalg.estimation.path_estimates import PathEstimator, interval_of, variables_for, weak_note
+from doalg.estimation.moments.covariance_tables import moments_of_table
+from doalg.estimation.moments.path_estimates import PathEstimator, interval_of, variables_for, weak_note
 from doalg.estimation.results import Estimated, EstimateRow, Uncertainty
 from doalg.expr.tree import Term, Value
 from doalg.linear_models.linear_estimand import LinearEstimand, under_linearity

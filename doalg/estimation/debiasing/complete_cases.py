@@ -13,13 +13,13 @@ import numpy as np
 from doalg.data.keys import Floats, Ints
 from doalg.data.spellings import find_level, setting
 from doalg.errors import DataError, PositivityError, listed
-from doalg.estimation.balancing import Classifier
-from doalg.estimation.debiased import ChainEstimate, Reweighting
-from doalg.estimation.gap_models import GapModels, OddsModel
-from doalg.estimation.learners import Learners
+from doalg.estimation.debiasing.balancing import Classifier
+from doalg.estimation.debiasing.debiased import ChainEstimate, Reweighting
+from doalg.estimation.debiasing.gap_models import GapModels, OddsModel
+from doalg.estimation.debiasing.stages import FEWEST_ROWS
+from doalg.estimation.learning.learners import Learners
 from doalg.estimation.pooling import Pool
 from doalg.estimation.sources import SampledLaw, located
-from doalg.estimation.stages import FEWEST_ROWS
 from doalg.expr.tree import Event, Events, Term, bare
 
 # The most patterns of a group that are told apart at once, in summing over them all.

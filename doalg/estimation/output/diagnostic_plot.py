@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from doalg.errors import QueryError
-from doalg.estimation.comparisons import Comparison
-from doalg.estimation.diagnostics import BRIEF, weighed
-from doalg.estimation.plot import BLUE, ORANGE, shortened
+from doalg.estimation.output.comparisons import Comparison
+from doalg.estimation.output.diagnostics import BRIEF, weighed
+from doalg.estimation.output.plot import BLUE, ORANGE, shortened
 from doalg.estimation.results import Estimated
 from doalg.estimation.summaries import Weighting
 from doalg.extras import require

@@ -12,7 +12,7 @@ from doalg.data.counts import Counts
 from doalg.data.keys import Floats, Ints, grouped
 from doalg.data.spellings import level_of, setting
 from doalg.estimation.contrasts import as_contrast
-from doalg.estimation.modelled import Workings
+from doalg.estimation.debiasing.modelled import Workings
 from doalg.estimation.results import Tabulation
 from doalg.estimation.samples import Variate
 from doalg.expr.tree import Event, Term

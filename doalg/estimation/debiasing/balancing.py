@@ -11,9 +11,9 @@ import numpy as np
 from doalg.data.keys import Floats, Ints, grouped
 from doalg.data.spellings import setting
 from doalg.errors import PositivityError, listed
+from doalg.estimation.debiasing.stages import Stage
+from doalg.estimation.learning.smoother import Smoother
 from doalg.estimation.samples import Variate
-from doalg.estimation.smoother import Smoother
-from doalg.estimation.stages import Stage
 
 # Shares of a population that the rows do not reach, over what chance would put there.
 REFUSED_GAP, NOTED_GAP = 0.25, 0.05

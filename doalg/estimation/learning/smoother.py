@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from doalg.data.keys import Floats, Ints
-from doalg.estimation.basis import FREE, Basis
+from doalg.estimation.learning.basis import FREE, Basis
 from doalg.estimation.samples import Variate
 
 # The penalty on a line only keeps the fit finite where inputs repeat one another, or separate the two values.

@@ -14,8 +14,8 @@ import numpy as np
 
 from doalg import limits
 from doalg.data.keys import Floats, Ints
-from doalg.estimation.basis import Basis
-from doalg.estimation.linear import EXHAUSTED
+from doalg.estimation.learning.basis import Basis
+from doalg.estimation.moments.linear import EXHAUSTED
 from doalg.estimation.samples import CELLS, Variate
 
 ROWS_PER_COEFFICIENT = 10

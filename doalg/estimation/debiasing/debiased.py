@@ -11,12 +11,12 @@ from typing import NamedTuple
 import numpy as np
 
 from doalg.data.keys import Floats, Ints
-from doalg.estimation.balancing import Classified, density_ratios, dose_notes, overlap_notes, weight_notes
-from doalg.estimation.learners import Learners
+from doalg.estimation.debiasing.balancing import Classified, density_ratios, dose_notes, overlap_notes, weight_notes
+from doalg.estimation.debiasing.stages import Stage
+from doalg.estimation.learning.learners import Learners
+from doalg.estimation.learning.smoother import Smoother
 from doalg.estimation.pooling import Pool, repeats
 from doalg.estimation.samples import Variate
-from doalg.estimation.smoother import Smoother
-from doalg.estimation.stages import Stage
 from doalg.expr.tree import Term
 
 _MOST_LEVERAGE = 0.8

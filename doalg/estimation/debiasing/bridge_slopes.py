@@ -12,9 +12,9 @@ from doalg.data.counts import require_numbers
 from doalg.data.keys import Floats, Ints
 from doalg.data.spellings import setting
 from doalg.errors import DataError, listed
-from doalg.estimation.debiased import ChainEstimate
-from doalg.estimation.learners import Learners
-from doalg.estimation.linear import EXHAUSTED, WEAK, side_by_side
+from doalg.estimation.debiasing.debiased import ChainEstimate
+from doalg.estimation.learning.learners import Learners
+from doalg.estimation.moments.linear import EXHAUSTED, WEAK, side_by_side
 from doalg.estimation.pooling import Pool
 from doalg.estimation.sources import SampledLaw, located
 from doalg.expr.tree import Bridge, Events, Term, bare

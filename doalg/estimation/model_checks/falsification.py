@@ -16,9 +16,9 @@ from doalg.data.keys import Floats, Ints, grouped
 from doalg.data.tables import Reading, Table
 from doalg.errors import listed
 from doalg.estimation.bootstrap import progress
-from doalg.estimation.dependence import chi_square_tail, residual_test
-from doalg.estimation.gaps import complete_rows, indicators_of, testable_given, with_gaps
 from doalg.estimation.margins import holm
+from doalg.estimation.model_checks.dependence import chi_square_tail, residual_test
+from doalg.estimation.model_checks.gaps import complete_rows, indicators_of, testable_given, with_gaps
 from doalg.estimation.results import aligned, require_share
 from doalg.estimation.samples import Sample, load
 from doalg.estimation.summaries import Check, FalsificationSummary

@@ -12,8 +12,8 @@ from itertools import product as combined
 
 from doalg.calculus.laws import without
 from doalg.errors import DataError, LimitError, QueryError, listed
-from doalg.estimation.bridge_slopes import Slopes
-from doalg.estimation.modelled import Modelling, modelled
+from doalg.estimation.debiasing.bridge_slopes import Slopes
+from doalg.estimation.debiasing.modelled import Modelling, modelled
 from doalg.estimation.pooling import Pool, pooled
 from doalg.estimation.results import Estimated, Uncertainty
 from doalg.estimation.sources import SampledLaw, located

@@ -11,12 +11,14 @@ from doalg.data.columns import MISSING
 from doalg.data.keys import Floats
 from doalg.data.spellings import setting
 from doalg.errors import QueryError, listed
-from doalg.estimation.balancing import in_hole
 from doalg.estimation.bootstrap import percentiles, progress, require_sign
-from doalg.estimation.chains import MOST_CHAINS, Chains, MeanChain, ObstacleError
 from doalg.estimation.contrasts import DeltaMethod, Linearised
-from doalg.estimation.debiased import ChainEstimate, Debiaser, Reweighting
-from doalg.estimation.learners import Learners
+from doalg.estimation.counting.plugin import labels, require_symbols
+from doalg.estimation.debiasing.balancing import in_hole
+from doalg.estimation.debiasing.chains import MOST_CHAINS, Chains, MeanChain, ObstacleError
+from doalg.estimation.debiasing.debiased import ChainEstimate, Debiaser, Reweighting
+from doalg.estimation.debiasing.stages import staged
+from doalg.estimation.learning.learners import Learners
 from doalg.estimation.margins import (
     Span,
     band_factor,
@@ -27,18 +29,16 @@ from doalg.estimation.margins import (
     sampling_assumptions,
     span_of,
 )
-from doalg.estimation.plugin import labels, require_symbols
 from doalg.estimation.pooling import Pool, pooled
 from doalg.estimation.results import Estimated, Uncertainty
 from doalg.estimation.samples import Variate
 from doalg.estimation.sources import SampledLaw
-from doalg.estimation.stages import staged
 from doalg.expr.products import written_out
 from doalg.expr.tree import Bridge, Event, Expr, Formula, Literal, Product, Ratio, Term
 from doalg.expr.walk import children, free_symbols, places, substitute, subtracts, terms
 
 if TYPE_CHECKING:
-    from doalg.estimation.gap_models import GapModels
+    from doalg.estimation.debiasing.gap_models import GapModels
 
 SPLITS = 3
 CURVE_POINTS = 15
@@ -124,7 +124,7 @@ def modelled(
         """For each chain, its estimate in each split."""
         if not modelling.gaps:
             return of_chains(pool, learners, splits, checks, weighs)
-        from doalg.estimation.complete_cases import CompleteCases
+        from doalg.estimation.debiasing.complete_cases import CompleteCases
 
         classify = Debiaser(pool, learners, random, checks, weighs).classified
         complete = CompleteCases(pool, sources, modelling.gaps, learners, classify)

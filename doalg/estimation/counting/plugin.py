@@ -18,10 +18,10 @@ from doalg.data.keys import Floats
 from doalg.data.spellings import as_level, setting
 from doalg.errors import DataError, PositivityError, QueryError
 from doalg.estimation.bootstrap import percentiles, progress, require_sign
-from doalg.estimation.contraction import require_rows
-from doalg.estimation.elimination import THIN, Eliminator
-from doalg.estimation.factors import Factor, Rows
-from doalg.estimation.priors import lists_a_law, with_prior
+from doalg.estimation.counting.contraction import require_rows
+from doalg.estimation.counting.elimination import THIN, Eliminator
+from doalg.estimation.counting.factors import Factor, Rows
+from doalg.estimation.counting.priors import lists_a_law, with_prior
 from doalg.estimation.results import Estimated, EstimateRow, Uncertainty
 from doalg.estimation.sources import CountedSources
 from doalg.expr.tree import Event, Events, Formula, Literal, Ratio, default_symbol

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from doalg.data.keys import Floats
-from doalg.estimation.linear import EXHAUSTED, WEAK, residuals, side_by_side, standardised
+from doalg.estimation.moments.linear import EXHAUSTED, WEAK, residuals, side_by_side, standardised
 from doalg.estimation.summaries import InstrumentChecks, Overidentification
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from doalg.data.keys import Ints, Matches, grouped
-from doalg.estimation.contraction import Contraction, require_rows
+from doalg.estimation.counting.contraction import Contraction, require_rows
 from doalg.expr.tree import Event
 
 

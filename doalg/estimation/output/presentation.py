@@ -12,7 +12,7 @@ from doalg.records import ABSENT, Json
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from doalg.estimation.diagnostics import Diagnostics
+    from doalg.estimation.output.diagnostics import Diagnostics
 
 
 class Estimate(Estimated):
@@ -25,19 +25,19 @@ class Estimate(Estimated):
     @cached_property
     def diagnostics(self) -> "Diagnostics":
         """How each covariate was coded, and the effective size, overlap and balance of the weighted rows."""
-        from doalg.estimation.diagnostics import diagnosed
+        from doalg.estimation.output.diagnostics import diagnosed
 
         return diagnosed(self)
 
     def plot(self) -> "Figure":
         """A Matplotlib figure of the estimates beside the naive association."""
-        from doalg.estimation.plot import plot
+        from doalg.estimation.output.plot import plot
 
         return plot(self)
 
     def plot_diagnostics(self) -> "Figure":
         """A Matplotlib figure of the weights, and of the covariates' balance before and after them."""
-        from doalg.estimation.diagnostic_plot import plot_diagnostics
+        from doalg.estimation.output.diagnostic_plot import plot_diagnostics
 
         return plot_diagnostics(self)
 

@@ -9,9 +9,9 @@ import numpy as np
 
 from doalg.data.keys import Floats, Ints
 from doalg.errors import DataError, QueryError
-from doalg.estimation.linear import side_by_side
+from doalg.estimation.learning.smoother import Smoother
+from doalg.estimation.moments.linear import side_by_side
 from doalg.estimation.samples import Variate
-from doalg.estimation.smoother import Smoother
 from doalg.extras import require
 
 FOLDS = 5

@@ -8,18 +8,18 @@ from doalg.data.counts import require_numbers
 from doalg.data.keys import Floats, Ints
 from doalg.data.spellings import level_of, setting
 from doalg.errors import DataError, PositivityError, QueryError, listed
-from doalg.estimation import linear
 from doalg.estimation.bootstrap import percentiles, progress
 from doalg.estimation.contrasts import Contrast, Linearised, linearised
+from doalg.estimation.counting.plugin import require_symbols
+from doalg.estimation.debiasing.stages import FEWEST_ROWS
 from doalg.estimation.designs import Design
-from doalg.estimation.instrument_checks import instrument_checks, instrument_notes
 from doalg.estimation.margins import bounded_row, covariance, sampling_assumptions, span_of
-from doalg.estimation.plugin import require_symbols
+from doalg.estimation.moments import linear
+from doalg.estimation.moments.instrument_checks import instrument_checks, instrument_notes
 from doalg.estimation.pooling import Pool, pooled
 from doalg.estimation.results import Estimated, Uncertainty
 from doalg.estimation.samples import Sample, Variate
 from doalg.estimation.sources import SampledLaw
-from doalg.estimation.stages import FEWEST_ROWS
 from doalg.estimation.summaries import InstrumentChecks
 from doalg.expr.tree import Event, Literal, Term, bare
 

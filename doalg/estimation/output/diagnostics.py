@@ -7,7 +7,7 @@ import numpy as np
 
 from doalg.data.keys import Floats
 from doalg.data.spellings import setting
-from doalg.estimation.comparisons import Comparison, comparisons_of, covariates_of
+from doalg.estimation.output.comparisons import Comparison, comparisons_of, covariates_of
 from doalg.estimation.results import Estimated, aligned
 from doalg.estimation.samples import Variate
 from doalg.estimation.summaries import Balance, Coding, DiagnosticsSummary, Weighting

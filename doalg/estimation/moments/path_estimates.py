@@ -15,9 +15,9 @@ from scipy.special import stdtr, stdtrit
 from doalg.data.keys import Floats
 from doalg.data.tables import Reading
 from doalg.errors import DataError, NoEstimandError, listed
-from doalg.estimation.covariance_tables import Gradient, SampleMoments, moments_of_matrix, moments_of_table
-from doalg.estimation.linear import WEAK
 from doalg.estimation.margins import holm
+from doalg.estimation.moments.covariance_tables import Gradient, SampleMoments, moments_of_matrix, moments_of_table
+from doalg.estimation.moments.linear import WEAK
 from doalg.estimation.results import Uncertainty
 from doalg.linear_models.coefficient_search import LinearFindings
 from doalg.linear_models.estimated_paths import ConstraintTest, PathEstimate, PathEstimates

@@ -13,7 +13,7 @@ from doalg.data.counts import require_numbers
 from doalg.data.keys import Floats, Ints
 from doalg.data.spellings import level_of, setting
 from doalg.errors import PositivityError, QueryError
-from doalg.estimation.chains import Draw, MeanChain
+from doalg.estimation.debiasing.chains import Draw, MeanChain
 from doalg.estimation.pooling import Pool
 from doalg.estimation.samples import Variate
 from doalg.estimation.sources import SampledLaw, located
