@@ -281,4 +281,8 @@ def test_the_public_names_are_typed_and_in_the_reference():
         assert getattr(doalg, name).__doc__
         assert f"import {name} as {name}" in source
         assert f"`{name}" in reference
-    assert all(f"`{name}" in reference for name in SUMMARIES)
+
+
+def test_the_manual_lists_every_command():
+    page = (Path(__file__).parents[2] / "docs/cli.md").read_text("utf-8")
+    assert all(f"`{name}" in page for name in SUMMARIES)
