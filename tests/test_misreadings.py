@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import doalg
-from doalg.reports import compose
+from doalg.reports import figure_section
 
 ATE = "E[Y | do(X=1)] - E[Y | do(X=0)]"
 TWO_FORMULAS = "Z -> X -> M -> Y; Z -> Y"
@@ -55,7 +55,7 @@ def test_positivity_is_stated_once_for_both_arms():
 )
 def test_a_mediator_is_not_marked_as_adjusted_for(monkeypatch, graph, query, data, adjusted):
     drawn = []
-    monkeypatch.setattr(compose, "figure", lambda problem, *_: drawn.append(problem.graph.adjusted))
+    monkeypatch.setattr(figure_section, "figure", lambda problem, *_: drawn.append(problem.graph.adjusted))
     answer = doalg.identify(graph, query, data=data)
     doalg.report(answer)
     assert (answer.method, drawn) == ("g-formula", [adjusted])

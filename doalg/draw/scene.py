@@ -1,7 +1,7 @@
 """A picture as shapes with their places and colours, which SVG and TikZ only spell out."""
 
 from collections import Counter
-from collections.abc import Container, Mapping
+from collections.abc import Container, Mapping, Sequence
 from typing import NamedTuple
 
 from doalg.draw import labels, style
@@ -15,6 +15,7 @@ from doalg.draw.period_grid import alike_over_time, by_period
 from doalg.draw.positions import PAGE, stored
 from doalg.errors import LimitError
 from doalg.graph.classes import AnyGraph, GraphClass
+from doalg.graph.diagram import Pair
 from doalg.graph.swig import action_of, halves
 
 MOST_NODES = 300
@@ -174,7 +175,7 @@ def scene(
     for name in filter(sets.__contains__, graph.nodes):
         texts[name] = tuple(tuple(run._replace(bold=True) for run in line) for line in texts[name])
     # By custom a box stands round what is held fixed: by conditioning, by selection or by an action.
-    square = graph.adjusted | graph.selected | graph.population | set(filter(action_of, graph.nodes))
+    square = set(filter(action_of, graph.nodes)).union(*(graph.marks[mark] for mark in _SQUARE))
     sizes = {name: _box(label, name in square or name in split) for name, label in texts.items()}
     boxes, detours = _placed(graph, alike_over_time(sizes), split, shape)
     radii = {name: (0.0, 0.0) if name in square else (style.CORNER, style.CORNER) for name in graph.nodes}
@@ -220,3 +221,21 @@ def with_key(drawn: Scene, graph: AnyGraph) -> Scene:
     added = _KEY_GAP + height + _MARGIN
     whole = Box(frame.centre + 1j * added / 2, max(frame.width, across + 2 * _MARGIN), frame.height + added)
     return Scene(whole, [*drawn.nodes, *entries], drawn.arrows)
+
+
+def with_arcs(drawn: Scene, edges: Sequence[Pair]) -> Scene:
+    """With an arc for each of these arrows, which the layout left out because they close loops."""
+    if not edges:
+        return drawn
+    boxes = {node.name: node.box for node in drawn.nodes}
+    router, arrows = Router(boxes.values(), len(drawn.arrows) + len(edges)), list(drawn.arrows)
+    # Routing the others again tells the router which lanes they take.
+    for a, sign, b in (arrow.edge for arrow in drawn.arrows):
+        router.route(boxes[a], boxes[b], sign == "<->", [])
+    for a, b in edges:
+        curve = router.route(boxes[a], boxes[b], True, [])
+        arrows.append(Arrow((a, "->", b), curve, _pen(False, False, False), None))
+    reach = [point - drawn.frame.centre for arrow in arrows for point in arrow.curve.extremes()]
+    width = max([drawn.frame.width, *(2 * abs(point.real) + _MARGIN for point in reach)])
+    height = max([drawn.frame.height, *(2 * abs(point.imag) + _MARGIN for point in reach)])
+    return Scene(drawn.frame._replace(width=width, height=height), drawn.nodes, arrows)

@@ -109,7 +109,12 @@ def _clauses(claims: Sequence[Wording]) -> Wording:
 
 
 def _names(names: Sequence[str], show: Layout, last: str = " and ") -> Wording:
-    items: Wording = [*show.node_list(names)]
+    return in_sentence(show.node_list(names), last)
+
+
+def in_sentence(rows: Sequence[PieceRow], last: str = " and ") -> Wording:
+    """A list with commas and "and". A long one ends with a count."""
+    items: Wording = [*rows]
     if items[MOST_LISTED:]:
         items[MOST_LISTED - 1 :] = [f"{len(items) - MOST_LISTED + 1} more"]
     joints = ["", *[", "] * (len(items) - 2), last]

@@ -22,15 +22,13 @@ from doalg.render.legend import abbreviated
 from doalg.render.lines import Line, PieceRow
 from doalg.render.mathml import MathML, math
 from doalg.render.notation import Notation
-from doalg.render.statements import statement
+from doalg.render.statements import in_sentence, statement
 from doalg.render.text import text
-from doalg.reports.class_findings import MOST_POSSIBILITIES
-from doalg.reports.findings import Derived
+from doalg.reports.findings import MOST_POSSIBILITIES, REMEDIES_OF_A_KIND, is_readable
 from doalg.reports.html_page import HtmlPage
 from doalg.reports.pointers import Pointer, to_edges, to_remedy, to_step, to_verdict
-from doalg.reports.prose import in_sentence, typeset
+from doalg.reports.prose import typeset
 
-_REMEDIES_OF_A_KIND = 2
 _MOST_REMEDY_LINES = 6
 _NO_REMEDIES = "Remedies are not searched for in a graph with lags."
 _NO_PROOF = "No rule of do-calculus uses linearity, so there are no steps. doalg check tests the formula in a model."
@@ -141,7 +139,7 @@ def explanation(
 def _derivation(answer: Identified, notation: Notation, evidence: bool) -> Record:
     has_proof = evidence and not isinstance(answer, LinearIdentified)
     chains: Sequence[Chain] = answer.proof.retold(notation) if has_proof else ()
-    if not Derived(answer.estimand, None, (), (), chains, None, None).is_readable:
+    if not is_readable(chains):
         chains = ()
     own = for_proof(notation, answer.problem, chains, answer.estimand) if chains else answer.notation(notation)
     setter = _Setter(answer, own, contents(chains, answer.estimand)[0])
@@ -181,7 +179,7 @@ def _steps(answer: Identified, chains: Sequence[Chain], setter: _Setter) -> Iter
 def _obstacle(answer: NotIdentifiable | Unknown, notation: Notation, evidence: bool) -> Record:
     found = answer.remedies if evidence and not answer.window else None
     if isinstance(found, Remedies):
-        found = found.under(most=_REMEDIES_OF_A_KIND)
+        found = found.under(most=REMEDIES_OF_A_KIND)
     remedies: list[Remedy | ClassRemedy] = [] if found is None else list(found)
     possible = answer.possibilities[: MOST_POSSIBILITIES + 1] if evidence else ()
     setter = _Setter(answer, abbreviated(notation, answer.problem, []), [])

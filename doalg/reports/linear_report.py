@@ -1,56 +1,34 @@
 """The sections of a report on a linear model."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from doalg.answers.linear_answers import LinearIdentified
-from doalg.draw import style
-from doalg.draw.curves import Router
 from doalg.draw.highlight import PLAIN
-from doalg.draw.scene import Pen, Scene, scene, with_key
+from doalg.draw.scene import Scene, scene, with_arcs, with_key
 from doalg.errors import LimitError
 from doalg.expr.tree import Expr, Formula
-from doalg.graph.diagram import Diagram, Pair, natural
+from doalg.graph.diagram import Diagram, natural
 from doalg.linear_models.estimated_paths import PathEstimate
 from doalg.linear_models.linear_layout import PathLayout, with_initials
 from doalg.linear_models.linear_study import MORE_CONSTRAINTS, NO_CONSTRAINTS, LinearStudy
 from doalg.linear_models.path_coefficients import PathCoefficient
 from doalg.linear_models.path_model import PathModel
-from doalg.render.latex import Latex
 from doalg.render.lines import Line
-from doalg.render.mathml import MathML
 from doalg.render.notation import Notation
+from doalg.render.statements import in_sentence
+from doalg.reports.compose import at_page_width, new_page
+from doalg.reports.estimate_section import write_estimate
 from doalg.reports.figure import is_legible
-from doalg.reports.html_page import HtmlPage
-from doalg.reports.latex_page import LatexPage
-from doalg.reports.page import WIDTH, Page, Text
-from doalg.reports.prose import in_sentence, typeset
-from doalg.reports.references import Paper, document
+from doalg.reports.page import WIDTH, Text
+from doalg.reports.prose import typeset
+from doalg.reports.references import HALF_TREKS, INSTRUMENTAL_SETS, LATENT_VARIABLES, PATH_COEFFICIENTS, document
 
 if TYPE_CHECKING:
     from doalg.estimation.results import Estimated
 
 _CHECKED = "Each was checked exactly in a random model."
-_PATHS = Paper("Wright, S.", 1934, "The method of path coefficients", "Annals of Mathematical Statistics", "5", "3")
-_SETS = Paper("Brito, C. and Pearl, J.", 2002, "Generalized instrumental variables", "UAI")
-_HALF_TREKS = Paper(
-    "Foygel, R. and Draisma, J. and Drton, M.",
-    2012,
-    "Half-trek criterion for generic identifiability of linear structural equation models",
-    "Annals of Statistics",
-    "40",
-    "3",
-)
-_FACTORS = Paper(
-    "Bollen, K. A.",
-    1996,
-    "An alternative two stage least squares (2SLS) estimator for latent variable equations",
-    "Psychometrika",
-    "61",
-    "1",
-)
-_PAPERS = {"conditional instrument": _SETS, "instrumental set": _SETS, "half-trek": _HALF_TREKS}
+_PAPERS = {"conditional instrument": INSTRUMENTAL_SETS, "instrumental set": INSTRUMENTAL_SETS, "half-trek": HALF_TREKS}
 _FIGURE_HEIGHT = 400.0
 _MOST_CONSTRAINTS = 100
 
@@ -72,40 +50,20 @@ def linear_answer_document(
     return sections.finished(estimand.slopes, title or "Causal identification")
 
 
-def _with_arcs(drawn: Scene, edges: Sequence[Pair]) -> Scene:
-    if not edges:
-        return drawn
-    boxes = {node.name: node.box for node in drawn.nodes}
-    router, arrows = Router(boxes.values(), len(drawn.arrows) + len(edges)), list(drawn.arrows)
-    # Routing the others again tells the router which lanes they take.
-    for a, sign, b in (arrow.edge for arrow in drawn.arrows):
-        router.route(boxes[a], boxes[b], sign == "<->", [])
-    for a, b in edges:
-        curve = router.route(boxes[a], boxes[b], True, [])
-        arrows.append(drawn.arrows[0]._replace(edge=(a, "->", b), curve=curve, pen=Pen(style.INK, style.STROKE, False)))
-    reach = [point - drawn.frame.centre for arrow in arrows for point in arrow.curve.extremes()]
-    width = max([drawn.frame.width, *(2 * abs(point.real) + 4 for point in reach)])
-    height = max([drawn.frame.height, *(2 * abs(point.imag) + 4 for point in reach)])
-    return Scene(drawn.frame._replace(width=width, height=height), drawn.nodes, arrows)
-
-
 class _LinearSections:
     """`acyclic` is the graph of `paths` without the edges that close loops, and `exprs` are all that will be shown."""
 
     def __init__(
         self, paths: PathModel, acyclic: Diagram, form: str, notation: Notation, exprs: Sequence[Expr | Formula]
     ) -> None:
-        own = replace(with_initials(paths, notation, True), width=WIDTH if notation.width is None else notation.width)
-        if form == "html":
-            self.page: Page = HtmlPage(MathML(replace(own, unicode=True), exprs, paths.nodes))
-        else:
-            self.page = LatexPage(Latex(own, exprs, paths.nodes))
+        self.page = new_page(form, at_page_width(with_initials(paths, notation, True)), exprs, paths.nodes)
         self.paths, self.acyclic, self.form, self.show = paths, acyclic, form, self.page.show
         self.layout = PathLayout(self.show, paths)
 
     def finished(self, shown: Sequence[PathCoefficient], title: str) -> str:
-        papers = {_PATHS, *(_PAPERS[each.method] for each in shown if each.method in _PAPERS)}
-        papers |= {_FACTORS} if self.paths.latent & self.paths.stand_ins.keys() else set()
+        papers = {PATH_COEFFICIENTS, *(_PAPERS[each.method] for each in shown if each.method in _PAPERS)}
+        if self.paths.latent & self.paths.stand_ins.keys():
+            papers.add(LATENT_VARIABLES)
         return document(self.page, papers, self.form, title)
 
     def answer(self, answer: LinearIdentified, estimate: "Estimated | None") -> None:
@@ -117,12 +75,7 @@ class _LinearSections:
         methods = [f"{each.title}: {each.description}." for each in answer.estimand.slopes if each.atom.kind != "slope"]
         page.paragraph(*self._prose(" ".join([*methods, *answer.notes, _CHECKED])))
         if estimate:
-            page.section("Estimate")
-            words = f"The estimate is {estimate.value:.4g}"
-            if interval := estimate.interval:
-                words += f", with the {100 * estimate.confidence:g}% interval {interval[0]:.4g} to {interval[1]:.4g}"
-            method = f"Method: {estimate.method}, on {estimate.observations:,} observations."
-            page.paragraph(*self._prose(" ".join([f"{words}.", method, *estimate.notes])))
+            write_estimate(page, self._prose, estimate)
 
     def study(self, study: LinearStudy) -> None:
         page = self.page
@@ -178,7 +131,7 @@ class _LinearSections:
             drawn = scene(graph, PLAIN, dict(self.show.notation.symbols), (), width / _FIGURE_HEIGHT)
         except LimitError:
             return None
-        drawn = with_key(_with_arcs(drawn, sorted(set(self.paths.directed) - set(graph.directed))), graph)
+        drawn = with_key(with_arcs(drawn, sorted(set(self.paths.directed) - set(graph.directed))), graph)
         return drawn if is_legible(drawn, width, _FIGURE_HEIGHT) else None
 
     def _entry(self, each: PathCoefficient, lines: list[Line]) -> None:

@@ -1,7 +1,7 @@
 """Plain sentences, such as an answer's reason, with the names and terms in them set as mathematics."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from doalg.errors import listed
 from doalg.expr.tree import Expr
@@ -10,7 +10,6 @@ from doalg.render.layout import Layout
 from doalg.render.lines import PieceRow
 from doalg.render.text import name_text
 
-_MOST_LISTED = 40
 _ARROWS = {"<->": "↔", "->": "→", "<-": "←", "--": "—", "@->": "∘→", "@-@": "∘–∘"}
 
 
@@ -33,12 +32,3 @@ def typeset(sentence: str, show: Layout, names: Iterable[str], exprs: Iterable[E
             parts += sentence[done : match.start()], found[match[0]]
             done = match.end()
     return [*parts, sentence[done:]]
-
-
-def in_sentence(rows: Sequence[PieceRow]) -> list[str | PieceRow]:
-    """A list with commas and "and". A long one ends with a count."""
-    items: list[str | PieceRow] = list(rows[:_MOST_LISTED])
-    if len(rows) > _MOST_LISTED:
-        items.append(f"{len(rows) - _MOST_LISTED} more")
-    joints = ["", *[", "] * (len(items) - 2), " and "]
-    return [part for pair in zip(joints, items, strict=False) for part in pair]

@@ -178,6 +178,26 @@ ODDS_RATIOS = Paper(
     "25",
     "3",
 )
+PATH_COEFFICIENTS = Paper(
+    "Wright, S.", 1934, "The method of path coefficients", "Annals of Mathematical Statistics", "5", "3"
+)
+INSTRUMENTAL_SETS = Paper("Brito, C. and Pearl, J.", 2002, "Generalized instrumental variables", "UAI")
+HALF_TREKS = Paper(
+    "Foygel, R. and Draisma, J. and Drton, M.",
+    2012,
+    "Half-trek criterion for generic identifiability of linear structural equation models",
+    "Annals of Statistics",
+    "40",
+    "3",
+)
+LATENT_VARIABLES = Paper(
+    "Bollen, K. A.",
+    1996,
+    "An alternative two stage least squares (2SLS) estimator for latent variable equations",
+    "Psychometrika",
+    "61",
+    "1",
+)
 
 
 def document(page: Page, papers: Iterable[Paper], form: str, title: str) -> str:

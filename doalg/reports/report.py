@@ -11,18 +11,16 @@ from doalg.disk import write_text
 from doalg.errors import DoalgError, FileError, propose
 from doalg.linear_models.analysis import LinearModel
 from doalg.linear_models.linear_study import LinearStudy
-from doalg.remedies.catalogue import Remedies
 from doalg.render.display import display_formula
 from doalg.render.notation import DEFAULT, Notation
 from doalg.reports.compose import FORMATS, compose
-from doalg.reports.findings import Advice, Derived, Underived
+from doalg.reports.findings import derived, underived
 from doalg.reports.linear_report import linear_answer_document, linear_document
 
 if TYPE_CHECKING:
     from doalg.estimation.results import Estimated
 
 _ENDINGS = {".tex": "latex", ".html": "html", ".htm": "html", ".bib": "bibtex"}
-_REMEDIES_OF_A_KIND = 2
 
 
 def report(
@@ -59,8 +57,9 @@ def report(
     elif isinstance(answer, LinearIdentified):
         text = linear_answer_document(answer, _estimate(answer, table, options), form, notation, title)
     else:
-        result = _result(answer, notation, _estimate(answer, table, options), influence)
-        text = compose(answer.problem, result, form, notation, title)
+        estimate = _estimate(answer, table, options)
+        result = derived(answer, notation, influence) if isinstance(answer, Identified) else underived(answer)
+        text = compose(answer.problem, result, estimate, form, notation, title)
     if path is not None:
         write_text(path, text)
     return text
@@ -83,37 +82,3 @@ def _estimate(
         note = "It evaluates another formula for the same query than the one above, which doalg estimate prints."
         return replace(found, notes=(note, *found.notes))
     return found
-
-
-def _result(
-    answer: Identified | NotIdentifiable | Unknown, notation: Notation, estimate: "Estimated | None", influence: bool
-) -> Derived | Underived:
-    if isinstance(answer, Identified):
-        return Derived(
-            answer.estimand,
-            answer.method_used,
-            answer.notes,
-            answer.assumptions,
-            answer.proof.retold(notation),
-            estimate,
-            answer.estimand.influence() if influence else None,
-        )
-    if answer.window:
-        hedge, pair = (answer.hedge, answer.counterexample) if isinstance(answer, NotIdentifiable) else (None, None)
-        return Underived(isinstance(answer, NotIdentifiable), answer.reason, hedge, str(pair or ""), (), (), estimate)
-    found = answer.remedies
-    if not isinstance(found, Remedies):
-        from doalg.reports.class_findings import underived_in_class
-
-        return underived_in_class(answer, found, estimate)
-    kinds = found.measure, found.randomise, found.instruments, found.designs, found.assume
-    advice = [
-        Advice(r.advice, r.estimand, r.assumptions, r.query) for kind in kinds for r in kind[:_REMEDIES_OF_A_KIND]
-    ]
-    # A note on how to ask for more is no part of a paper.
-    notes = [note.text for note in found.remarks if note.kind != "more to list"]
-    notes += [f"{remedy.advice} A formula in the covariances then gives the query." for remedy in found.linear]
-    if isinstance(answer, Unknown):
-        return Underived(False, answer.reason, None, "", advice, notes, estimate)
-    models = str(answer.counterexample or "")
-    return Underived(True, answer.reason, answer.hedge, models, advice, notes, estimate)

@@ -5,7 +5,7 @@ from doalg.identification.missing.censoring import recorded_when
 from doalg.problem import Sources
 from doalg.render.layout import Layout
 from doalg.render.lines import PieceRow
-from doalg.reports.prose import in_sentence
+from doalg.render.statements import in_sentence
 
 
 def laws_and_gaps(sources: Sources) -> tuple[tuple[Term, ...], dict[str, str]]:
