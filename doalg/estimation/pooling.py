@@ -164,7 +164,7 @@ def _joined(name: str, parts: Sequence[Variate | None], sizes: Sequence[int]) ->
         ]
         numbers = np.concatenate(runs)  # type: ignore[arg-type]
     if any(part.codes is None for part in present):
-        return Variate(name, numbers)
+        return Variate(name, numbers, may_be_codes=any(part.may_be_codes for part in present))
     place = {level: i for i, level in enumerate(levels)}
     codes = [
         np.full(size, MISSING) if part is None else np.array([*map(place.get, part.levels), MISSING])[part.codes]

@@ -33,7 +33,8 @@ class Variate(NamedTuple):
 
     `nominal` is whether the numbers are known to be mere codes. `repeats` is the mean size of a cluster if the column
     is constant within each, since it then has only as many observations as there are clusters. `dose` is whether a
-    model will be read at one value of it, and not averaged over many.
+    model will be read at one value of it, and not averaged over many. `may_be_codes` is whether it has many whole
+    numbers, and nothing says whether they are amounts or the codes of, say, hospitals.
     """
 
     name: str
@@ -43,6 +44,7 @@ class Variate(NamedTuple):
     nominal: bool = False
     repeats: float = 1.0
     dose: bool = False
+    may_be_codes: bool = False
 
     @property
     def values(self) -> NDArray[Any]:
@@ -65,6 +67,7 @@ class Variate(NamedTuple):
         return self._replace(
             numbers=None if self.numbers is None else np.concatenate([self.numbers, np.asarray(other.numbers)]),
             codes=None if self.codes is None else np.concatenate([self.codes, other.values]),
+            may_be_codes=self.may_be_codes and other.may_be_codes,
         )
 
     def take(self, rows: Ints | slice) -> "Variate":
@@ -145,5 +148,7 @@ def _variate(name: str, column: Column, rows: float, reading: Reading) -> Variat
         require_numbers(name, levels)
     # A model is smooth in whole numbers that have many values, such as age, even where each value is common.
     smooth = numbers is not None and is_continuous(name, levels, min(rows, WHOLES**2), reading, column.categorical)
-    nominal = column.categorical or name in reading.categorical
-    return Variate(name, numbers) if smooth else Variate(name, numbers, levels, codes, nominal)
+    if smooth:
+        whole = not any(isinstance(level, float) for level in levels)
+        return Variate(name, numbers, may_be_codes=whole and name not in reading.continuous)
+    return Variate(name, numbers, levels, codes, column.categorical or name in reading.categorical)

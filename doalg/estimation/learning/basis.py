@@ -29,6 +29,8 @@ LONG_TAIL = 8
 # A jump is looked for among this many places, and taken if it is this many standard errors high.
 _PLACES, JUMP, MOST_JUMPS = 512, 4.5, 3
 _WAVES = 8
+# Values are codes if their means stray from a curve by this many standard errors, and this share of the variance.
+_RAGGED, _TELLING = 3, 0.005
 _BATCH = 4096
 
 _Inputs = Sequence[Variate]
@@ -63,6 +65,7 @@ class Basis:
                 if np.ptp(column.numbers):
                     own, factor = _number(place, inputs, knots * (_FINER if column.dose else 1))
                     own += _jumps(place, inputs, own, factor, target)
+                    own += _codes(place, inputs, own, target)
                     blocks += [block._replace(repeats=column.repeats) for block in own]
                     factors.append((place, factor))
                 continue
@@ -179,6 +182,28 @@ def _jumps(place: int, inputs: _Inputs, smooth: list[_Block], scale: _Function, 
         return np.asarray(2.0 * (binned(scale(at)) >= np.array(cuts)[:, None]))
 
     return [_Block(("jumps", place), len(cuts), rows)] if cuts else []
+
+
+def _codes(place: int, inputs: _Inputs, smooth: list[_Block], target: Floats) -> list[_Block]:
+    """An indicator of each whole number, if an F test says that the `smooth` functions miss their means."""
+    column = inputs[place]
+    if not column.may_be_codes or column.dose:
+        return []
+    values, codes, sizes = np.unique(_numbers(column), return_inverse=True, return_counts=True)
+    between, within = len(values) - 1 - sum(block.width for block in smooth), len(target) / column.repeats - len(values)
+    if between < 1 or within < len(values):
+        return []
+    distinct, roots, centred = list(inputs), np.sqrt(sizes), target - target.mean()
+    distinct[place] = column._replace(numbers=values)
+    axes = _orthonormal(np.concatenate([np.ones((1, len(values))), *(each.rows(distinct) for each in smooth)]) * roots)
+    totals, squares = np.bincount(codes, centred) / roots, centred @ centred
+    misfit = totals @ totals - np.square(axes @ totals).sum()
+    by_chance = (squares - totals @ totals) * between / within
+    if misfit - by_chance <= max(_RAGGED * by_chance * math.sqrt(2 / between + 2 / within), _TELLING * squares):
+        return []
+    mend = "If they are amounts and not codes, name it in `continuous`"
+    limits.require(len(values), MOST_COLUMNS, f"values of {column.name}, which act as categories. {mend}")
+    return [_Block(("codes", place), len(values), lambda at: 2.0 * np.equal.outer(values, _numbers(at[place])))]
 
 
 @cache
