@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from doalg import limits
 from doalg.expr.tree import Event, Expr, Term, bare
-from doalg.expr.walk import flattened, free_symbols, terms
+from doalg.expr.walk import free_symbols, settings_in, terms
 from doalg.graph.diagram import Diagram
 from doalg.hypotheses import Hypothesis
 
@@ -122,7 +122,7 @@ class Problem(NamedTuple):
     @property
     def treatments(self) -> tuple[str, ...]:
         """The variables that the query sets, in any world."""
-        return self.graph.named(self.graph.numbers(treatments_of(self.query)))
+        return self.graph.in_order(treatments_of(self.query))
 
     @property
     def outcomes(self) -> tuple[str, ...]:
@@ -131,18 +131,16 @@ class Problem(NamedTuple):
         weights = {event for term in asked for event in term.given + term.do if event.symbol}
         weights.difference_update(free_symbols(self.query) if weights else ())
         names = [event.var for term in asked for event in term.of if term.mean or event not in weights]
-        return self.graph.named(self.graph.numbers(names))
+        return self.graph.in_order(names)
 
     @property
     def variables(self) -> tuple[str, ...]:
         events = [event for term in terms(self.query) for event in term.events]
         events += [event for term in terms(self.query) for policy in term.policies for event in policy.reads]
-        return self.graph.named(self.graph.numbers([*self.treatments, *(event.var for event in events)]))
+        return self.graph.in_order([*self.treatments, *(event.var for event in events)])
 
 
 def treatments_of(query: Expr) -> set[str]:
     """The variables that the query sets, in any world."""
     names = {policy.of.var for term in terms(query) for policy in term.policies}
-    for term in terms(query):
-        names.update(event.var for event in flattened(sum((e.world for e in term.events), term.do)))
-    return names
+    return names.union(event.var for term in terms(query) for event in settings_in(term))

@@ -56,7 +56,7 @@ def _rivals(graph: AnyMember, problem: Problem) -> Iterator[tuple[Dissent, bool]
             nodes = [*obstacle.path, *(back_door.nodes if back_door else ())]
             is_sure = isinstance(problem.query, Term) and not back_door
             for through in (nodes, [*nodes, *problem.variables]):
-                yield Dissent(pair, through=graph.named(graph.numbers(through))), is_sure
+                yield Dissent(pair, through=graph.in_order(through)), is_sure
     if len(through := list(graph.ancestors(problem.variables))) <= _MOST_LIVE:
         one, *others = (one_member(part.problem.graph) for part in islice(subclasses(problem), _MOST_TRIED))
         yield from ((Dissent((one, other), through=tuple(through)), False) for other in others)

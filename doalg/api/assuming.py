@@ -51,7 +51,7 @@ def _in_each_period(graph: Diagram, hypothesis: Hypothesis) -> list[Hypothesis]:
     first, second = (in_every_period(names, graph.nodes) for names in (hypothesis.first, hypothesis.second))
     if not second:
         return [hypothesis._replace(first=(name,)) for name in first]
-    causes = graph.named(graph.numbers(first))
+    causes = graph.in_order(first)
     edges = [(cause, effect) for effect in second for cause in graph.parents(effect) if cause in causes]
     if not edges:
         raise refusal(hypothesis, "the graph has no such edge in any period. Add it, or name another.")
@@ -78,7 +78,7 @@ def with_assumptions(problem: Problem, assumed: Mapping[Hypothesis, str]) -> Pro
 
 
 def _in_order(graph: Diagram, hypothesis: Hypothesis) -> Hypothesis:
-    return Hypothesis(hypothesis.kind, *(graph.named(graph.numbers(names)) for names in hypothesis[1:]))
+    return Hypothesis(hypothesis.kind, *(graph.in_order(names) for names in hypothesis[1:]))
 
 
 def refusal(hypothesis: Hypothesis, why: str, node: str | None = None) -> QueryError:

@@ -106,7 +106,7 @@ def picture(
     if sets:
         graph = merged(
             one_diagram(graph, "Drawing several nodes as one"),
-            {name: graph.named(graph.numbers(members)) for name, members in sets.items()},
+            {name: graph.in_order(members) for name, members in sets.items()},
         )
     highlight = of_nodes(graph, nodes)
     if path:

@@ -76,7 +76,7 @@ def quantity(
     x, y = _role(diagram, "treatment", treatment, name), _role(diagram, "outcome", outcome, name)
     on, off = Event(x, value=_literal("treated", treated)), Event(x, value=_literal("control", control))
     with about("given"):
-        context, star = tuple(map(bare, diagram.named(diagram.numbers(given or ())))), bool(diagram.population)
+        context, star = tuple(map(bare, diagram.in_order(given or ()))), bool(diagram.population)
     if name == "CATE" and not context:
         raise QueryError('The CATE needs its covariates: E[Y | do(X=1), Z] - E[Y | do(X=0), Z], or given="Z".', "given")
 
@@ -157,7 +157,7 @@ def _role(graph: Diagram, field: str, name: str | None, wanted: str) -> str:
     if name is None and isinstance(graph, Window):
         raise QueryError(f"The graph has lags, so the {wanted} needs its `{field}` with a period, as in X[t-1].", field)
     with about(field):
-        names = graph.named(graph.numbers(graph.marks[mark] if name is None else name))
+        names = graph.in_order(graph.marks[mark] if name is None else name)
     if len(names) != 1:
         raise QueryError(f"The {wanted} needs just one {mark}. Mark one node, as in X [exposure]; Y [outcome].", field)
     return names[0]
@@ -166,7 +166,7 @@ def _role(graph: Diagram, field: str, name: str | None, wanted: str) -> str:
 def _mediators(graph: Diagram, names: Names | None, x: str, y: str) -> tuple[str, ...]:
     between = set(graph.descendants(x)).intersection(graph.ancestors(y)) - {x, y} - graph.latent
     with about("mediators"):
-        mediators = graph.named(graph.numbers(between if names is None else names))
+        mediators = graph.in_order(between if names is None else names)
     if not mediators or x in mediators or y in mediators:
         raise QueryError(
             f"A direct or an indirect effect needs mediators: observed nodes between {x} and {y}.", "mediators"
@@ -201,9 +201,9 @@ def _strata(graph: Diagram, names: Names | None, x: str, y: str) -> tuple[str, .
         raise QueryError("A series has endless earlier causes. Name the covariates in `within`.", "within")
     if names is None:
         unfit = {y, *graph.descendants(x)} | graph.latent | graph.population | graph.selected
-        return graph.named(graph.numbers(set(graph.ancestors(y)) - unfit))
+        return graph.in_order(set(graph.ancestors(y)) - unfit)
     with about("within"):
-        return graph.named(graph.numbers(names))
+        return graph.in_order(names)
 
 
 def _paths(graph: Diagram, paths: Iterable[str | Sequence[str]], x: str, y: str) -> set[tuple[str, ...]]:

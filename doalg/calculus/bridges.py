@@ -46,8 +46,8 @@ def asked_roles(problem: Problem, proxies: Hypothesis) -> Proximal:
     """Those that the query gives: its conditions are the only covariates so far."""
     graph, treatments = problem.graph, problem.treatments
     effects = [term for term in terms(problem.query) if term.do or term.policies or term.counterfactual]
-    outcomes = graph.named(graph.numbers(event.var for term in effects for event in term.of))
-    context = graph.named(graph.numbers(e.var for term in effects for e in term.given if e.var not in treatments))
+    outcomes = graph.in_order(event.var for term in effects for event in term.of)
+    context = graph.in_order(e.var for term in effects for e in term.given if e.var not in treatments)
     return Proximal(treatments, outcomes, proxies.first, proxies.second, (), context)
 
 

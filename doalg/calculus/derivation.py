@@ -1,12 +1,23 @@
 """Writing a chain of steps. Nothing here is trusted: the kernel replays what it writes."""
 
 from collections.abc import Mapping
+from typing import Self
 
 from doalg.calculus.laws import LAWS, without
 from doalg.calculus.proof import Chain, Step, Use
 from doalg.calculus.worlds import WORLD_LAWS
 from doalg.expr.tree import Event, Events, Expr, Term
-from doalg.expr.walk import Place, free_symbols, places, replaced, replaced_at, shape, symbols_at
+from doalg.expr.walk import (
+    Place,
+    free_symbols,
+    places,
+    replaced,
+    replaced_at,
+    shape,
+    symbols_at,
+    terms,
+    with_distinct_terms,
+)
 from doalg.graph.any_member import AnyMember
 from doalg.graph.diagram import Diagram
 from doalg.graph.reach import HEAD, connected
@@ -18,6 +29,24 @@ class Derivation:
     def __init__(self, graph: Diagram, start: Expr) -> None:
         self.graph, self.start, self.line = graph, start, start
         self.steps: list[Step] = []
+
+    @classmethod
+    def continuing(cls, graph: Diagram, chain: Chain) -> Self:
+        """With the steps of `chain`, ready for more."""
+        longer = cls(graph, chain.start)
+        longer.steps, longer.line = list(chain.steps), with_distinct_terms(chain.end)
+        return longer
+
+    def branch(self) -> Self:
+        """A copy in which to try more steps. The parts of its line are the same objects."""
+        other = type(self)(self.graph, self.start)
+        other.steps, other.line = list(self.steps), self.line
+        return other
+
+    def terms_since(self, line: Expr) -> list[Term]:
+        """The terms that were brought in after `line`, which was the current one."""
+        old = set(map(id, terms(line)))
+        return [term for term in terms(self.line) if id(term) not in old]
 
     def chain(self) -> Chain:
         return Chain(self.start, tuple(self.steps))
@@ -68,7 +97,6 @@ class Derivation:
         """The steps from the current line back to the start."""
         from doalg.calculus.kernel import NORMAL_FORMS
 
-        lines = [self.start, *(step.result for step in self.steps)]
         return [
             step._replace(
                 result=line,
@@ -76,7 +104,7 @@ class Derivation:
                 after=step.before,
                 backwards=not (step.backwards or step.after or step.law in NORMAL_FORMS),
             )
-            for step, line in zip(self.steps, lines, strict=False)
+            for line, step in self.chain().rewrites()
         ][::-1]
 
     def connect(self, start: Term, goal: Term) -> Term:
@@ -128,7 +156,7 @@ def route(graph: Diagram, start: Term, goal: Term) -> list[tuple[str, Term]]:
 
 
 def _through_core(graph: Diagram, start: Term, goal: Term) -> list[tuple[str, Term]]:
-    of, given, do = (graph.numbers(event.var for event in events) for events in (start.of, start.given, start.do))
+    of, given, do = map(graph.numbers_of, (start.of, start.given, start.do))
     if isinstance(graph, AnyMember):
         from doalg.calculus.every_member import possible_core
 

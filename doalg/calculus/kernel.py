@@ -21,8 +21,18 @@ from doalg.calculus.linearity import multiplied_out
 from doalg.calculus.proof import Chain, SideCondition, Step, Use
 from doalg.calculus.worlds import WORLD_LAWS, acting
 from doalg.errors import GraphError, ProofError
-from doalg.expr.tree import ZERO, Definition, Event, Events, Expr, Formula, Ref, Sum, Term
-from doalg.expr.walk import Place, bodies, children, free_symbols, own_events, replaced_at, shape, substitute, terms
+from doalg.expr.tree import ZERO, Definition, Event, Events, Expr, Formula, Ref, Term
+from doalg.expr.walk import (
+    Place,
+    bodies,
+    children,
+    free_symbols,
+    replaced_at,
+    shape,
+    substitute,
+    terms,
+    written_in,
+)
 from doalg.graph.any_member import AnyMember, causes_of
 from doalg.graph.diagram import Diagram, Path
 from doalg.problem import Problem
@@ -176,9 +186,7 @@ def side_condition(graph: Diagram, rule: str, before: Term, after: Term) -> Side
     else:
         require(do < more_do and given == more_given, "it inserts or deletes actions, and nothing else")
         moved = more_do - do
-    outcomes, changed, actions, kept = (
-        graph.numbers(event.var for event in events) for events in (before.of, moved, do, given & more_given)
-    )
+    outcomes, changed, actions, kept = map(graph.numbers_of, (before.of, moved, do, given & more_given))
     into = set(actions)
     if rule == "rule 3":
         into |= changed - causes_of(graph, kept, avoid=actions)
@@ -248,7 +256,7 @@ def _well_formed(graph: Diagram, expr: Expr, parts: Mapping[str, Definition]) ->
     if not isinstance(expr, Term):
         if isinstance(expr, Ref):
             _definition(expr, parts)
-        _known(graph, expr.over if isinstance(expr, Sum) else own_events(expr))
+        _known(graph, written_in(expr))
         for child in children(expr):
             _well_formed(graph, child, parts)
         return

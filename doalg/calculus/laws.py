@@ -31,7 +31,7 @@ from doalg.expr.tree import (
     product,
     summed,
 )
-from doalg.expr.walk import children, flattened, free_symbols, shape
+from doalg.expr.walk import children, factual, flattened, free_symbols, shape, split_weight
 
 
 def require(holds: object, otherwise: str) -> None:
@@ -109,7 +109,7 @@ def total_probability(expr: Expr, blocks: tuple[Events, ...]) -> Expr:
     conditions_possible = is_ordinary(term._replace(of=events))
     require(len(blocks) == 1 or conditions_possible, "it would condition on events that may be impossible")
     new = without(events, term.of)
-    over = tuple(event.within(()) for event in new)
+    over = factual(new)
     require(all(event.symbol for event in over) and len(set(over)) == len(over), "it sums over distinct symbols")
     require(free_symbols(term).keys().isdisjoint(over), "a summed symbol would capture a free one")
     unbound = set(over)
@@ -210,9 +210,8 @@ def cancel(expr: Expr, args: tuple[Events, ...]) -> Expr:
     if isinstance(expr, Add):
         weights: dict[Hashable, tuple[Fraction, Expr]] = {}
         for term in expr.terms:
-            first, *tail = factors_of(term)
-            weight, rest = (first.value, product(tail)) if isinstance(first, Number) else (Fraction(1), term)
-            key = shape(rest)
+            weight, factors = split_weight(term)
+            key = shape(rest := product(factors))
             weights[key] = weight + weights.get(key, (0, rest))[0], rest
         return add(product([Number(weight), rest]) for weight, rest in weights.values() if weight)
     if isinstance(expr, Product):

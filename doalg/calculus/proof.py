@@ -1,6 +1,6 @@
 """A proof as plain data, and its JSON form."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple, cast
 
 from doalg.errors import ParseError
@@ -72,6 +72,10 @@ class Chain(NamedTuple):
     @property
     def end(self) -> Expr:
         return self.steps[-1].result if self.steps else self.start
+
+    def rewrites(self) -> Iterator[tuple[Expr, Step]]:
+        """Each step, after the line that it rewrites."""
+        return zip((self.start, *(step.result for step in self.steps)), self.steps, strict=False)
 
 
 def cited_in(chains: Iterable[Chain]) -> set[Hypothesis]:

@@ -11,7 +11,7 @@ from itertools import combinations
 from doalg.calculus.laws import as_term, is_ordinary, only, require, total_probability, without
 from doalg.errors import ProofError
 from doalg.expr.tree import ONE, ZERO, Event, Events, Expr, Policy, Same, Sum, Term, bare, product, summed
-from doalg.expr.walk import flattened, substitute, terms
+from doalg.expr.walk import factual, flattened, in_world, substitute, terms
 from doalg.graph.diagram import Diagram
 from doalg.graph.edges import Edges, closure
 from doalg.graph.reach import breadth_first
@@ -280,7 +280,7 @@ def single_world(graph: Diagram, expr: Expr, args: tuple[Events, ...]) -> Expr:
     world = term.of[0].world
     require(not args and all(event.world == world for event in term.events), "the events must share one world")
     require(not any(event.nested for event in world), "the world must not be nested")
-    of, given = (tuple(event.within(()) for event in events) for events in (term.of, term.given))
+    of, given = factual(term.of), factual(term.given)
     return Term(of, given, world, term.mean)
 
 
@@ -296,14 +296,14 @@ def subscripts(graph: Diagram, expr: Expr, args: tuple[Events, ...]) -> Expr:
     """The same, the other way."""
     term = as_term(expr)
     require(is_ordinary(term), "it applies to an ordinary term")
-    of, given = (tuple(event.within(term.do) for event in events) for events in (term.of, term.given))
+    of, given = in_world(term.of, term.do), in_world(term.given, term.do)
     return Term(of, given, mean=term.mean)
 
 
 def acting(graph: Diagram, term: Term) -> tuple[Policy, ...]:
     """The policies that reach the term's events."""
     changed = under_policies(graph, term)
-    above = closure(changed.numbers(event.var for event in term.of + term.given), changed.edges.parents)
+    above = closure(changed.numbers_of(term.of + term.given), changed.edges.parents)
     return tuple(policy for policy in term.policies if changed.index[policy.of.var] in above)
 
 

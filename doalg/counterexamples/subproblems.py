@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from doalg.counterexamples.idle import listed_on, term_on
 from doalg.errors import DoalgError
-from doalg.expr.tree import ONE, Expr, Sum, Term
-from doalg.expr.walk import events_in, flattened, map_terms, own_events, places, terms
+from doalg.expr.tree import ONE, Expr, Term
+from doalg.expr.walk import events_in, flattened, map_terms, places, terms, written_in
 from doalg.graph.diagram import Diagram, Parts
 from doalg.graph.reach import breadth_first, way_to_start
 from doalg.identification.failures import Failure
@@ -177,7 +177,7 @@ def _needed_by(query: Expr) -> set[str]:
     names: set[str] = set()
     for _, node in places(query):
         if not isinstance(node, Term):
-            names.update(event.var for event in (node.over if isinstance(node, Sum) else own_events(node)))
+            names.update(event.var for event in written_in(node))
         elif node.counterfactual:
             names.update(event.var for event in flattened(node.events))
         elif node.mean:

@@ -80,7 +80,7 @@ class Wiring:
             # A gate may cancel a signal of the first model. Taking it out once more then puts it into the second.
             return frozenset(self._inputs[bit] ^ self._first_only[bit] if model else self._inputs[bit])
 
-        nodes = self._graph.named(self._graph.numbers(self._roles))
+        nodes = self._graph.in_order(self._roles)
         return {node: [parity((node, i)) for i in range(len(self._roles[node]))] for node in nodes}
 
     def _parity(self) -> list[str]:

@@ -10,7 +10,7 @@ from typing import Generic, TypeVar
 from doalg.errors import QueryError, propose
 from doalg.expr import tree
 from doalg.expr.tree import Add, Definition, Event, Events, Expr, Formula, Product, Ratio, Ref, Sum, factors_of
-from doalg.expr.walk import free_symbols, places, substitute
+from doalg.expr.walk import free_symbols, substitute, subtrees
 
 T = TypeVar("T")
 Leaf = tree.Term | tree.Number | tree.Value | tree.Same | tree.Policy
@@ -93,9 +93,8 @@ class Fold(ABC, Generic[T]):
 
     def _prepare(self, part: Definition) -> None:
         """A part may use only those before it, or writing it out might never end."""
-        for _, node in places(part.body):
-            if isinstance(node, Ref):
-                self._definition(node)
+        for ref in subtrees(part.body, Ref):
+            self._definition(ref)
 
     def _applied(self, part: Definition, arguments: Mapping[Event, Event]) -> T:
         return self.visit(substitute(part.body, arguments))

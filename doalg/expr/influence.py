@@ -36,7 +36,18 @@ from doalg.expr.tree import (
     negated,
     product,
 )
-from doalg.expr.walk import children, free_symbols, fresh, places, shape, substitute, terms, with_children
+from doalg.expr.walk import (
+    children,
+    contains,
+    free_symbols,
+    fresh,
+    places,
+    shape,
+    split_weight,
+    substitute,
+    terms,
+    with_children,
+)
 
 # An event of a joint probability, and the actions under which that is taken.
 _Joint = tuple[frozenset[Event], Events]
@@ -48,7 +59,7 @@ def influence(formula: Formula) -> tuple[Formula, Events]:
     Terms under different actions are of different samples. If there are several, the observation says which is its own.
     """
     expr = written_out(formula)
-    if any(isinstance(node, Bridge) for _, node in places(expr)):
+    if contains(expr, Bridge):
         raise QueryError("A formula with a bridge has no influence function here. doalg.estimate gives its interval.")
     for term in terms(expr):
         if term.counterfactual or term.policies or term.star:
@@ -245,9 +256,8 @@ def _collected(summands: Sequence[Expr]) -> Expr:
     found: dict[object, tuple[Fraction, Expr]] = {}
 
     def collect(expr: Expr, scale: Fraction) -> None:
-        first, *others = factors_of(expr)
-        if isinstance(first, Number):
-            scale, expr = scale * first.value, product(others)
+        weight, factors = split_weight(expr)
+        scale, expr = scale * weight, product(factors)
         if isinstance(expr, Add):
             for part in expr.terms:
                 collect(part, scale)

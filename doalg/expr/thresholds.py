@@ -18,7 +18,7 @@ from doalg.expr.tree import (
     product,
     summed,
 )
-from doalg.expr.walk import children, flattened, free_symbols, places, with_children
+from doalg.expr.walk import children, flattened, free_symbols, subtrees, with_children
 
 RELATIONS: dict[str, Callable[[Any, Any], Any]] = {
     "<=": operator.le,
@@ -78,7 +78,7 @@ def as_cumulative(expr: Expr) -> Cumulative | None:
 
 
 def thresholds_in(exprs: Iterable[Expr]) -> list[Threshold]:
-    return [node for expr in exprs for _, node in places(expr) if isinstance(node, Threshold)]
+    return [node for expr in exprs for node in subtrees(expr, Threshold)]
 
 
 def accumulated(expr: Expr) -> Expr:

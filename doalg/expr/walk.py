@@ -2,8 +2,11 @@
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from fractions import Fraction
+from typing import TypeVar
 
 from doalg.expr.tree import (
+    ONE,
     Add,
     Bridge,
     Event,
@@ -21,10 +24,12 @@ from doalg.expr.tree import (
     Threshold,
     Value,
     add,
+    factors_of,
     product,
 )
 
 Place = tuple[int, ...]
+N = TypeVar("N")
 
 
 def children(expr: Expr) -> tuple[Expr, ...]:
@@ -63,6 +68,19 @@ def places(expr: Expr) -> Iterator[tuple[Place, Expr]]:
             pending += [((*place, i), parts[i]) for i in range(len(parts) - 1, -1, -1)]
 
 
+def subtrees(expr: Expr, kind: type[N]) -> Iterator[N]:
+    """The nodes of one kind, in reading order."""
+    if isinstance(expr, kind):
+        yield expr
+    for child in children(expr):
+        yield from subtrees(child, kind)
+
+
+def contains(expr: Expr, *kinds: type) -> bool:
+    """Whether any node is of one of these kinds."""
+    return isinstance(expr, kinds) or any(contains(child, *kinds) for child in children(expr))
+
+
 def terms(expr: Expr) -> Iterator[Term]:
     """Also those in the equation of a bridge, which have no place in the tree."""
     if isinstance(expr, Term):
@@ -71,6 +89,12 @@ def terms(expr: Expr) -> Iterator[Term]:
         yield from expr.equation
     for child in children(expr):
         yield from terms(child)
+
+
+def split_weight(expr: Expr) -> tuple[Fraction, tuple[Expr, ...]]:
+    """The number in front of a product, which is 1 if none is written, and its other factors."""
+    factors = factors_of(expr)
+    return (factors[0].value, factors[1:]) if isinstance(factors[0], Number) else (ONE.value, factors)
 
 
 def bodies(formula: Formula) -> list[Expr]:
@@ -113,6 +137,11 @@ def map_terms(expr: Expr, change: Callable[[Term], Expr]) -> Expr:
     return with_children(expr, [map_terms(child, change) for child in children(expr)])
 
 
+def with_distinct_terms(expr: Expr) -> Expr:
+    """An equal tree in which each term is an object of its own, so that `is` tells it from its equals."""
+    return map_terms(expr, Term._make)
+
+
 def own_events(expr: Expr) -> Events:
     """The events written in a node itself, apart from those that a sum or a term's policies bind."""
     match expr:
@@ -131,6 +160,16 @@ def own_events(expr: Expr) -> Events:
     return ()
 
 
+def in_world(events: Iterable[Event], world: Events) -> Events:
+    """The same variables at the same values, all with this subscript."""
+    return tuple([event.within(world) for event in events])
+
+
+def factual(events: Iterable[Event]) -> Events:
+    """The same variables at the same values, without their subscripts."""
+    return in_world(events, ())
+
+
 def flattened(events: Iterable[Event]) -> Iterator[Event]:
     """The events and all those in their subscripts."""
     for event in events:
@@ -139,16 +178,30 @@ def flattened(events: Iterable[Event]) -> Iterator[Event]:
             yield from flattened(event.world)
 
 
+def settings_in(term: Term) -> Iterator[Event]:
+    """All that a term sets, by do() or in a subscript at any depth."""
+    return flattened([*term.do, *(setting for event in term.events for setting in event.world)])
+
+
 def variables_of(events: Events) -> Events:
     """Each variable once, in its own world and without a value."""
     return tuple(dict.fromkeys(Event(event.var, world=event.world) for event in events))
 
 
+def nodes_in(exprs: Iterable[Expr]) -> list[Expr]:
+    """Every node of the expressions, and then the policies of their terms."""
+    nodes = [node for expr in exprs for _, node in places(expr)]
+    return nodes + [policy for node in nodes if isinstance(node, Term) for policy in node.policies]
+
+
+def written_in(node: Expr) -> Events:
+    """The events written in a node itself, which for a sum are the symbols that it binds."""
+    return node.over if isinstance(node, Sum) else own_events(node)
+
+
 def events_in(exprs: Iterable[Expr]) -> list[Event]:
     """Every event that the expressions mention, in subscripts, sums and policies too."""
-    nodes = [node for expr in exprs for _, node in places(expr)]
-    nodes += [policy for node in nodes if isinstance(node, Term) for policy in node.policies]
-    return list(flattened(e for node in nodes for e in (node.over if isinstance(node, Sum) else own_events(node))))
+    return list(flattened(event for node in nodes_in(exprs) for event in written_in(node)))
 
 
 def free_symbols(expr: Expr) -> dict[Event, None]:
@@ -167,7 +220,7 @@ def free_symbols(expr: Expr) -> dict[Event, None]:
 
 def symbols_in(expr: Expr) -> set[Event]:
     """The symbols that are free anywhere in the tree, or that a sum in it binds."""
-    return set(free_symbols(expr)).union(*(node.over for _, node in places(expr) if isinstance(node, Sum)))
+    return set(free_symbols(expr)).union(*(total.over for total in subtrees(expr, Sum)))
 
 
 def symbols_at(expr: Expr, place: Place) -> set[Event]:
@@ -273,10 +326,10 @@ def shape(expr: Expr, bound: Mapping[Event, int] | None = None) -> Hashable:
 def size(formula: Formula) -> int:
     """How many variable names a reader has to read, those in the named parts included."""
     nodes = [node for body in bodies(formula) for _, node in places(body)]
-    events = [event for node in nodes for event in (node.over if isinstance(node, Sum) else own_events(node))]
+    events = [event for node in nodes for event in written_in(node)]
     return len(list(flattened(events))) + sum(len(part.params) for part in formula.where)
 
 
 def subtracts(expr: Expr) -> bool:
     """Whether any part is taken away from another, so that the whole may be 0 however large its parts are."""
-    return any(isinstance(node, Number) and node.value < 0 for _, node in places(expr))
+    return any(number.value < 0 for number in subtrees(expr, Number))

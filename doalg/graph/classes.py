@@ -106,7 +106,7 @@ class GraphClass(NamedNodes):
 
     def marked(self, **marks: Names) -> "GraphClass":
         """With each given mark on just the given nodes."""
-        changed = {mark: self.named(self.numbers(names)) for mark, names in marks.items()}
+        changed = {mark: self.in_order(names) for mark, names in marks.items()}
         return GraphClass(self.parts._replace(marks={**self.marks, **changed}), self.place_of)
 
 

@@ -10,6 +10,7 @@ from unicodedata import normalize
 
 from doalg import limits
 from doalg.errors import GraphError, propose
+from doalg.expr.tree import Event
 from doalg.graph.edges import Edges, closure
 from doalg.graph.masks import Masks, members, project
 
@@ -102,6 +103,14 @@ class NamedNodes:
     def named(self, numbers: Iterable[int]) -> tuple[str, ...]:
         """The names of nodes, in the graph's order."""
         return tuple([self.nodes[number] for number in sorted(numbers)])
+
+    def numbers_of(self, events: Iterable[Event]) -> set[int]:
+        """The places of the events' variables."""
+        return self.numbers([event.var for event in events])
+
+    def in_order(self, names: Names) -> tuple[str, ...]:
+        """Each name once, in the graph's order; an unknown name is an error."""
+        return self.named(self.numbers(names))
 
 
 class Diagram(NamedNodes):
@@ -212,14 +221,14 @@ class Diagram(NamedNodes):
 
     def cut(self, into: Names = (), out_of: Names = ()) -> "Diagram":
         """Surgery: without the arrowheads at `into`, and without the directed edges that leave `out_of`."""
-        heads, tails = (set(self.named(self.numbers(names))) for names in (into, out_of))
+        heads, tails = (set(self.in_order(names)) for names in (into, out_of))
         directed = [(a, b) for a, b in self.directed if a not in tails and b not in heads]
         bidirected = [pair for pair in self.bidirected if heads.isdisjoint(pair)]
         return Diagram(self.parts._replace(directed=directed, bidirected=bidirected))
 
     def marked(self, **marks: Names) -> "Diagram":
         """With each given mark on just the given nodes, as in `graph.marked(latent=["U"])`."""
-        changed = {mark: self.named(self.numbers(names)) for mark, names in marks.items()}
+        changed = {mark: self.in_order(names) for mark, names in marks.items()}
         return Diagram(self.parts._replace(marks={**self.marks, **changed}))
 
     def project(self) -> "Diagram":

@@ -29,7 +29,7 @@ def _world(graph: Diagram, actions: Names | Mapping[str, object]) -> tuple[dict[
     values = actions if isinstance(actions, Mapping) else {}
     settings = {
         name: f"{name}={default_symbol(name) if values.get(name) is None else values[name]}"
-        for name in graph.named(graph.numbers(actions or graph.exposure))
+        for name in graph.in_order(actions or graph.exposure)
     }
     if not settings:
         raise QueryError('No action is given, and the graph marks no exposure. Name one, as in graph.swig("X").')
@@ -37,7 +37,7 @@ def _world(graph: Diagram, actions: Names | Mapping[str, object]) -> tuple[dict[
     for name in graph.nodes:
         reaching[name] = set().union(*({p} if p in settings else reaching[p] for p in graph.parents(name)))
     names = {
-        name: f"{name}_{{{', '.join(settings[a] for a in graph.named(graph.numbers(causes)))}}}" if causes else name
+        name: f"{name}_{{{', '.join(settings[a] for a in graph.in_order(causes))}}}" if causes else name
         for name, causes in reaching.items()
     }
     fixed = {name: f"do({setting})" for name, setting in settings.items()}

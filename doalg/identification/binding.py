@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from doalg import limits
 from doalg.calculus.worlds import acting
 from doalg.errors import QueryError, listed, propose
-from doalg.expr.tree import Bridge, Event, Events, Expr, Policy, Ref, Sum, Term, Threshold, bare, default_symbol
-from doalg.expr.walk import children, flattened, map_terms, own_events, places, terms
+from doalg.expr.tree import Bridge, Event, Events, Expr, Policy, Ref, Term, Threshold, bare, default_symbol
+from doalg.expr.walk import children, flattened, map_terms, own_events, places, terms, written_in
 from doalg.graph.diagram import CycleError, Diagram
 from doalg.problem import OBSERVED, Sources
 from doalg.render.text import literal_text, name_text, text
@@ -16,7 +16,7 @@ def marked_query(graph: Diagram) -> Term:
     """The effect of the marked exposures on the marked outcomes."""
     if not (graph.exposure and graph.outcome):
         raise QueryError('Give a query, such as "P(Y | do(X))", or mark the graph: X [exposure]; Y [outcome].', "query")
-    outcomes, exposures = (graph.named(graph.numbers(names)) for names in (graph.outcome, graph.exposure))
+    outcomes, exposures = (graph.in_order(names) for names in (graph.outcome, graph.exposure))
     return Term(tuple(map(bare, outcomes)), (), tuple(map(bare, exposures)), star=bool(graph.population))
 
 
@@ -31,7 +31,7 @@ def bind(graph: Diagram, query: Expr) -> Expr:
         if isinstance(node, Bridge):
             raise QueryError("A bridge belongs in a formula. Ask for the effect, and assume proxies(Z, W).")
         if not isinstance(node, Term):
-            _require_measured(graph, node.over if isinstance(node, Sum) else own_events(node))
+            _require_measured(graph, written_in(node))
         if isinstance(node, Threshold):
             _require_constant(graph, node.bound)
     if not (children(query) or own_events(query)):
@@ -107,7 +107,7 @@ def _in_population(graph: Diagram, term: Term) -> Term:
     if term.star and not graph.population:
         raise QueryError("P* is the target population, but no node is marked. Add one: T [population]; T -> Z.")
     fixed = {event.var for event in term.given + term.do}
-    unfixed = graph.named(graph.numbers(graph.population - fixed))
+    unfixed = graph.in_order(graph.population - fixed)
     _require_measured(graph, map(bare, unfixed))
     if unfixed and not term.star:
         raise QueryError(
@@ -166,7 +166,7 @@ def bind_data(graph: Diagram, data: Sequence[Term] | None, indicators: dict[str,
         if not (graph.selected or graph.population or indicators):
             return OBSERVED
         shown = [name for name in graph.observed if name not in graph.selected | graph.population]
-        sample = tuple(Event(name, value=1) for name in graph.named(graph.numbers(graph.selected)))
+        sample = tuple(Event(name, value=1) for name in graph.in_order(graph.selected))
         data = [_bound_term(graph, Term(tuple(map(bare, shown)), sample, star=bool(graph.population)))]
     if not data:
         raise QueryError("The list of data is empty. List a distribution, or leave it out for the observed law.")

@@ -25,7 +25,7 @@ def _in_every_member(graph: AnyMember, term: Term) -> tuple[Frame, Plan]:
     from doalg.calculus.every_member import possible_core
 
     frame = member_frame(graph)
-    sides = (graph.numbers(event.var for event in events) for events in (term.of, term.given, term.do))
+    sides = map(graph.numbers_of, (term.of, term.given, term.do))
     given, do = (
         mask_of(frame.bits[name] for name in graph.named(nodes)) for nodes in possible_core(graph.whole, *sides)
     )

@@ -80,7 +80,7 @@ def nearby(graph: Diagram, term: Term, fixed: Collection[str] = ()) -> Frame:
     above, latent = closure(asked, edges.parents), graph.numbers(graph.latent)
     if len(above) <= SPARE_NODES:
         return projected(graph, above - latent)
-    actions = graph.numbers(event.var for event in term.do).union(others, *(edges.children[node] for node in others))
+    actions = graph.numbers_of(term.do).union(others, *(edges.children[node] for node in others))
     near = above & asked.union(*_districts(edges, actions, above=above, latent=latent & above))
     # Further nodes are not needed, but one of them can stand in for several near ones and shorten the formula.
     kept = breadth_first(sorted(near), lambda node: sorted(edges.neighbours(node)), above, len(near) + SPARE_NODES)

@@ -62,7 +62,7 @@ def _over_covariates(graph: Diagram, solution: Solution) -> Method:
     sets = {frozenset(sum(step.args, ())) for step in steps if step.law == "standardisation"}
     if len(sets) > 1 or any(term.do for term, _ in solution.planned) or any(step.law == "unnesting" for step in steps):
         return GENERAL
-    names = graph.named(graph.numbers(event.var for events in sets for event in events))
+    names = graph.in_order(event.var for events in sets for event in events)
     return Method("adjustment", names) if names else Method("no adjustment needed")
 
 

@@ -23,7 +23,18 @@ from doalg.calculus.proof import Chain
 from doalg.calculus.worlds import Worlds
 from doalg.expr.thresholds import as_cumulative
 from doalg.expr.tree import ZERO, Add, Expr, Number, Policy, Product, Ratio, Same, Sum, Term
-from doalg.expr.walk import children, flattened, free_symbols, fresh, node_at, places, terms, with_children
+from doalg.expr.walk import (
+    children,
+    contains,
+    flattened,
+    free_symbols,
+    fresh,
+    node_at,
+    places,
+    subtrees,
+    terms,
+    with_children,
+)
 from doalg.graph.diagram import Diagram
 from doalg.graph.edges import closure
 from doalg.graph.masks import around
@@ -116,10 +127,10 @@ def by_selection(graph: Diagram, term: Term, data: tuple[Term, ...]) -> Failure 
     if any(source.do for source in data):
         return None
     shared = set.intersection(*({event for event in source.given if not event.symbol} for source in data))
-    of, given, do = (graph.numbers(event.var for event in events) for events in (term.of, term.given, term.do))
+    of, given, do = map(graph.numbers_of, (term.of, term.given, term.do))
     causes = closure(of, graph.edges.parents, avoid=do | given)
     near = causes.union(*(graph.edges.siblings[node] for node in causes)) - given
-    for selector in sorted(graph.numbers(event.var for event in shared) - of - do - given):
+    for selector in sorted(graph.numbers_of(shared) - of - do - given):
         name = graph.nodes[selector]
         if given and (path := graph.open_path(of, {selector}, given | do, edges=graph.edges.cut(into=do))):
             return Failure(term, SelectionPath(name, path=path), proven=True)
@@ -202,8 +213,7 @@ def _resting_on(query: Term, inner: Failure) -> Failure | None:
 
 def _ties_a_symbol(line: Expr) -> bool:
     """Whether the line counts only at one value of a symbol in its terms. The theorems need every symbol free."""
-    equalities = [node for _, node in places(line) if isinstance(node, Same)]
-    tied = {same.first if same.first.symbol else same.second for same in equalities}
+    tied = {same.first if same.first.symbol else same.second for same in subtrees(line, Same)}
     return any(not tied.isdisjoint(free_symbols(term)) for term in terms(line))
 
 
@@ -246,8 +256,7 @@ def _by_inner_factor(setting: Setting, query: Term, stuck: Stuck) -> Failure | N
     """
     graph, data = setting.problem.graph, setting.problem.sources.listed
     line = stuck.chain.end
-    conditional = any(isinstance(node, Ratio) for _, node in places(line))
-    conditional = conditional or any(reduced(graph, term).given for term in terms(line))
+    conditional = contains(line, Ratio) or any(reduced(graph, term).given for term in terms(line))
     if query.policies and conditional:
         return None
     for failure in stuck.fail:

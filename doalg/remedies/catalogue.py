@@ -158,7 +158,7 @@ class Remedies:
                 )
         if not isinstance(most, int) or most < 1:
             raise QueryError(f"`most` is {most!r:.40}. Give how many remedies of each kind to list, 1 or more.", "most")
-        return Remedies(self.problem, prices, graph.named(graph.numbers(unsettable)), most, checked_steps(budget))
+        return Remedies(self.problem, prices, graph.in_order(unsettable), most, checked_steps(budget))
 
     @cached_property
     def _options(self) -> Options:

@@ -74,7 +74,7 @@ def written(problem: Problem, expr: Expr) -> Formula | None:
 
 def populations_of(problem: Problem) -> tuple[Events, ...]:
     """The populations that the query asks about, each as its conditions. A lone population needs none."""
-    names = problem.graph.named(problem.graph.numbers(indicators_of(problem).population))
+    names = problem.graph.in_order(indicators_of(problem).population)
     held = ({event.var: event for event in term.given} for term in terms(problem.query))
     return tuple(dict.fromkeys(tuple(own.get(name, Event(name, value=0)) for name in names) for own in held))
 

@@ -156,7 +156,7 @@ class ClassRemedies:
         covers = []
         for chosen in (treatments, *islice(_subsets(treatments), _MOST_SETS)):
             others = [b if a in treatments else a for a, b in edges if a not in chosen and b not in chosen]
-            covers.append(self._graph.named(self._graph.numbers([*chosen, *others])))
+            covers.append(self._graph.in_order([*chosen, *others]))
         nodes, proven = min(covers, key=self._cost), fewest and 2 ** len(treatments) <= _MOST_SETS
         if (cost := self._cost(nodes)) == math.inf:
             return None, proven
@@ -167,10 +167,10 @@ class ClassRemedies:
     def _identifying(self) -> tuple[ClassRemedy | None, bool]:
         """One experiment on some of the treatments. An action whose edge may be confounded has to be among them."""
         graph = self._graph
-        forced = graph.named(graph.numbers(unavoidable(graph, self.problem.query)))
+        forced = graph.in_order(unavoidable(graph, self.problem.query))
         others = [name for name in self.problem.treatments if name not in forced]
         more = sorted([*islice(_subsets(others), _MOST_SETS), others], key=self._cost)
-        for nodes in (graph.named(graph.numbers([*forced, *chosen])) for chosen in more):
+        for nodes in (graph.in_order([*forced, *chosen]) for chosen in more):
             if nodes and (cost := self._cost(nodes)) < math.inf:
                 run = Term(tuple(bare(name) for name in graph.nodes if name not in nodes), (), tuple(map(bare, nodes)))
                 at_hand = self.problem.sources.listed or (Term(tuple(map(bare, graph.nodes))),)

@@ -144,7 +144,7 @@ class Options:
         prices = {name: costs.get(name, 1.0) for name in self._nodes if name not in barred}
 
         def change(design: Iterable[Iterable[str]]) -> Change:
-            return Change(experiments=tuple(graph.named(graph.numbers(names)) for names in design))
+            return Change(experiments=tuple(graph.in_order(names) for names in design))
 
         if self._effects:
             designs, proven, more = Designer(self._effects, prices, Budget(self._steps)).designs(self._most)

@@ -148,8 +148,8 @@ def _for_trends(problem: Problem) -> Iterator[Proposal]:
     likeness = {name: SequenceMatcher(None, name.casefold(), y.casefold()).ratio() for name in earlier}
     y0 = min(earlier, key=lambda name: (-likeness[name], graph.index[name]))
     linked = {*graph.ancestors(a), *beside[a]} & {*graph.parents(y), *graph.parents(y0), *beside[y]}
-    given = graph.named(graph.numbers((linked & before).difference(graph.descendants(y0))))
-    trends = Hypothesis("parallel", (y0,), (y,), problem.graph.named(problem.graph.numbers(given)))
+    given = graph.in_order((linked & before).difference(graph.descendants(y0)))
+    trends = Hypothesis("parallel", (y0,), (y,), problem.graph.in_order(given))
     hypotheses = (trends, *_may_be_binary(problem, [y]))
     condition = f"if {name_text(y0)} is {name_text(y)} measured before the treatment, and trends would be parallel"
     if _confirmed(problem, own := Proposal(hypotheses, condition=condition)):
@@ -168,7 +168,7 @@ def _for_odds(problem: Problem) -> Iterator[Proposal]:
         yield own
         return
     covariates = set(graph.ancestors(y)).difference(graph.descendants(x), graph.latent, design.nodes)
-    for given in dict.fromkeys([(), graph.named(graph.numbers(covariates))]):
+    for given in dict.fromkeys([(), graph.in_order(covariates)]):
         query = bind(graph, quantity(graph, "OR", x, y, given=given))
         within = f", given {listed(map(name_text, given))}" if given else ""
         odds_ratio = Proposal((), query, f"the odds ratio (OR{within})", f"if {name_text(y)} is 0 or 1")

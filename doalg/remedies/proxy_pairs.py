@@ -26,7 +26,7 @@ def proxy_pairs(problem: Problem) -> Iterator[Hypothesis]:
     # Those that the graph ties to a side are likeliest to be meant for it.
     sides = [sorted(pairs, key=lambda pair: (pair[0] not in linked) + (pair[1] not in causes)) for pairs in sides]
     firsts = [pairs[0] for pairs in sides if pairs]
-    together = tuple(graph.named(graph.numbers(side)) for side in zip(*firsts, strict=True))
+    together = tuple(graph.in_order(side) for side in zip(*firsts, strict=True))
     singles = dict.fromkeys(((z,), (w,)) for pairs in sides for z, w in pairs)
     found: set[frozenset[str]] = set()
     for first, second in (*islice(singles, MOST_TRIES), *filter(None, [together])):

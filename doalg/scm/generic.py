@@ -132,7 +132,7 @@ def random_network(
         inputs[a].append(hidden)
         inputs[b].append(hidden)
     functions = {node for node in graph.nodes if cross_world and inputs[node]}
-    for number, node in enumerate(graph.named(graph.numbers(functions)), 1):
+    for number, node in enumerate(graph.in_order(functions), 1):
         rows = min(prod(len(domains[name]) for name in inputs[node]), _NOISE_STATES)
         states = min(len(domains[node]) ** rows, max(_NOISE_STATES, 2 * len(domains[node])))
         domains[noise := unused(f"N{number}", domains)] = range(states)

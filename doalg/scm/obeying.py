@@ -97,7 +97,7 @@ def trend_gaps(network: Network, problem: Problem, trends: Hypothesis) -> list[F
 
 def _parallel(network: Network, problem: Problem, trends: Hypothesis, random: Random) -> Network | None:
     """The gaps are linear in the later outcome's table, so some random changes to it can be weighted to close them."""
-    earlier, later = problem.graph.named(problem.graph.numbers(trends.first + trends.second))
+    earlier, later = problem.graph.in_order(trends.first + trends.second)
     domains = network.domains
     if prod(len(domains[name]) for name in (*problem.treatments, *trends.given)) > MOST_EQUATIONS:
         return None

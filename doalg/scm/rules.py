@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from doalg.errors import QueryError, about, listed
-from doalg.expr.tree import Expr, Policy, Term
-from doalg.expr.walk import places
+from doalg.expr.tree import Expr, Policy
+from doalg.expr.walk import nodes_in
 from doalg.scm.model import fold, reads
 from doalg.scm.operators import Fault, apply
 from doalg.scm.sparse import state_of
@@ -16,8 +16,7 @@ def with_equations(policies: Any, exprs: Iterable[Expr]) -> Any:
     """With a function in place of each equation. For a policy that reads nothing, text is the category that it sets."""
     if not isinstance(policies, Mapping):
         return policies
-    nodes = [node for expr in exprs for _, node in places(expr)]
-    nodes += [policy for node in nodes if isinstance(node, Term) for policy in node.policies]
+    nodes = nodes_in(exprs)
     written = {p.name: p for p in nodes if isinstance(p, Policy) and p.reads and isinstance(policies.get(p.name), str)}
     return {**policies, **{name: _function(policy, policies[name]) for name, policy in written.items()}}
 

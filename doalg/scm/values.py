@@ -9,7 +9,7 @@ from doalg.api.arguments import read_at
 from doalg.data.spellings import as_level
 from doalg.errors import ModelError, PositivityError, QueryError, listed
 from doalg.expr.tree import Event, Events, Formula, Literal, Term, default_symbol
-from doalg.expr.walk import bodies, events_in, flattened, free_symbols, terms
+from doalg.expr.walk import bodies, events_in, factual, free_symbols, settings_in, terms
 from doalg.scm.exact import Exact, Undefined, given_policies
 from doalg.scm.model import Model
 from doalg.scm.network import Network
@@ -34,7 +34,7 @@ def _settings(formula: Formula, fixed: Mapping[Event, State]) -> dict[str, list[
     """The values that the formula's actions give, some of which the variables may never take by themselves."""
     found: dict[str, list[State]] = {}
     for term in (term for body in bodies(formula) for term in terms(body)):
-        for event in (*term.do, *flattened(inner for outer in term.events for inner in outer.world)):
+        for event in settings_in(term):
             if (value := fixed.get(event, event.value)) is not None:
                 found.setdefault(event.var, []).append(state_of(value))
     return found
@@ -101,7 +101,7 @@ class Evaluator:
         """The rows of `of` that can occur, with their chances."""
         formula = Formula(Term(of, given))
         exact = self._exact(formula, {})
-        cells = spread(exact.evaluate(formula), tuple(event.within(()) for event in of), exact.domains)
+        cells = spread(exact.evaluate(formula), factual(of), exact.domains)
         rows = sorted(cells, key=lambda row: [(isinstance(value, str), value) for value in row])
         return {row: _defined(cells[row]) for row in rows}
 

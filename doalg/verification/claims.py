@@ -16,7 +16,7 @@ from doalg.calculus.linearity import multiplied_out
 from doalg.calculus.proof import Chain, Step, cited_in
 from doalg.errors import DoalgError
 from doalg.expr.tree import Events, Expr, Formula, Product, Ratio, Ref, Term, bare
-from doalg.expr.walk import free_symbols, map_terms, places, shape, terms
+from doalg.expr.walk import contains, free_symbols, places, shape, subtrees, terms, with_distinct_terms
 from doalg.graph.diagram import Diagram
 from doalg.hypotheses import declared
 from doalg.identification.algebra.collapsing import collapse, gathered
@@ -50,7 +50,7 @@ def prove_claim(problem: Problem, formula: Formula, assumed: Solution | None) ->
     extra = tuple(event for event in free_symbols(formula.formula) if event not in free_symbols(query))
     formula = Formula(formula.formula, formula.where, (), extra)
     attempts = [partial(_as_identified, Problem(graph, query)), partial(_by_recognition, graph, query)]
-    if any(isinstance(part, Ratio) for _, part in places(formula.formula)) and (used := _sources_of(formula)):
+    if contains(formula.formula, Ratio) and (used := _sources_of(formula)):
         attempts.append(partial(_as_identified, Problem(graph, query, Sources(used))))
     for attempt in [*attempts, partial(_beyond, problem, assumed)] if assumed else attempts:
         with suppress(DoalgError):
@@ -87,17 +87,17 @@ def _sources_of(formula: Formula) -> tuple[Term, ...]:
 def _beyond(problem: Problem, assumed: Solution, formula: Formula) -> tuple[Chain, ...] | None:
     """From the query to doalg's formula by the assumptions, and on from there without them."""
     *lemmas, own = assumed.proof(problem.graph)
-    chain = Derivation(problem.graph, map_terms(own.end, Term._make))
+    chain = Derivation.continuing(problem.graph, own)
     # A paper writes E[X | z] for a binary X as often as P(X=1 | z).
     means = {term.of[0].var for term in terms(formula.formula) if term.mean} & declared(problem.assumptions, "binary")
-    for term in _placed(chain.line):
+    for term in subtrees(chain.line, Term):
         if len(term.of) == 1 and term.of[0].var in means and term.of[0].value == 1:
             assuming(problem, chain, "indicator", term)
     if multiplied_out(chain.line) == multiplied_out(formula.formula):
         chain.rearrange(formula.formula)
     elif not assumed.formula.where and (rest := _by_recognition(problem.graph, chain.line, formula)):
         chain.steps += rest[0].steps
-    return *lemmas, Chain(problem.query, (*own.steps, *chain.steps))
+    return *lemmas, Chain(problem.query, tuple(chain.steps))
 
 
 def _by_recognition(graph: Diagram, query: Expr, formula: Formula) -> tuple[Chain, ...] | None:
@@ -107,11 +107,11 @@ def _by_recognition(graph: Diagram, query: Expr, formula: Formula) -> tuple[Chai
         if isinstance(found := reduce_query(graph, query, lambda term: core_of(graph, term)), Stuck):
             return None
         start = found[0]
-    left, right = (Derivation(graph, map_terms(side, Term._make)) for side in (start.end, formula.formula))
+    left, right = (Derivation(graph, with_distinct_terms(side)) for side in (start.end, formula.formula))
     parts = {part.name: part for part in formula.where}
     for chain in (left, right):
-        while len(chain.steps) < MOST_STEPS and (refs := [n for _, n in places(chain.line) if isinstance(n, Ref)]):
-            chain.law("definition", refs[0], new=map_terms(unfolded(refs[0], parts), Term._make))
+        while len(chain.steps) < MOST_STEPS and (ref := next(subtrees(chain.line, Ref), None)):
+            chain.law("definition", ref, new=with_distinct_terms(unfolded(ref, parts)))
         chain.rearrange(distributed(chain.line))
         tidy(chain)
         while len(chain.steps) < MOST_STEPS and any(_recognised(chain, n) for _, n in [*places(chain.line)][::-1]):
@@ -120,13 +120,9 @@ def _by_recognition(graph: Diagram, query: Expr, formula: Formula) -> tuple[Chai
         left.connect(left.line, right.line)
     elif shape(left.line) != shape(right.line):
         for chain in (left, right):
-            for term in filter(is_ordinary, _placed(chain.line)):
+            for term in filter(is_ordinary, subtrees(chain.line, Term)):
                 chain.connect(term, reduced(graph, term))
     return (Chain(query, (*start.steps, *left.steps, *right.reversed_steps())),)
-
-
-def _placed(line: Expr) -> list[Term]:
-    return [node for _, node in places(line) if isinstance(node, Term)]
 
 
 def _recognised(chain: Derivation, part: Expr) -> bool:

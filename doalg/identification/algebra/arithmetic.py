@@ -13,7 +13,19 @@ from doalg.calculus.linearity import multiplied_out
 from doalg.calculus.proof import Chain, Step, Use
 from doalg.errors import QueryError
 from doalg.expr.tree import Definition, Event, Expr, Formula, Product, Ratio, Same, Term
-from doalg.expr.walk import Place, free_symbols, fresh, places, replaced_at, shape, size, substitute, symbols_in, terms
+from doalg.expr.walk import (
+    Place,
+    contains,
+    free_symbols,
+    fresh,
+    places,
+    replaced_at,
+    shape,
+    size,
+    substitute,
+    symbols_in,
+    terms,
+)
 from doalg.graph.any_member import AnyMember
 from doalg.identification.algebra.collapsing import collapsed, in_single_worlds
 from doalg.identification.algebra.patterns import Pattern, alone, patterns, pinned_in
@@ -148,7 +160,7 @@ def _in_general(pattern: Pattern, derive: Deriving, where: list[Definition]) -> 
     named = list(where)
     with suppress(QueryError):
         solution = derive(pattern.general, named)
-        if solution and not any(isinstance(node, Same) for _, node in places(solution.formula.formula)):
+        if solution and not contains(solution.formula.formula, Same):
             where[:] = named
             return solution
     return None

@@ -11,7 +11,7 @@ from doalg.calculus.proof import Chain, Step
 from doalg.calculus.worlds import standardisation
 from doalg.errors import ProofError
 from doalg.expr.tree import Events, Expr, Ratio, Sum, Term, factors_of, product
-from doalg.expr.walk import children, free_symbols, map_terms, node_at, places, shape, terms
+from doalg.expr.walk import children, contains, free_symbols, node_at, places, shape, terms
 from doalg.graph.diagram import Diagram
 from doalg.identification.algebra.sharing import distributed
 from doalg.identification.algebra.tidying import tidy
@@ -21,15 +21,15 @@ from doalg.identification.reductions.counterfactuals import reduce_mean
 
 def collapsed(graph: Diagram, start: Chain) -> Chain | None:
     """The chain, carried on until no sum or quotient is one term. None if none was."""
-    if not any(isinstance(part, Sum | Ratio) for _, part in places(start.end)):
+    if not contains(start.end, Sum, Ratio):
         return None
-    chain = Derivation(graph, map_terms(start.end, Term._make))
+    chain = Derivation.continuing(graph, start)
     chain.rearrange(distributed(chain.line))
     tidy(chain, ratios=False)
     before = len(chain.steps)
     while any(collapse(chain, part) for _, part in reversed([*places(chain.line)])):
         tidy(chain, ratios=False)
-    return Chain(start.start, (*start.steps, *chain.steps)) if chain.steps[before:] else None
+    return chain.chain() if chain.steps[before:] else None
 
 
 def collapse(chain: Derivation, part: Expr) -> bool:
@@ -142,8 +142,8 @@ def _undoing(graph: Diagram, total: Sum) -> Step | None:
 
 def in_single_worlds(graph: Diagram, start: Chain) -> Chain:
     """The chain, carried on until each counterfactual that do() can express is written with it."""
-    chain = Derivation(graph, map_terms(start.end, Term._make))
+    chain = Derivation.continuing(graph, start)
     for term in list(terms(chain.line)):
         if term.counterfactual and all(event.world == term.of[0].world for event in term.of):
             reduce_mean(chain, term)
-    return Chain(start.start, (*start.steps, *chain.steps))
+    return chain.chain()

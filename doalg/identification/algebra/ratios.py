@@ -18,7 +18,7 @@ from typing import Literal, NamedTuple
 from doalg.calculus.derivation import Derivation
 from doalg.calculus.laws import without
 from doalg.expr.tree import Event, Events, Expr, Sum, Term, bare
-from doalg.expr.walk import events_in, fresh, map_terms, places, shape, symbols_in, terms
+from doalg.expr.walk import events_in, fresh, map_terms, shape, subtrees, symbols_in, terms, with_distinct_terms
 from doalg.graph.masks import members, spread
 from doalg.identification.algebra.powers import Powers, as_fraction, cancelled, is_chance, products_in
 from doalg.identification.cfactors import CFactors
@@ -69,7 +69,7 @@ class RatioSearch:
         self.values: dict[str, set[Event]] = {}
         for event in events_in([line]):
             self.values.setdefault(event.var, set()).add(event)
-        self.bound = {event for _, part in places(line) if isinstance(part, Sum) for event in part.over}
+        self.bound = {event for total in subtrees(line, Sum) for event in total.over}
         # The conditions that a term keeps even where they make no difference to it.
         self.kept = 0
 
@@ -108,7 +108,7 @@ class RatioSearch:
         self._respell(chain)
         for how in way:
             if (new := self._rewritten(chain.line, how)) != chain.line:
-                chain.rearrange(map_terms(cancelled(new), Term._make), "Bayes' rule")
+                chain.rearrange(with_distinct_terms(cancelled(new)), "Bayes' rule")
                 self._respell(chain)
 
     def _respell(self, chain: Derivation) -> None:

@@ -20,14 +20,24 @@ from doalg.expr.tree import (
     Product,
     Ratio,
     Sum,
-    Term,
     Threshold,
     Value,
     add,
     factors_of,
     product,
 )
-from doalg.expr.walk import children, free_symbols, map_terms, replaced, shape, size, substitute, terms, with_children
+from doalg.expr.walk import (
+    children,
+    free_symbols,
+    replaced,
+    shape,
+    size,
+    split_weight,
+    substitute,
+    terms,
+    with_children,
+    with_distinct_terms,
+)
 
 # What a term could share with others, each with the number of names that sharing it once would save.
 Offers = Callable[[Expr], dict[Hashable, int]]
@@ -78,13 +88,12 @@ def distributed(line: Expr) -> Expr:
     [i] = brackets
     if not isinstance(parts[i], Add):
         return line
-    # Each term must be an object of its own, to be told from its equals.
-    return add(map_terms(_around(line, i, term), Term._make) for term in children(parts[i]))
+    return add(with_distinct_terms(_around(line, i, term)) for term in children(parts[i]))
 
 
 def _around(whole: Expr, i: int, term: Expr) -> Expr:
     """The whole with `term` as its part number `i`, and the term's weight in front."""
-    weight, factors = _weighted(term)
+    weight, factors = split_weight(term)
     return product([Number(weight), replaced(whole, (i,), product(factors))])
 
 
@@ -118,20 +127,15 @@ def _grouped(terms: list[Expr], offers: Offers, join: Callable[[list[Expr]], Exp
     return [term for _, term in sorted((left | joined).items())]
 
 
-def _weighted(term: Expr) -> tuple[Fraction, tuple[Expr, ...]]:
-    first, *rest = factors_of(term)
-    return (first.value, tuple(rest)) if isinstance(first, Number) else (Fraction(1), (first, *rest))
-
-
 def _opened(term: Expr) -> Summand:
     """The term as one sum of factors. What stands outside its only sum moves in."""
-    weight, factors = _weighted(term)
+    weight, factors = split_weight(term)
     sums = [(i, factor) for i, factor in enumerate(factors) if isinstance(factor, Sum)]
     if len(sums) == 1:
         [(i, inner)] = sums
         before, after = factors[:i], factors[i + 1 :]
         if free_symbols(Product(before + after)).keys().isdisjoint(inner.over):
-            scale, inside = _weighted(inner.body)
+            scale, inside = split_weight(inner.body)
             return Summand(weight * scale, inner.over, before + inside + after)
     return Summand(weight, (), factors)
 
@@ -182,14 +186,14 @@ def _scale(weights: list[Fraction]) -> Fraction:
 
 
 def _divisors(term: Expr) -> dict[Hashable, int]:
-    match _weighted(term):
+    match split_weight(term):
         case _, (Ratio(_, denominator),) if not holds_addition(denominator):
             return {shape(denominator): _names(denominator)}
     return {}
 
 
 def _over_one_divisor(terms: list[Expr]) -> Expr:
-    weights, ratios = zip(*((weight, ratio) for weight, (ratio,) in map(_weighted, terms)), strict=True)
+    weights, ratios = zip(*((weight, ratio) for weight, (ratio,) in map(split_weight, terms)), strict=True)
     scale = _scale(list(weights))
     above = [product([Number(weight / scale), ratio.numerator]) for weight, ratio in zip(weights, ratios, strict=True)]
     return product([Number(scale), Ratio(_collected(above), ratios[0].denominator)])

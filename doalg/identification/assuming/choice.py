@@ -6,7 +6,7 @@ from itertools import product
 
 from doalg.errors import QueryError
 from doalg.expr.tree import Ratio
-from doalg.expr.walk import events_in, flattened, places, size, terms
+from doalg.expr.walk import events_in, settings_in, size, subtrees, terms
 from doalg.hypotheses import Hypothesis, binary, declared, of_kind, restricting, signs
 from doalg.identification.assuming.odds import by_odds
 from doalg.identification.assuming.proximal import by_proxies, unbridged
@@ -59,7 +59,7 @@ def _two_valued(problem: Problem) -> Iterator[Hypothesis]:
     names.update(name for trends in of_kind(problem.assumptions, "parallel") for name in trends.first + trends.second)
     names -= {event.var for event in events if event.value not in (None, 0, 1)}
     names -= declared(problem.assumptions, "binary") | declared(problem.assumptions, "continuous")
-    return map(binary, problem.graph.named(problem.graph.numbers(names)))
+    return map(binary, problem.graph.in_order(names))
 
 
 def _wider_trends(problem: Problem) -> Iterator[Hypothesis]:
@@ -68,13 +68,12 @@ def _wider_trends(problem: Problem) -> Iterator[Hypothesis]:
     for trends in of_kind(problem.assumptions, "parallel"):
         asked = {event.var for term in terms(problem.query) for event in term.given}
         if new := asked.difference(graph.descendants(problem.treatments), graph.latent, trends.names):
-            yield trends._replace(given=graph.named(graph.numbers([*trends.given, *new])))
+            yield trends._replace(given=graph.in_order([*trends.given, *new]))
 
 
 def _uncovered(problem: Problem) -> Uncovered | None:
     asked = list(terms(problem.query))
-    settings = [each for term in asked for each in flattened(sum((e.world for e in term.events), term.do))]
-    settings = [each for each in settings if not each.nested]
+    settings = [each for term in asked for each in settings_in(term) if not each.nested]
     for trends in of_kind(problem.assumptions, "parallel"):
         if settings and all(each.value != 0 for each in settings):
             return Uncovered(trends, settings[-1])
@@ -88,4 +87,4 @@ def _uncovered(problem: Problem) -> Uncovered | None:
 
 def _burden(solution: Solution) -> int:
     """A ratio of ratios is harder to read than a few more names."""
-    return size(solution.formula) + 4 * sum(isinstance(node, Ratio) for _, node in places(solution.formula.formula))
+    return size(solution.formula) + 4 * len(list(subtrees(solution.formula.formula, Ratio)))

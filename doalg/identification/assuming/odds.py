@@ -9,7 +9,7 @@ from doalg.calculus.derivation import Derivation
 from doalg.calculus.laws import is_defined
 from doalg.calculus.proof import Chain, Step, Use
 from doalg.expr.tree import ONE, Add, Event, Expr, Ratio, Term, add, bare, negated
-from doalg.expr.walk import Place, node_at, places, replaced_at, shape
+from doalg.expr.walk import Place, contains, node_at, places, replaced_at, shape
 from doalg.hypotheses import binary, declared
 from doalg.identification.algebra.collapsing import in_single_worlds
 from doalg.identification.assuming.rewritten import PlainSolver, continued
@@ -18,10 +18,10 @@ from doalg.problem import Problem
 
 
 def by_odds(problem: Problem, plain: PlainSolver) -> Iterator[Solution]:
-    if not any(isinstance(part, Ratio) for _, part in places(problem.query)):
+    if not contains(problem.query, Ratio):
         return
     start = in_single_worlds(problem.graph, Chain(problem.query, ()))
-    chain, names = Derivation(problem.graph, start.end), declared(problem.assumptions, "binary")
+    chain, names = Derivation.continuing(problem.graph, start), declared(problem.assumptions, "binary")
     # The law leads from a probability to a mean, so 1 − P(Y=1) goes by way of 1 − E[Y].
     means = {
         place: term._replace(of=(bare(term.of[0].var).within(term.of[0].world),), mean=True)
@@ -37,7 +37,7 @@ def by_odds(problem: Problem, plain: PlainSolver) -> Iterator[Solution]:
     # What a step backwards brings in must be sure to have a value.
     if chances and all(map(is_defined, chances.values())):
         _by_indicator(chain, chances, backwards=True)
-        if solution := continued(Chain(start.start, (*start.steps, *chain.steps)), plain):
+        if solution := continued(chain.chain(), plain):
             yield solution
 
 

@@ -14,7 +14,7 @@ from doalg.calculus.laws import as_term, is_ordinary, without
 from doalg.calculus.proof import Chain
 from doalg.errors import ProofError
 from doalg.expr.tree import Definition, Events, Formula, Product, Sum, Term, bare
-from doalg.expr.walk import free_symbols, fresh, terms
+from doalg.expr.walk import factual, free_symbols, fresh, terms
 from doalg.hypotheses import of_kind
 from doalg.identification.algebra.arithmetic import by_lemmas
 from doalg.identification.assuming.rewritten import PlainSolver, assuming
@@ -70,7 +70,7 @@ def _bridged(problem: Problem, roles: Proximal, term: Term) -> Solution | None:
         for names in (roles.hidden, roles.covariates, roles.outcome_proxies)
     )
     context = tuple(event for event in term.given if event.var not in roles.treatments)
-    observed = Term(tuple(e.within(()) for e in term.of), actions + hidden + covariates + context, mean=term.mean)
+    observed = Term(factual(term.of), actions + hidden + covariates + context, mean=term.mean)
     if not is_ordinary(observed):
         return None
     response, strata = _adjusted(chain, term, hidden + covariates, observed)

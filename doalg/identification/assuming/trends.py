@@ -10,8 +10,8 @@ from functools import partial
 from doalg.calculus.derivation import Derivation
 from doalg.calculus.laws import as_term
 from doalg.errors import ProofError
-from doalg.expr.tree import Event, Events, Expr, Term, bare
-from doalg.expr.walk import fresh, terms
+from doalg.expr.tree import Event, Expr, Term, bare
+from doalg.expr.walk import factual, fresh, terms
 from doalg.hypotheses import Hypothesis, of_kind
 from doalg.identification.assuming.rewritten import Rewrite, assuming
 from doalg.problem import Problem
@@ -36,12 +36,8 @@ def _carried_over(problem: Problem, trends: Hypothesis, term: Term, chain: Deriv
 
 
 def _is_treated_side(other: Term, term: Term) -> bool:
-    alike = other._replace(of=_factual(other.of)) == term._replace(of=_factual(term.of))
+    alike = other._replace(of=factual(other.of)) == term._replace(of=factual(term.of))
     return alike and other is not term and set(other.of[0].world) <= set(other.given) and not other.do
-
-
-def _factual(events: Events) -> Events:
-    return tuple(event.within(()) for event in events)
 
 
 def _as_mean(problem: Problem, chain: Derivation, term: Term) -> Term:
@@ -50,8 +46,8 @@ def _as_mean(problem: Problem, chain: Derivation, term: Term) -> Term:
         [term] = terms(assuming(problem, chain, "indicator", term))
     if term.do:
         term = as_term(chain.law("subscripts", term))
-    if term.given != _factual(term.given):
-        term = as_term(chain.law("exclusion", term, term.of, _factual(term.given)))
+    if term.given != factual(term.given):
+        term = as_term(chain.law("exclusion", term, term.of, factual(term.given)))
     return term
 
 
@@ -65,4 +61,4 @@ def _at_covariates(chain: Derivation, term: Term, names: tuple[str, ...]) -> Ter
 def _observed(chain: Derivation, term: Term) -> None:
     """An outcome from before the treatment stays as it is if the graph lets the treatment affect it."""
     with suppress(ProofError):
-        chain.law("consistency", term, _factual(term.of), term.given)
+        chain.law("consistency", term, factual(term.of), term.given)

@@ -2,13 +2,12 @@
 
 from collections.abc import Hashable, Iterator
 from contextlib import suppress
-from copy import copy
 from itertools import islice
 
 from doalg.calculus.derivation import Derivation
 from doalg.errors import ProofError, QueryError
 from doalg.expr.tree import Add, Term
-from doalg.expr.walk import children, map_terms, places, shape, terms
+from doalg.expr.walk import children, places, shape, terms, with_distinct_terms
 from doalg.identification.assuming.rewritten import PlainSolver, Rewrite, continued
 from doalg.identification.assuming.strata import by_cases, by_strata, by_values
 from doalg.identification.assuming.trends import by_trends
@@ -21,7 +20,7 @@ COMPARED = 8
 
 
 def by_rewriting(problem: Problem, plain: PlainSolver) -> Iterator[Solution]:
-    start = Derivation(problem.graph, map_terms(problem.query, Term._make))
+    start = Derivation(problem.graph, with_distinct_terms(problem.query))
     for chain in islice(_Rewriter(problem, plain).finished(start, frozenset()), COMPARED):
         if chain.steps and (solution := continued(chain.chain(), plain)):
             yield solution
@@ -45,18 +44,16 @@ class _Rewriter:
         if not stuck:
             yield chain
             return
-        old = set(map(id, terms(chain.line)))
         rewritten |= {shape(stuck[0])}
         for rewrite in self.rewrites(chain, stuck[0]):
-            if (left := self.left) <= 0:
+            if self.left <= 0:
                 return
-            self.left, longer = left - 1, copy(chain)
-            longer.steps = list(chain.steps)
+            self.left -= 1
             try:
-                rewrite(longer)
+                rewrite(longer := chain.branch())
             except ProofError:
                 continue
-            if rewritten.isdisjoint(shape(term) for term in terms(longer.line) if id(term) not in old):
+            if rewritten.isdisjoint(map(shape, longer.terms_since(chain.line))):
                 yield from self.finished(longer, rewritten)
 
     def rewrites(self, chain: Derivation, term: Term) -> Iterator[Rewrite]:

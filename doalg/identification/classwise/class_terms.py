@@ -102,7 +102,7 @@ def amenable_actions(graph: ClosedClass, term: Term) -> tuple[set[int], InSomeMe
 
     It gives the actions that are left, and the obstacle if rule 2 does not allow it.
     """
-    of, given, do = (graph.numbers(event.var for event in events) for events in (term.of, term.given, term.do))
+    of, given, do = map(graph.numbers_of, (term.of, term.given, term.do))
     while path := _offending(graph, do, of, given) or _offending(graph, do, given, set()):
         action, walk = path[0], None
         do.remove(action)

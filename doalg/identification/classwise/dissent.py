@@ -22,7 +22,7 @@ def failing_members(graph: ClosedClass, term: Term, obstacle: InSomeMember) -> I
     if obstacle.hedge:
         yield graph.member
         return
-    asked, do = (graph.numbers(event.var for event in events) for events in (term.of + term.given, term.do))
+    asked, do = map(graph.numbers_of, (term.of + term.given, term.do))
     for cause, _, effect in obstacle.edges:
         for end in (graph.index[event.var] for event in term.of + term.given):
             if path := graph.edges.possibly_causal_path([graph.index[effect]], {end}, do | asked - {end}):
@@ -55,7 +55,7 @@ def rival_members(graph: ClosedClass, obstacle: InSomeMember) -> tuple[Diagram, 
 def other_obstacles(graph: ClosedClass, term: Term, obstacle: InSomeMember) -> Iterator[InSomeMember]:
     """The obstacle, and then one for each further undirected edge that it blames."""
     yield obstacle
-    of, barred = (graph.numbers(event.var for event in events) for events in (term.of, term.given + term.do))
+    of, barred = map(graph.numbers_of, (term.of, term.given + term.do))
     for edge in obstacle.edges[1:]:
         action, other = graph.index[edge[0]], graph.index[edge[2]]
         if path := graph.edges.possibly_causal_path([other], of, barred | graph.edges.parents[action]):

@@ -57,7 +57,7 @@ def deciding_edges(graph: ClosedClass, query: Expr, steps: int) -> DecidingEdges
     """
     candidates: set[tuple[int, int]] = set()
     for term in terms(query):
-        asked, do = (graph.numbers(event.var for event in events) for events in (term.of + term.given, term.do))
+        asked, do = map(graph.numbers_of, (term.of + term.given, term.do))
         above = graph.edges.possible_ancestors(asked, avoid=do)
         candidates.update((min(x, other), max(x, other)) for x in do for other in graph.edges.undecided[x] & above)
     splits, fewest = max(1, steps // (len(graph.nodes) + len(graph.links)) // len(candidates)), True

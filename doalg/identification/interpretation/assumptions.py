@@ -109,9 +109,9 @@ def _stable_units(problem: Problem, settings: set[str]) -> list[Assumption]:
     if not responses:
         return []
     graph, treatments, outcomes = problem.graph, problem.treatments, tuple(dict.fromkeys(responses))
-    others = graph.named(graph.numbers(settings.difference(treatments)))
+    others = graph.in_order(settings.difference(treatments))
     nested = (e.var for term in terms(problem.query) for e in flattened(term.events) if e.nested and e.world)
-    mediators = graph.named(graph.numbers(nested))
+    mediators = graph.in_order(nested)
     consistency = Assumption("consistency", "Consistency", treatments=treatments, outcomes=outcomes)
     return [
         replace(consistency, mediators=mediators, others=others),

@@ -45,7 +45,7 @@ def among(graph: Diagram, name: str, fixed: set[str], free: set[str], known: Eve
     free = set(free)
     while more := {e.var for event in known if event.var in free for e in flattened(event.world)} - free - fixed:
         free |= more
-    for effect in graph.named(graph.numbers({name, *free})):
+    for effect in graph.in_order({name, *free}):
         others = (free | fixed) - {effect}
         direct = _direct_causes(graph, effect, others)
         yield from _exclusions(graph, effect, others - direct, direct)
@@ -94,7 +94,5 @@ def gathered(graph: Diagram, claims: Iterable[Exclusion]) -> tuple[Exclusion, ..
             causes.setdefault((effect, claim.mediators), set()).update(claim.causes)
     effects: dict[tuple[tuple[str, ...], tuple[str, ...]], set[str]] = {}
     for (effect, mediators), names in causes.items():
-        effects.setdefault((graph.named(graph.numbers(names)), mediators), set()).add(effect)
-    return tuple(
-        Exclusion(names, graph.named(graph.numbers(own)), through) for (names, through), own in effects.items()
-    )
+        effects.setdefault((graph.in_order(names), mediators), set()).add(effect)
+    return tuple(Exclusion(names, graph.in_order(own), through) for (names, through), own in effects.items())

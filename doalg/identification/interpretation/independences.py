@@ -57,7 +57,7 @@ class Kinds:
             return False
         names = {setting.var for setting in settings}
         for world in {event.world for event in claim.variables}:
-            own = graph.numbers(setting.var for setting in world)
+            own = graph.numbers_of(world)
             others = graph.numbers(names) - own
             below = {child for node in others for child in graph.edges.children[node]} - own
             reached = closure(below, graph.edges.children, avoid=own)

@@ -19,7 +19,7 @@ from doalg.expr.tree import (
     Threshold,
     Value,
 )
-from doalg.expr.walk import children, places
+from doalg.expr.walk import children, contains, terms
 
 # For each variable, the values that it takes: one literal, one symbol, or None for all of them.
 ValuesTaken = dict[str, Hashable]
@@ -78,7 +78,4 @@ def positivity(formula: Formula) -> tuple[list[Term], list[Expr]]:
 
 def _can_vanish(expr: Expr) -> bool:
     """Whether it can be 0 though every probability in it is positive."""
-    return any(
-        node.mean if isinstance(node, Term) else isinstance(node, Add | Bridge | Policy | Same | Threshold | Value)
-        for _, node in places(expr)
-    )
+    return contains(expr, Add, Bridge, Policy, Same, Threshold, Value) or any(term.mean for term in terms(expr))

@@ -44,7 +44,7 @@ def moves_of(subscripts: Subscripts, before: Term, after: Term) -> list[Inferenc
 def _shrinking(subscripts: Subscripts, large: Term, small: Term) -> Iterator[Inference]:
     graph, actions = subscripts.graph, without(large.do, small.do)
     if deleted := without(actions, small.given):
-        kept, blocking = (graph.numbers(event.var for event in events) for events in (small.given, small.do))
+        kept, blocking = map(graph.numbers_of, (small.given, small.do))
         above = causes_of(graph, kept, avoid=blocking)
         idle = tuple(event for event in deleted if graph.index[event.var] not in above)
         fewer = large._replace(do=without(large.do, idle))
@@ -127,7 +127,7 @@ class _Teller:
             pairs = [(event, self.subscripts.event(event)) for event in dict.fromkeys(events)]
             if idle := tuple((old, new) for old, new in pairs if _settings(old) != _settings(new)):
                 steps.append(Step("exclusion", (), self.line(chain.start), "exclusion", idle))
-        for line, step in zip((chain.start, *(step.result for step in chain.steps)), chain.steps, strict=False):
+        for line, step in chain.rewrites():
             steps += self.steps(line, step)
         return Chain(start, tuple(steps))
 

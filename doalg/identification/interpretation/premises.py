@@ -29,7 +29,7 @@ class Premises:
         for expr in (problem.query, *bodies(formula)):
             self._spelled(expr)
         for chain in chains:
-            for line, step in zip((chain.start, *(step.result for step in chain.steps)), chain.steps, strict=False):
+            for line, step in chain.rewrites():
                 self._read(line, step)
 
     def independences(self) -> dict[str, tuple[Independent, ...]]:

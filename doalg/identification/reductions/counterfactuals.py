@@ -12,7 +12,7 @@ from doalg.calculus.laws import as_term, without
 from doalg.calculus.worlds import Worlds, WorldState, consistency, exclusion, factorising, is_exogenous, linked
 from doalg.errors import ProofError, QueryError
 from doalg.expr.tree import ZERO, Event, Events, Expr, Ratio, Sum, Term, bare
-from doalg.expr.walk import flattened, fresh, node_at, terms
+from doalg.expr.walk import flattened, fresh, in_world, node_at, terms
 from doalg.graph.diagram import Diagram
 from doalg.graph.masks import around, mask_of, members, spread
 from doalg.identification.cfactors import CFactors
@@ -69,7 +69,7 @@ def _population(graph: Diagram, term: Term) -> Events:
 def reduce_mean(chain: Derivation, term: Term) -> bool:
     """Write a counterfactual mean with do(), if its conditions are of its own world. That keeps it a mean."""
     world = term.of[0].world
-    given = tuple(event.within(world) for event in term.given)
+    given = in_world(term.given, world)
     names = [event.var for event in term.of + given + world]
     if len(set(names)) < len(names) or any(setting.nested for setting in world):
         return False
@@ -253,5 +253,5 @@ def _factorise(chain: Derivation, whole: Term, worlds: Worlds, population: Event
     term = _restate(chain, as_term(joint.body if isinstance(joint, Sum) else joint), tuple(of), (*given, *population))
     for factor in list(terms(chain.law("factorising", term, *(events + population for events in reversed(sets))))):
         shared = factor.of[0].world
-        factor = _restate(chain, factor, factor.of, tuple(event.within(shared) for event in factor.given))
+        factor = _restate(chain, factor, factor.of, in_world(factor.given, shared))
         chain.law("single world", factor)

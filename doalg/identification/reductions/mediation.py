@@ -15,7 +15,7 @@ from doalg.calculus.laws import as_term, without
 from doalg.calculus.proof import Chain
 from doalg.calculus.worlds import Worlds, are_independent
 from doalg.expr.tree import Event, Events, Term, bare
-from doalg.expr.walk import free_symbols, fresh, map_terms, terms
+from doalg.expr.walk import factual, free_symbols, fresh, in_world, terms
 from doalg.graph.diagram import Diagram
 from doalg.graph.edges import closure
 from doalg.graph.masks import spread
@@ -43,19 +43,15 @@ class _Roles(NamedTuple):
 
     def needs(self) -> list[tuple[Events, Events, Events]]:
         """What must be independent, given the third with the covariates and the context. The values are the proof's."""
-        outcomes = _within(self.outcomes, self.treated + self.mediators)
+        outcomes = in_world(self.outcomes, self.treated + self.mediators)
         if not self.mediators:
             return [(outcomes, self.treated + self.reference, ())]
-        crossed, natural = _within(self.mediators, self.reference), _within(self.mediators, self.treated)
+        crossed, natural = in_world(self.mediators, self.reference), in_world(self.mediators, self.treated)
         return [
             (outcomes, crossed, self.left),
             (outcomes, self.treated + natural, self.left),
             (crossed, self.reference, ()),
         ]
-
-
-def _within(events: Events, world: Events) -> Events:
-    return tuple(event.within(world) for event in events)
 
 
 def by_exchangeability(problem: Problem, term: Term) -> tuple[Chain, list[Planned]] | None:
@@ -68,7 +64,7 @@ def by_exchangeability(problem: Problem, term: Term) -> tuple[Chain, list[Planne
     elif not term.of[0].world:
         return None
     elif _is_factual(term):
-        chain.law("consistency", term, _within(term.of, ()), term.given)
+        chain.law("consistency", term, factual(term.of), term.given)
     elif (design := _design(graph, term)) and (names := _covariates(graph, design)) is not None:
         if problem.sources.observational and not (names or design.mediators):
             design = _without_idle_context(graph, design)
@@ -90,8 +86,7 @@ def _is_factual(term: Term) -> bool:
 
 def composed(problem: Problem, start: Chain) -> Chain | None:
     """Write Y_a as Y_{a, M_a} beside a Y_{a, M_a′} or a Y_{a′, M_a} that has the mediation formula, to share it."""
-    # Each term must be an object of its own, to be told from its equals.
-    chain = Derivation(problem.graph, map_terms(start.end, Term._make))
+    chain = Derivation.continuing(problem.graph, start)
     asked = list(terms(chain.line))
     wider: dict[tuple[Events, frozenset[Event], frozenset[Event], bool], Events] = {}
     for term in dict.fromkeys(asked):
@@ -102,10 +97,10 @@ def composed(problem: Problem, start: Chain) -> Chain | None:
                 wider[design.outcomes, frozenset(arm), frozenset(term.given), term.mean] = (*arm, *nested)
     for term in asked if wider else ():
         world = term.of[0].world
-        key = _within(term.of, ()), frozenset(world), frozenset(term.given), term.mean
+        key = factual(term.of), frozenset(world), frozenset(term.given), term.mean
         if key in wider and all(event.world == world for event in term.of):
-            chain.law("unnesting", term, _within(term.of, wider[key]), term.given)
-    return Chain(start.start, (*start.steps, *chain.steps)) if chain.steps else None
+            chain.law("unnesting", term, in_world(term.of, wider[key]), term.given)
+    return chain.chain() if len(chain.steps) > len(start.steps) else None
 
 
 def _design(graph: Diagram, term: Term) -> _Roles | None:
@@ -130,7 +125,7 @@ def _design(graph: Diagram, term: Term) -> _Roles | None:
     mediators = tuple(fresh(bare(e.var), free_symbols(term)) for e in nested if e.var in felt)
     if not felt.keys() >= names or bool(nested) != any(felt[e.var].world for e in mediators):
         return None
-    return _Roles(_within(term.of, ()), treated, reference, mediators, context, left)
+    return _Roles(factual(term.of), treated, reference, mediators, context, left)
 
 
 def _covariates(graph: Diagram, design: _Roles) -> tuple[str, ...] | None:
@@ -149,7 +144,7 @@ def _candidates(graph: Diagram, design: _Roles) -> Iterator[tuple[str, ...]]:
     outcomes, _, treated, mediators, context, _ = design
     names = [event.var for event in outcomes + context]
     above = closure(graph.numbers(names), graph.edges.parents)
-    below = closure(graph.numbers(event.var for event in treated + mediators), graph.edges.children)
+    below = closure(graph.numbers_of(treated + mediators), graph.edges.children)
     eligible = above - below - graph.numbers([*names, *graph.latent])
     frame = ancestral(graph, names)
     masks, smallest = frame.masks, 0
@@ -174,13 +169,13 @@ def _without_idle_context(graph: Diagram, design: _Roles) -> _Roles:
 
 def _derive(chain: Derivation, term: Term, design: _Roles, adjusted: Events) -> None:
     outcomes, treated, reference, mediators, context, left = design
-    kept, crossed = adjusted + context, _within(mediators, reference)
+    kept, crossed = adjusted + context, in_world(mediators, reference)
 
     def exchanged(term: Term, moved: Events, kept: Events) -> Term:
         return as_term(chain.law("independence", term, term.of, moved, kept))
 
     def observed(term: Term) -> None:
-        chain.law("consistency", term, _within(term.of, ()), _within(term.given, ()))
+        chain.law("consistency", term, factual(term.of), factual(term.given))
 
     if blocks := tuple(filter(None, (adjusted + left, crossed))):
         term, *weights = terms(chain.law("standardisation", term, *blocks))
@@ -189,8 +184,8 @@ def _derive(chain: Derivation, term: Term, design: _Roles, adjusted: Events) -> 
         moved = without(treated, agreeing) + without(term.given, agreeing + kept)
         observed(exchanged(term, moved, agreeing + kept))
         return
-    response = as_term(chain.law("unnesting", term, _within(outcomes, treated + mediators), crossed + kept + left))
-    response = exchanged(exchanged(response, crossed, kept + left), treated + _within(mediators, treated), kept + left)
+    response = as_term(chain.law("unnesting", term, in_world(outcomes, treated + mediators), crossed + kept + left))
+    response = exchanged(exchanged(response, crossed, kept + left), treated + in_world(mediators, treated), kept + left)
     mediation = exchanged(weights[0], reference + left, kept)
     observed(response)
     observed(mediation)

@@ -11,7 +11,7 @@ from doalg.calculus.derivation import Derivation
 from doalg.calculus.laws import as_term, without
 from doalg.calculus.worlds import acting, after_actions, are_independent
 from doalg.expr.tree import Event, Events, Term, bare
-from doalg.expr.walk import free_symbols, fresh, terms
+from doalg.expr.walk import factual, free_symbols, fresh, terms
 from doalg.graph.diagram import Diagram
 from doalg.graph.edges import closure
 from doalg.identification.covariates import pruned
@@ -26,7 +26,7 @@ def _symbols(graph: Diagram, term: Term, taken: set[Event]) -> tuple[Events, Eve
     policies = acting(graph, term)
     known = {event.var for event in term.events} | {policy.of.var for policy in policies if not policy.natural}
     names = {event.var for policy in policies for event in policy.reads} - known
-    read = tuple(fresh(bare(name), taken) for name in graph.named(graph.numbers(names)))
+    read = tuple(fresh(bare(name), taken) for name in graph.in_order(names))
     return tuple(fresh(bare(policy.of.var), [*taken, *read]) for policy in policies), read
 
 
@@ -73,7 +73,7 @@ def by_periods(chain: Derivation, term: Term) -> bool:
         if (exchange := periods.exchange(factor))[1]:
             factor = as_term(chain.law("independence", factor, *exchange))
         if factor.counterfactual:
-            chain.law("consistency", factor, *(tuple(e.within(()) for e in side) for side in factor[:2]))
+            chain.law("consistency", factor, factual(factor.of), factual(factor.given))
     return True
 
 
@@ -94,7 +94,7 @@ class _Periods:
         """The measured ancestors from before the last period, apart from those that the term has."""
         graph, term = self._graph, self._term
         own = {event.var for event in term.events + self._actions + self._read} | graph.latent
-        above = closure(graph.numbers(event.var for event in term.events + self._read), graph.edges.parents)
+        above = closure(graph.numbers_of(term.events + self._read), graph.edges.parents)
         return tuple(n for n in graph.named(above) if n not in own and self._period.get(n, 0) < self._last)
 
     def blocks(self, covariates: tuple[str, ...]) -> list[Events]:

@@ -18,7 +18,7 @@ from doalg.identification.reductions.natural_values import reads_natural_values,
 def affected(graph: Diagram, term: Term, events: Events) -> Events:
     """Those of the `events` that the term's policies can change."""
     actions = graph.numbers(policy.of.var for policy in term.policies)
-    below = closure(actions, graph.edges.children, avoid=graph.numbers(event.var for event in term.do))
+    below = closure(actions, graph.edges.children, avoid=graph.numbers_of(term.do))
     return tuple(event for event in events if graph.index[event.var] in below)
 
 
@@ -43,7 +43,7 @@ def reduce_policy(chain: Derivation, term: Term) -> None:
 def _summed(graph: Diagram, term: Term, taken: set[Event]) -> Events:
     """A new symbol for each variable that the acting policies set or read, and the term lacks."""
     touched = {event.var for policy in acting(graph, term) for event in (policy.of, *policy.reads)}
-    new = graph.named(graph.numbers(touched - {event.var for event in term.events}))
+    new = graph.in_order(touched - {event.var for event in term.events})
     return tuple(fresh(bare(name), taken) for name in new)
 
 

@@ -8,7 +8,7 @@ from doalg.calculus.derivation import Derivation
 from doalg.calculus.laws import is_ordinary, without
 from doalg.calculus.proof import Chain
 from doalg.expr.tree import Expr, Term, bare
-from doalg.expr.walk import fresh, map_terms, terms
+from doalg.expr.walk import factual, fresh, terms, with_distinct_terms
 from doalg.graph.diagram import Diagram
 from doalg.identification.algebra.tidying import tidy
 from doalg.identification.cores import reduced
@@ -32,7 +32,7 @@ def reduce_query(
     graph: Diagram, query: Expr, planning: Planning, fallback: Fallback | None = None
 ) -> tuple[Chain, list[Planned]] | Stuck:
     """The steps to a line of ordinary terms, and a plan for each of them; or how far they got."""
-    chain = Derivation(graph, map_terms(query, Term._make))
+    chain = Derivation(graph, with_distinct_terms(query))
     # A ratio waits until its terms are reduced, lest 0/0 pass for 1.
     tidy(chain, ratios=False)
     tidied = chain.line
@@ -69,11 +69,11 @@ def _is_reduced(term: Term, planning: Planning) -> bool:
 
 def _otherwise(chain: Derivation, term: Term, planning: Planning, fallback: Fallback) -> Derivation | None:
     """The counterfactual standardised, if the data do not give its c-factors."""
-    from doalg.identification.reductions.standardising import rewritten, standardised
+    from doalg.identification.reductions.standardising import standardised
 
     with suppress(ConflictError):
-        _, factors = rewritten(chain, lambda longer: reduce_counterfactual(longer, term))
-        if any(isinstance(planning(factor), Failure) for factor in factors):
+        reduce_counterfactual(trial := chain.branch(), term)
+        if any(isinstance(planning(factor), Failure) for factor in trial.terms_since(chain.line)):
             return standardised(chain, term, *fallback)
     return None
 
@@ -95,11 +95,11 @@ def remembering(planning: Planning, pinned: Collection[str]) -> Planning:
 
 def in_cores(graph: Diagram, chain: Chain) -> Chain:
     """The chain, carried on until its ordinary terms are rid of all that makes no difference to them."""
-    rest = Derivation(graph, map_terms(chain.end, Term._make))
+    rest = Derivation.continuing(graph, chain)
     for term in list(terms(rest.line)):
         rest.connect(term, reduced(graph, term))
     tidy(rest)
-    return Chain(chain.start, (*chain.steps, *rest.steps))
+    return rest.chain()
 
 
 def _binary_rescue(graph: Diagram, term: Term, planning: Planning) -> Rescue | None:
@@ -113,7 +113,7 @@ def _binary_rescue(graph: Diagram, term: Term, planning: Planning) -> Rescue | N
     affected = graph.descendants(treated.var)
     if len(natural) != 1 or any(event.world for event in term.given) or any(e.var in affected for e in context):
         return None
-    of = tuple(event.within(()) for event in term.of)
+    of = factual(term.of)
     needed = Term(of, context, world), Term((*of, treated), context), Term(natural, context)
     if len({event.var for event in needed[1].events}) < len(needed[1].events):
         return None

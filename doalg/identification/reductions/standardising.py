@@ -6,7 +6,6 @@ and yet give these conditionals, in which the bias has cancelled (compare Shpits
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from copy import copy
 from itertools import chain as joined
 from itertools import combinations, groupby, islice
 
@@ -15,7 +14,7 @@ from doalg.calculus.laws import as_term, require, without
 from doalg.calculus.worlds import Worlds
 from doalg.errors import ProofError
 from doalg.expr.tree import Event, Events, Product, Ratio, Sum, Term, bare, factors_of, product
-from doalg.expr.walk import flattened, fresh, node_at, places, shape, terms
+from doalg.expr.walk import factual, flattened, fresh, in_world, node_at, places, shape, terms
 from doalg.graph.diagram import Diagram
 from doalg.graph.edges import closure
 from doalg.identification.cores import reduced
@@ -25,15 +24,6 @@ from doalg.identification.reductions.counterfactuals import ConflictError, reduc
 MOST_SETS = 32
 
 
-def rewritten(chain: Derivation, rewrite: Callable[[Derivation], None]) -> tuple[Derivation, list[Term]]:
-    """A copy of the chain with more steps, and the terms that they bring in."""
-    longer = copy(chain)
-    longer.steps = list(chain.steps)
-    rewrite(longer)
-    old = set(map(id, terms(chain.line)))
-    return longer, [term for term in terms(longer.line) if id(term) not in old]
-
-
 def standardised(
     chain: Derivation, term: Term, data: tuple[Term, ...], identifiable: Callable[[Term], bool], thorough: bool
 ) -> Derivation | None:
@@ -41,8 +31,8 @@ def standardised(
 
     def over(names: tuple[str, ...]) -> Derivation | None:
         with suppress(ProofError, ConflictError):
-            longer, new = rewritten(chain, lambda longer: _standardise(longer, term, names))
-            if all(map(identifiable, new)):
+            _standardise(longer := chain.branch(), term, names)
+            if all(map(identifiable, longer.terms_since(chain.line))):
                 return longer
         return None
 
@@ -59,11 +49,11 @@ def standardised(
 def _covariate_sets(graph: Diagram, term: Term, data: tuple[Term, ...], thorough: bool) -> Iterator[tuple[str, ...]]:
     """All the ancestors that no action affects, those that each source shows, and if `thorough` the small sets."""
     settings = graph.numbers(setting.var for event in term.events for setting in flattened(event.world))
-    ancestors = closure(graph.numbers(event.var for event in flattened(term.events)), graph.edges.parents)
-    factual = graph.numbers(event.var for event in term.of if not event.world)
-    eligible = (ancestors - closure(settings, graph.edges.children)) | factual
-    eligible -= graph.numbers(event.var for event in term.given)
-    shown = [eligible & graph.numbers(e.var for e in source.events if e.symbol) | factual for source in data]
+    ancestors = closure(graph.numbers_of(flattened(term.events)), graph.edges.parents)
+    observed = graph.numbers(event.var for event in term.of if not event.world)
+    eligible = (ancestors - closure(settings, graph.edges.children)) | observed
+    eligible -= graph.numbers_of(term.given)
+    shown = [eligible & graph.numbers(e.var for e in source.events if e.symbol) | observed for source in data]
     every = graph.named(set().union(*shown))
     small = joined.from_iterable(combinations(every, size) for size in range(len(every) if thorough else 0))
     seen = set()
@@ -76,7 +66,7 @@ def _covariate_sets(graph: Diagram, term: Term, data: tuple[Term, ...], thorough
 def _standardise(chain: Derivation, term: Term, names: tuple[str, ...]) -> None:
     """Raises ProofError unless the covariates and the conditions make up a factor of their own, in one world."""
     graph, place = chain.graph, chain.place_of(term)
-    conditions = tuple(event.within(()) for event in term.given)
+    conditions = factual(term.given)
     joint, world = term, Events()
     if conditions:
         ratio = chain.law("conditioning", term, term.given)
@@ -87,13 +77,12 @@ def _standardise(chain: Derivation, term: Term, names: tuple[str, ...]) -> None:
     present, taken = {event.var: event.within(()) for event in joint.of}, chain.taken(joint)
     new = tuple(fresh(bare(name), taken) for name in names if name not in present)
     covariates = new + tuple(present[name] for name in names if name in present)
-    events = joint.of + tuple(event.within(world) for event in new)
+    events = joint.of + in_world(new, world)
     require(covariates + conditions and not Worlds(graph, (), events).implied, "each event must be a new one")
     summed = chain.law("total probability", joint, events)
-    old = set(map(id, terms(chain.line)))
+    before = chain.line
     reduce_counterfactual(chain, as_term(summed.body if isinstance(summed, Sum) else summed))
-    factors = [factor for factor in terms(chain.line) if id(factor) not in old]
-    law = _gathered(chain, factors, covariates + conditions, world)
+    law = _gathered(chain, chain.terms_since(before), covariates + conditions, world)
     if conditions:
         chain.law("chain rule", law, *filter(None, (conditions, covariates)))
         for inner, node in [*places(node_at(chain.line, (*place, 0)))][::-1]:

@@ -82,7 +82,7 @@ class _Search:
 
     def __init__(self, graph: Diagram, term: Term, data: tuple[Term, ...], spend: Callable[[int], None]) -> None:
         self.graph, self.term, self.data, self.spend = graph, term, data, spend
-        asked = graph.numbers(event.var for event in term.events)
+        asked = graph.numbers_of(term.events)
         self.needed = graph.numbers(fixed_in(data)) | asked
         # A variable that is only ever an outcome, and causes none of those, can be summed out at no loss.
         shown = graph.numbers(event.var for source in data for event in source.of)
