@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeVar
 
 
 class OtherReading(NamedTuple):
-    """One way to read ambiguous input: ask again with this `value` in that `field`."""
+    """One way to read ambiguous input, which `meaning` puts in words: ask again with this `value` in that `field`."""
 
     field: str
     value: str
@@ -14,15 +14,21 @@ class OtherReading(NamedTuple):
 
 
 class DoalgError(Exception):
-    """Bad input. The message is for people, and the attributes for programs.
+    """Bad input. The message is for people, and the attributes are for programs.
 
-    `code` is stable. `field` is the argument at fault, and `node` the variable, if one is. Where the fault has a place
-    in the field's text, `line` and `column` count from 1, and it is `length` characters long.
-    Input that can be read in several ways has its `alternatives`.
+    Attributes:
+        code: The kind of error, which stays the same from release to release.
+        field: The argument at fault.
+        node: The variable at fault, if one is.
+        line: Where the fault has a place in that argument's text, its line, counted from 1.
+        column: Its column, counted from 1.
+        length: How many characters it spans.
+        alternatives: If the input can be read in several ways, each of them.
     """
 
     code = "input"
     field: str | None = None
+    node: str | None = None
     line: int | None = None
     column: int | None = None
     length: int | None = None

@@ -8,9 +8,10 @@ HYPOTHESIS_KINDS: tuple[HypothesisKind, ...] = get_args(HypothesisKind)
 
 
 class Hypothesis(NamedTuple):
-    """The names of binary(first), monotone(first -> second), parallel(first, second | given), proxies(first, second).
+    """One entry of `assume`: its `kind`, and its nodes in `first`, `second` and `given`.
 
-    `first` and `second` hold one name each, except for proxies.
+    They stand as in binary(first), monotone(first -> second), parallel(first, second | given) and proxies(first,
+    second).
     """
 
     kind: HypothesisKind
@@ -20,6 +21,7 @@ class Hypothesis(NamedTuple):
 
     @property
     def names(self) -> tuple[str, ...]:
+        """All its nodes."""
         return self.first + self.second + self.given
 
 

@@ -32,7 +32,15 @@ _SAME_RECORDS = "Two populations with different answers can give the same record
 
 
 class Witness(NamedTuple):
-    """What stands in the way of `term`, which is the query or a term that it rests on. See docs/identification.md."""
+    """The reason for a failure, for programs to read.
+
+    Attributes:
+        kind: What stands in the way.
+        term: The term that fails: the query, or one that it rests on.
+        may_cancel: No theorem carries the term's failure over to the whole query, which is therefore unknown.
+        nodes: The nodes to blame, such as a hedge's outer set or a path.
+        district: The c-component that cannot be had, such as a hedge's inner set.
+    """
 
     kind: Literal[
         "hedge", "lacking factor", "selection path", "unmentioned outcome",

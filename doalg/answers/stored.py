@@ -28,7 +28,10 @@ from doalg.records import Json
 
 
 def load(source: str | Json) -> Identified | NotIdentifiable | Unknown:
-    """The answer that `to_json` wrote. Evidence that is stored with it is checked, and raises ProofError if wrong."""
+    """Read back the answer that `to_json` wrote, from a `source` that is the object or its JSON text.
+
+    Evidence that is stored with it is checked, and raises `ProofError` if it is wrong.
+    """
     with about("answer"):
         return _loaded(wire.parse_json(source) if isinstance(source, str) else source)
 
@@ -100,8 +103,9 @@ def _described(node: Json, key: str, form: Any, graph: Diagram) -> Any:
 def check(source: str | Json | Answer) -> Verdict:
     """Whether an answer's evidence holds: its proof, by the kernel, or its counterexample, by exact arithmetic.
 
-    It covers the verdict, the estimand and its text, but not the fields that only describe them, such as `latex`.
-    An answer that was stored without evidence is derived again, which is all that can be done for it.
+    `source` is an answer, or what its `to_json` wrote. The check covers the verdict, the estimand and its text, but not
+    the fields that only describe them, such as `latex`. An answer that was stored without evidence is derived again,
+    which is all that can be done for it.
     """
     try:
         answer = load(stored := source.to_json(certificate=True) if isinstance(source, Answer) else source)

@@ -26,7 +26,7 @@ class Conversions(Structure):
 
     @classmethod
     def from_networkx(cls, network: "DiGraph[Any]", latent: Names = ()) -> Self:
-        """From a directed networkx graph. A node is hidden if it has observed="no", or is named in `latent`."""
+        """Read a `network` of networkx. A node is hidden if it has observed="no", or is named in `latent`."""
         from networkx import Graph
 
         if not isinstance(network, Graph):
@@ -92,10 +92,16 @@ class Conversions(Structure):
         symbols: Mapping[str, str] | None = None,
         sets: Mapping[str, Names] | None = None,
     ) -> "Picture":
-        """A picture, with `nodes`, a `path` or an answer's `hedge` highlighted, and the edges that surgery cuts.
+        """A picture of the graph. One with lags is drawn by period, and its nodes are named as in a query: X[t-1].
 
-        `symbols` maps a node's name to the text shown in its place. Each of `sets` is drawn as one node, by its name.
-        A graph with lags is drawn by period, and its nodes are named as in a query: X[t-1].
+        Args:
+            nodes: The nodes to highlight.
+            path: A path to highlight, such as "X <- Z -> Y", a list of names, or one that the graph found.
+            hedge: The `hedge` of an answer, to highlight.
+            cut_into: The nodes whose incoming edges are struck out.
+            cut_out_of: The nodes whose outgoing edges are struck out.
+            symbols: The text to show in place of a node's name, as in {"Blood pressure": "B"}.
+            sets: Groups of nodes to draw as one, as in {"L": ["Age", "Sex"]}.
         """
         from doalg.api.pictures import picture
 

@@ -24,19 +24,19 @@ class Equivalence(Structure):
         return type(self)(mag_of(self._timeless("A MAG")))
 
     def closed(self) -> Self:
-        """A PDAG with every edge directed that Meek's rules direct. A class that stands for no graph is refused."""
+        """A PDAG with every edge directed that Meek's rules direct. A class that has no member is refused."""
         from doalg.graph.closing import closed
 
         return type(self)(closed(self._graph)) if isinstance(self._graph, GraphClass) else self
 
     def mended(self) -> Self:
-        """For a class that stands for no graph, a near one that has members. It is a guess, made without the data."""
+        """For a class that has no member, a near one that has some. It is a guess, made without the data."""
         from doalg.graph.closing import with_members
 
         return type(self)(with_members(self._graph)) if isinstance(self._graph, GraphClass) else self
 
     def members(self) -> Iterator[Self]:
-        """Lazily, a PDAG's DAGs, a PAG's MAGs, or a MAG's diagrams. A diagram is its own only member."""
+        """One by one, a PDAG's DAGs, a PAG's MAGs, or the graphs with a given MAG. A DAG is its own only member."""
         from doalg.graph.membership import members_of
 
         return map(type(self), members_of(self._timeless("`members`")))
@@ -48,7 +48,7 @@ class Equivalence(Structure):
         return count_members(self._timeless("`count_members`"), budget)
 
     def possible_ancestors(self, names: Names) -> tuple[str, ...]:
-        """The nodes themselves, and all that are an ancestor of one of them in some member."""
+        """The nodes `names` themselves, and all that are an ancestor of one of them in some member."""
         from doalg.graph.closing import closed
 
         if not isinstance(graph := self._timeless("`possible_ancestors`"), GraphClass):
@@ -56,7 +56,7 @@ class Equivalence(Structure):
         return graph.named(closed(graph).edges.possible_ancestors(graph.numbers(names)))
 
     def possible_descendants(self, names: Names) -> tuple[str, ...]:
-        """The nodes themselves, and all that are a descendant of one of them in some member."""
+        """The nodes `names` themselves, and all that are a descendant of one of them in some member."""
         from doalg.graph.closing import closed
 
         if not isinstance(graph := self._timeless("`possible_descendants`"), GraphClass):

@@ -99,7 +99,7 @@ def gallery() -> dict[str, str]: ...
 @overload
 def gallery(name: str) -> Graph: ...
 def gallery(name: str | None = None) -> Graph | dict[str, str]:
-    """The textbook graph of this name or, without a name, what each graph shows and where it comes from."""
+    """The textbook graph called `name` or, without one, what each graph shows and where it comes from."""
     if name is None:
         return {name: entry.about for name, entry in _ENTRIES.items()}
     if name not in _ENTRIES:

@@ -13,7 +13,12 @@ from doalg.render.notation import DEFAULT, Notation
 
 @dataclass(frozen=True, repr=False)
 class Proof(Posed):
-    """`chains` lead from `query` to `estimand`; all but the last are lemmas. A wrong proof cannot be built."""
+    """A derivation of an estimand. The kernel checks it as it is built, so a wrong proof cannot exist.
+
+    Attributes:
+        estimand: Where it ends.
+        chains: Its chains of equal lines. The last starts at the query, and those before it are lemmas.
+    """
 
     problem: Problem
     estimand: Estimand
@@ -34,7 +39,7 @@ class Proof(Posed):
         return retold(self.problem, self.chains, notation.style)
 
     def notation(self, notation: Notation = DEFAULT) -> Notation:
-        """With the symbols and sets of this proof's legend."""
+        """The notation with the symbols and sets of this proof's legend added."""
         return self._notation_for(self.retold(notation), notation)
 
     def _notation_for(self, chains: tuple[Chain, ...], notation: Notation) -> Notation:
@@ -43,13 +48,14 @@ class Proof(Posed):
         return for_proof(notation, self.problem, chains, self.estimand)
 
     def text(self, notation: Notation = DEFAULT) -> str:
+        """The proof as plain text, with a reason for each line. `print` shows this."""
         from doalg.render.derivations import proof_text
 
         chains = self.retold(notation)
         return proof_text(chains, self.estimand, self._notation_for(chains, notation))
 
     def latex(self, notation: Notation = DEFAULT) -> str:
-        """An `align*` environment, for amsmath."""
+        """The proof as an `align*` environment, for amsmath."""
         from doalg.render.derivations import proof_latex
 
         chains = self.retold(notation)
@@ -61,6 +67,7 @@ class Proof(Posed):
         return proof_result(self.chains, self.estimand, notation.on(self.problem.graph).under(self.problem.assumptions))
 
     def to_json(self) -> list[Json]:
+        """The chains as plain values."""
         return [chain.to_json() for chain in self.result()]
 
     def __str__(self) -> str:

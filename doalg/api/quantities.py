@@ -46,6 +46,8 @@ def quantity(
     - "PIIE": the population intervention indirect effect, which leaves the treatment as it is.
     - "PSE": the effect along `paths` alone, each as "X -> M -> Y" or as a list of nodes.
     - "PN", "PS" and "PNS": the probabilities of necessity, of sufficiency and of both, for an outcome of 1 or 0.
+
+    `treated` and `control` are the two values of the treatment that are compared.
     """
     name, written = str(name).upper(), written_graph(graph)
     if isinstance(written, LaggedGraph):

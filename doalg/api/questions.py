@@ -43,7 +43,11 @@ class Questions(Structure):
         kind: Literal["all", "causal", "backdoor"] = "all",
         only_open: bool = False,
     ) -> Iterator[PathReport]:
-        """The paths between two sets, lazily and shortest first. Adjusted and selected nodes count as given."""
+        """The paths from `first` to `second`, one by one and shortest first, each judged with `given` conditioned on.
+
+        The ends are by default the marked exposure and outcome. Nodes marked adjusted or selected count as given.
+        `kind` and `only_open` narrow the search.
+        """
         from doalg.criteria.paths import paths
 
         return paths(self._one("Listing paths"), first, second, given, kind, only_open)
@@ -51,7 +55,7 @@ class Questions(Structure):
     def separators(
         self, first: Names | None = None, second: Names | None = None, *, required: Names = (), forbidden: Names = ()
     ) -> Separators:
-        """The sets of observed nodes that m-separate two sets: `.find()`, `.minimal_sets()`, `.smallest()`, ..."""
+        """Ask which sets of observed nodes block every path between `first` and `second`."""
         from doalg.criteria.criterion import sides
         from doalg.criteria.separators import Separators
 
@@ -76,7 +80,19 @@ class Questions(Structure):
         forbidden: Names = (),
         conditional_on: Names = (),
     ) -> Adjustment:
-        """The adjustment sets for an effect: `.test(nodes)`, `.find()`, `.minimal_sets()`, `.optimal()`, ..."""
+        """Ask which sets of covariates give the effect by adjustment.
+
+        Args:
+            treatment: One node or several. By default, those marked exposure.
+            outcome: One node or several. By default, those marked outcome.
+            criterion: "complete" accepts every set whose formula is right, and "backdoor" is Pearl's criterion.
+                "direct" is his single-door criterion, for the effect along the treatment's own edge.
+            controlled: The mediators to hold fixed, for a controlled direct effect.
+            among_selected: Ask for the effect in the selected sample, and not in the population.
+            required: The nodes that every set must hold.
+            forbidden: The nodes that no set may hold.
+            conditional_on: Covariates, for the effect at each of their values. They are listed in no set.
+        """
         question = treatment, outcome, criterion, controlled, among_selected, required, forbidden, conditional_on
         if isinstance(self._graph, Diagram):
             from doalg.criteria.adjustment import Adjustment
@@ -99,17 +115,17 @@ class Questions(Structure):
         required: Names = (),
         forbidden: Names = (),
     ) -> FrontDoor:
-        """The front-door sets for an effect: `.test(nodes)`, `.exists()`, `.find()`, `.all_sets()`."""
+        """Ask which sets of mediators meet the front-door criterion."""
         from doalg.criteria.frontdoor import FrontDoor
 
         return FrontDoor(self._one("The front-door criterion"), treatment, outcome, required, forbidden)
 
     def adjustment_formula(self, treatment: Names, outcome: Names, nodes: Names, **options: Any) -> Estimand:
-        """The estimand that a valid adjustment set gives. `options` are those of `adjustment`."""
+        """The estimand that adjusts for `nodes`, which must be a valid set. `options` are those of `adjustment`."""
         return _estimand(self.adjustment(treatment, outcome, **options).formula(nodes))
 
     def frontdoor_formula(self, treatment: Names, outcome: Names, nodes: Names) -> Estimand:
-        """The estimand that a valid front-door set gives."""
+        """The front-door estimand through `nodes`, which must be a valid set."""
         return _estimand(self.frontdoor(treatment, outcome).formula(nodes))
 
     def instruments(
@@ -120,19 +136,24 @@ class Questions(Structure):
         required: Names = (),
         forbidden: Names = (),
     ) -> Instruments:
-        """The instruments for an effect: iterate over them, or `.test(instrument, given)`."""
+        """Ask which nodes are instruments, and given which covariates."""
         from doalg.criteria.instruments import Instruments
 
         return Instruments(self._one("A search for instruments"), treatment, outcome, required, forbidden)
 
     def independences(self, kind: Literal["pairs", "all", "basis"] = "pairs") -> Iterator[Independence]:
-        """Lazily, one independence for each separable pair, "all" with minimal separators, or a "basis" of the rest."""
+        """The conditional independences that the graph implies, one by one.
+
+        Args:
+            kind: "pairs" gives one for each pair of nodes that can be separated, and "all" gives each such pair with
+                each of its minimal separators. "basis" gives a list that implies every other independence.
+        """
         from doalg.criteria.implications import independences
 
         return independences(self._member, kind)
 
     def verma_constraints(self) -> Iterator[VermaConstraint]:
-        """Lazily, the constraints between nodes that no set separates."""
+        """One by one, the equality constraints that hold between nodes that no set separates."""
         from doalg.criteria.verma import verma_constraints
 
         return verma_constraints(self._one("A search for Verma constraints"))

@@ -21,13 +21,14 @@ from doalg.render.derivations import proof_text
 
 @dataclass(frozen=True, repr=False)
 class Move:
-    """A valid rewrite of `start`. It is true."""
+    """A valid `step` from the expression `start`. It counts as true."""
 
     start: Expr
     step: Step
 
     @property
     def result(self) -> Expr:
+        """The expression after the step."""
         return self.step.result
 
     def __repr__(self) -> str:
@@ -36,7 +37,7 @@ class Move:
 
 @dataclass(frozen=True, repr=False)
 class Forbidden:
-    """A rule whose independence fails, with the open `path`. It is false."""
+    """A `rule` that does not apply, because `path` is open: with `in_class`, in some member. It counts as false."""
 
     rule: str
     path: Path
@@ -85,14 +86,14 @@ def rewrite(
 
 
 def moves(graph: object, expression: object) -> Iterator[Move]:
-    """Lazily, every valid move that involves one variable, or none."""
+    """One by one, every valid rewrite of `expression` that involves one variable, or none."""
     diagram = posed_graph(graph)
     line = read_query(diagram, expression, "expression")
     return (Move(line, step) for step in steps_from(diagram, line))
 
 
 def independent(graph: object, statement: str) -> Verdict:
-    """Whether the graph implies an independence of counterfactuals, such as "Y(x) ⊥ X | Z"; ⊥ may be _||_."""
+    """Whether the graph implies a `statement` about counterfactuals, such as `Y(x) ⊥ X | Z` or `Y(x) _||_ X | Z`."""
     diagram = as_diagram(graph, "An independence of counterfactuals")
     first, second, given = read_independence(diagram, statement)
     if path := open_path_across(diagram, first, second, given):

@@ -12,10 +12,19 @@ from doalg.graph.mixed import Ends
 
 
 class Structure:
-    """`kind` is "dag" for one diagram, "lagged" for one that repeats over time, and "pdag", "mag" or "pag" for a class.
+    """The parts of a `Graph`, and the methods that walk and change them.
 
-    A diagram's `nodes` stand in a topological order that depends on the graph alone, never on how it was written.
-    Those of a class stand in the order of their names.
+    Attributes:
+        kind: "dag" for one graph, "lagged" for one that repeats over time, and "pdag", "mag" or "pag" for a class.
+        nodes: The names, causes first, in an order that does not depend on how the graph was written. A class has them
+            in the order of their names.
+        positions: Where to draw each node that has a position, as x and y.
+        latent: The hidden nodes.
+        exposure: The nodes that are marked as the treatment.
+        outcome: The nodes that are marked as the outcome.
+        adjusted: The nodes that every adjustment set must hold.
+        selected: The selection nodes. The sample has only the units for which these are 1.
+        population: The nodes that say which population a unit is from. The target has them at 0.
     """
 
     _graph: WrittenGraph
@@ -100,34 +109,34 @@ class Structure:
         return self._graph.observed
 
     def parents(self, name: str) -> tuple[str, ...]:
-        """A node's direct causes."""
+        """The direct causes of the node `name`."""
         return self._one("`parents`").parents(name)
 
     def children(self, name: str) -> tuple[str, ...]:
-        """A node's direct effects."""
+        """The direct effects of the node `name`."""
         return self._one("`children`").children(name)
 
     def ancestors(self, names: Names) -> tuple[str, ...]:
-        """The nodes themselves, and all with a directed path to one of them."""
+        """The nodes `names` themselves, and all with a directed path to one of them."""
         return self._one("`ancestors`").ancestors(names)
 
     def descendants(self, names: Names) -> tuple[str, ...]:
-        """The nodes themselves, and all with a directed path from one of them."""
+        """The nodes `names` themselves, and all with a directed path from one of them."""
         return self._one("`descendants`").descendants(names)
 
     def districts(self) -> tuple[tuple[str, ...], ...]:
-        """The observed nodes, grouped by the hidden common causes that link them."""
+        """The c-components: the observed nodes, grouped by the hidden common causes that link them."""
         return self._one("`districts`").districts()
 
     def open_path(self, first: Names, second: Names, given: Names = ()) -> Path | None:
-        """A shortest path between two sets that `given` leaves open, or None when it m-separates them.
+        """A shortest path from `first` to `second` that `given` leaves open, or None when it blocks them all.
 
         In a class it is a path of one member: they all have the same separations.
         """
         return self._member.open_path(*self._disjoint(first, second, given))
 
     def separated(self, first: Names, second: Names, given: Names = ()) -> bool:
-        """Whether `given` blocks every path between two sets (m-separation)."""
+        """Whether `given` blocks every path between `first` and `second` (d-separation, or m-separation)."""
         return self._member.edges.separated(*self._disjoint(first, second, given))
 
     def _disjoint(self, first: Names, second: Names, given: Names) -> tuple[set[int], set[int], set[int]]:
@@ -138,15 +147,15 @@ class Structure:
         return a, b, c
 
     def cut(self, into: Names = (), out_of: Names = ()) -> Self:
-        """Surgery: without the arrowheads at `into`, and without the directed edges that leave `out_of`."""
+        """The graph without the edges that point at `into`, and without the directed edges that leave `out_of`."""
         return type(self)(self._one("`cut`").cut(into, out_of))
 
     def marked(self, **marks: Names) -> Self:
-        """With each given mark on just the given nodes, as in `graph.marked(latent=["U"])`."""
+        """A copy that has each of `marks` on just the given nodes, as in `graph.marked(latent=["U"])`."""
         return type(self)(self._graph.marked(**marks))
 
     def unroll(self, periods: int) -> Self:
-        """For a graph with lags, the ordinary graph of a study that starts at period 0: X[0] to X[periods-1]."""
+        """For a graph with lags, the ordinary graph of a study of so many `periods`: X[0], X[1] and so on."""
         graph = self._graph
         return type(self)(unrolled(one_diagram(graph, "`unroll`") if isinstance(graph, GraphClass) else graph, periods))
 

@@ -47,9 +47,13 @@ def bounds(
     drop_missing: bool = False,
     budget: int = COLUMNS,
 ) -> Bounds:
-    """Bound a query in closed form and, given a table, in numbers. docs/bounds.md explains each option.
+    """Bound a query in closed form and, given a table, in numbers.
 
-    `table` is a data frame, a file, or one of these for each distribution: {"P(Y | do(X))": trial, …}.
+    Args:
+        outcome_range: For a mean, the least and the greatest value that its variable can take.
+        tolerance: How far each observed probability may be off, to allow for sampling error.
+        budget: The most response types in one linear programme. Past it variables are left out, which can widen the
+            bounds.
     """
     _check(outcome_range, tolerance, budget)
     graph = as_diagram(graph, "A bound")

@@ -59,7 +59,10 @@ def _quality(sharp: bool) -> str:
 
 @dataclass(frozen=True, repr=False)
 class SymbolicBound:
-    """The query is at least the greatest of `lower`, and at most the least of `upper`."""
+    """A bound in closed form: `query` is at least the greatest of `lower`, and at most the least of `upper`.
+
+    It has a `name`, holds under its `assumptions`, and is `sharp` if it is known that none is tighter.
+    """
 
     name: str
     query: Expr
@@ -69,6 +72,7 @@ class SymbolicBound:
     assumptions: tuple[str, ...]
 
     def display(self, notation: Notation = DEFAULT) -> str:
+        """The bound as plain text."""
         lines = bound_text(self.query, self.lower, self.upper, notation)
         lines += [f"Assumes: {words}." for words in self.assumptions]
         return "\n  ".join([f"{self.name[0].upper()}{self.name[1:]} ({_quality(self.sharp)}):", *lines])
@@ -77,7 +81,7 @@ class SymbolicBound:
         return self.display()
 
     def latex(self, notation: Notation = DEFAULT) -> str:
-        """For math mode."""
+        """The bound in LaTeX, for math mode."""
         return bound_latex(self.query, self.lower, self.upper, notation)
 
     def _repr_latex_(self) -> str:
@@ -92,11 +96,12 @@ class SymbolicBound:
         )
 
     def to_json(self) -> Json:
+        """The bound as plain values."""
         return self.result().to_json()
 
 
 class Row(NamedTuple):
-    """The bounds at some values of the query's free variables."""
+    """The `lower` and the `upper` bound where the query's free variables have the values `at`."""
 
     at: tuple[Literal, ...]
     lower: float
@@ -105,11 +110,17 @@ class Row(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Bounds(Posed):
-    """Bounds in closed form (`formulas`, the tightest first) and, from a table, as numbers (`rows`).
+    """Bounds on a query, in closed form and, from a table, as numbers.
 
-    There is a row for each combination of values of `variables`. `sharp` says that models of the graph come as
-    close as one likes to both ends, and for a mean that its range is known. When no model fits the table,
-    `contradiction` says how, and there are no rows.
+    Attributes:
+        formulas: The bounds in closed form, the tightest first.
+        sharp: Whether models of the graph come as close as one likes to both ends. For a mean, its range must be known.
+        method: How the numbers were found.
+        variables: The query's free variables.
+        rows: The numbers, for each combination of those variables' values.
+        assumptions: What the bounds assume beyond the graph.
+        notes: Remarks and warnings.
+        contradiction: If no model of the graph fits the table, how. There are then no rows.
     """
 
     problem: Problem
@@ -123,7 +134,7 @@ class Bounds(Posed):
     contradiction: str | None = None
 
     def at(self, values: Mapping[str, Literal] | None = None, /, **named: Literal) -> Row:
-        """The row at one value of each variable, as in `at(X=1, Y="yes")`."""
+        """The row at one value of each variable, given as a mapping of `values` or `named`: `at(X=1, Y="yes")`."""
         if not self.rows:
             raise DataError(self.contradiction or "These bounds have no numbers. Give a table, or see .formulas.")
         from doalg.estimation.results import row_number
@@ -132,19 +143,23 @@ class Bounds(Posed):
 
     @property
     def lower(self) -> float:
+        """The lower bound, for a query without free variables."""
         return self.at().lower
 
     @property
     def upper(self) -> float:
+        """The upper bound, for a query without free variables."""
         return self.at().upper
 
     @property
     def status(self) -> typing.Literal["bounded", "contradicted", "unknown"]:
+        """It is "unknown" if there is no table and no closed form."""
         if self.contradiction:
             return "contradicted"
         return "bounded" if self.rows or self.formulas else "unknown"
 
     def display(self, notation: Notation = DEFAULT) -> str:
+        """The bounds as plain text. `print` shows this."""
         notation, notes = notation.on(self.problem.graph), [f"Note: {note}" for note in self.notes]
         if self.contradiction:
             return "\n".join([self.contradiction, *notes])
@@ -195,4 +210,5 @@ class Bounds(Posed):
         )
 
     def to_json(self) -> Json:
+        """The bounds as plain values."""
         return self.result().to_json()

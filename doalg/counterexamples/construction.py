@@ -50,9 +50,12 @@ _FRACTION = re.compile(r"-?[0-9]{1,4000}(/[1-9][0-9]{0,3999})?")
 
 @dataclass(frozen=True, repr=False)
 class Counterexample:
-    """Two positive `models` with the same data. `values` is the query in each, with its symbols set as in `at`.
+    """Two models of the graph that agree on all the data at hand, and differ on the query.
 
-    `definitions` are the models in their JSON form. `problem` is the one that they were checked against.
+    Attributes:
+        definitions: The two models in their JSON form.
+        at: The values of the query's symbols at which they differ.
+        values: The query's exact value in each model.
     """
 
     definitions: tuple[Json, Json]
@@ -62,6 +65,7 @@ class Counterexample:
 
     @cached_property
     def models(self) -> "tuple[SCM, SCM]":
+        """The two models. Each gives every combination of values a positive probability."""
         from doalg.scm.public import SCM
 
         return SCM.from_json(self.definitions[0]), SCM.from_json(self.definitions[1])
@@ -75,10 +79,12 @@ class Counterexample:
         return CounterexampleResult(models=deepcopy(self.definitions), at=dict(self.at), values=self.values)
 
     def to_json(self) -> Json:
+        """The counterexample as plain values."""
         return self.result().to_json()
 
     @classmethod
     def from_json(cls, node: object) -> Self:
+        """Read the `node` that `to_json` wrote. This does not check it: `doalg.check` does, given the whole answer."""
         models, values = wire.field(node, "models", list), wire.field(node, "values", list)
         at = wire.field(node, "at", dict)
         if len(models) != 2 or len(values) != 2:

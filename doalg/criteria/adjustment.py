@@ -21,7 +21,7 @@ _ASK = "For such an effect, ask doalg identify."
 
 
 class Optimal(NamedTuple):
-    """A valid set, and whether it is proved that no other gives a smaller asymptotic variance."""
+    """A valid set of `nodes`, whether it is `proven` to have the least asymptotic variance, and the `reason`."""
 
     nodes: Nodes
     proven: bool
@@ -56,12 +56,10 @@ def _without(edges: Edges, tails: Set[int], heads: Set[int]) -> Edges:
 
 
 class Adjustment(Separators):
-    """The adjustment sets for the effect of `treatment` on `outcome`, which by default are the marked nodes.
+    """The adjustment sets for an effect, from `Graph.adjustment`.
 
-    `controlled` are mediators held fixed, for a controlled direct effect: they join the treatments. Every set holds
-    the nodes marked `adjusted`. Those marked `selected` are conditioned on, but are listed in no set. The effect is
-    the whole population's, unless `among_selected`. With `conditional_on`, it is the effect at each value of those
-    nodes, which are not listed either (LaPlante and Perković 2024).
+    Every set holds the nodes marked `adjusted`. Those marked `selected` are conditioned on, but are listed in no set.
+    Conditional effects follow LaPlante and Perković (2024).
     """
 
     def __init__(
@@ -144,7 +142,7 @@ class Adjustment(Separators):
         return f"{name} is a descendant of the {role} {graph.nodes[max(nodes)]}"
 
     def formula(self, nodes: Names = ()) -> Expr:
-        """The adjustment formula of a set, which must be valid."""
+        """The adjustment formula of the set `nodes`, which must be valid."""
         covariates = self._named(self._numbers(nodes))
         if not (verdict := self.test(covariates)):
             raise QueryError(f"That is not an adjustment set: {verdict}")

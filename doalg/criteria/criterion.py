@@ -25,7 +25,7 @@ _FIELDS = {
 
 @dataclass(frozen=True)
 class Verdict:
-    """True or false, as `holds` is, with the reason and the path that shows it, if a path does."""
+    """A yes or a no. It is true if it `holds`, and has a `reason` in words and the `path` that shows it, if one does."""
 
     holds: bool
     reason: str
@@ -164,13 +164,13 @@ class Criterion(ABC):
         return self._minimal(self.required, self.allowed) if self._fault(self.required) is None else None
 
     def test(self, nodes: Names = ()) -> Verdict:
-        """Whether a set meets the criterion, and if not why."""
+        """Whether the set `nodes` meets the criterion, and if not why."""
         numbers = self._numbers(nodes)
         fault = self._fault(numbers)
         return self._judge(numbers) if fault is None else fault
 
     def exists(self) -> Verdict:
-        """Whether any set does, and if not what stands in the way."""
+        """Whether any set meets the criterion, and if not what stands in the way."""
         if (found := self.find()) is not None:
             return Verdict(True, f"{braced(found)} is one such set.")
         fault = self._fault(self.required)
@@ -182,7 +182,7 @@ class Criterion(ABC):
         return None if found is None else self._named(found)
 
     def all_sets(self) -> Iterator[Nodes]:
-        """Every set, lazily, with at most one linear-time search for each node between two of them.
+        """Every valid set, one by one, with at most one linear-time search for each node between two of them.
 
         Each set parts from an earlier one at some node, and agrees with it on the nodes before (Lawler 1972).
         """

@@ -28,9 +28,10 @@ _from_mediators = walk(
 
 
 class FrontDoor(Criterion):
-    """The sets that meet every causal path, with no open back door from the treatments, nor given them to the outcomes.
+    """The front-door sets for an effect, from `Graph.frontdoor`.
 
-    The treatments and outcomes are by default the marked nodes.
+    Such a set meets every causal path. It has no open back-door path from the treatment, and none to the outcome once
+    the treatment is given.
     """
 
     def __init__(
@@ -106,7 +107,7 @@ class FrontDoor(Criterion):
         return Verdict(False, " ".join([f"No usable mediator lies on {path}.", *reasons]), path)
 
     def formula(self, nodes: Names = ()) -> Expr:
-        """The front-door formula of a set, which must be valid: Σ_m P(m | x) Σ_x′ P(y | m, x′) P(x′)."""
+        """The formula Σ_m P(m | x) Σ_x′ P(y | m, x′) P(x′) for the set `nodes`, which must be valid."""
         mediators = self._named(self._numbers(nodes))
         if not (verdict := self.test(mediators)):
             raise QueryError(f"That is not a front-door set: {verdict}")

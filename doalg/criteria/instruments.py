@@ -18,6 +18,8 @@ from doalg.graph.reach import open_walks
 
 
 class Instrument(NamedTuple):
+    """A `node` that is an instrument once the covariates `given` are conditioned on."""
+
     node: str
     given: Nodes
 
@@ -26,9 +28,10 @@ class Instrument(NamedTuple):
 
 
 class Instruments:
-    """The instruments for the effect of one treatment on one outcome, which by default are the marked nodes.
+    """The instruments for the effect of one treatment on one outcome, from `Graph.instruments`.
 
-    Conditioning sets obey the marks, `required` and `forbidden` as adjustment sets do.
+    Iterate over it to get each `Instrument`. The covariates obey the marks, `required` and `forbidden` as adjustment
+    sets do.
     """
 
     def __init__(
@@ -49,7 +52,7 @@ class Instruments:
         return f"<Instruments for {self.treatment} and {self.outcome}: {self.exists()}>"
 
     def test(self, instrument: Names, given: Names = ()) -> Verdict:
-        """Whether one node, or several together, are an instrument given a set; and if not why."""
+        """Whether `instrument`, one node or several together, is valid with the covariates `given`; and if not why."""
         graph, effect = self.graph, self._effect
         conditions = effect._numbers(given)
         roles = "an instrument", "the outcome", "conditioned on"
@@ -66,7 +69,7 @@ class Instruments:
         return Verdict(False, "No open path joins the instrument to the treatment.")
 
     def exists(self) -> Verdict:
-        """Whether any node is an instrument given any set. If one is, so is an ancestral one."""
+        """Whether any node is an instrument given any covariates. If one is, iterating finds one."""
         if found := next(iter(self), None):
             return Verdict(True, f"{found} is one.")
         fault = self._effect._fault(self._effect.required)

@@ -27,7 +27,12 @@ Hop = tuple[str, int, Trail]
 
 @dataclass(frozen=True, repr=False)
 class PathReport:
-    """A path under a conditioning set. `below` has, for each inner node, the nearest given node at or below it."""
+    """A path, and whether the given nodes block it.
+
+    Attributes:
+        path: Its nodes and arrows.
+        below: For each inner node, the nearest given node among itself and its descendants, or None.
+    """
 
     path: Path
     below: tuple[str | None, ...]
@@ -42,7 +47,7 @@ class PathReport:
 
     @property
     def junctions(self) -> tuple[tuple[str, Shape], ...]:
-        """The inner nodes, each with its shape."""
+        """The inner nodes, each with its shape on the path."""
         inner = zip(self.path.arrows, self.path.nodes[1:], self.path.arrows[1:], strict=False)
         return tuple([(name, _SHAPES.get((before != "<-", after != "->"), "chain")) for before, name, after in inner])
 
@@ -63,6 +68,7 @@ class PathReport:
 
     @property
     def open(self) -> bool:
+        """Whether the path is open."""
         return self._decided[0]
 
     @property
@@ -72,6 +78,7 @@ class PathReport:
 
     @property
     def reason(self) -> str:
+        """A sentence that says why it is open or blocked."""
         is_open, phrases = self._decided
         nodes = listed(phrases.values())
         if not is_open:

@@ -32,7 +32,10 @@ def separation(
 
 
 class Separators(Criterion):
-    """The sets of observed nodes that block every path between two sets."""
+    """The sets of observed nodes that block every path between two sets, from `Graph.separators`.
+
+    A set is a tuple of names. `()` is the empty set, and None means that there is no set.
+    """
 
     # What is said of a set that passes; a subclass cuts `edges`, so that only some paths count.
     _paths = "path"

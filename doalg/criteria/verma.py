@@ -17,7 +17,7 @@ from doalg.render.display import display, display_formula
 
 
 class VermaConstraint(NamedTuple):
-    """`formula` mentions `first` but cannot depend on it, since it equals `term`, an effect on `second`."""
+    """The `formula` mentions the node `first` but cannot depend on it: it equals `term`, an effect on `second`."""
 
     first: str
     second: str

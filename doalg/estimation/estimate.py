@@ -129,11 +129,33 @@ def estimate(
     confidence: float = 0.95,
     seed: int = 0,
 ) -> Estimate:
-    """Identify a query, and estimate it with an interval. docs/estimation.md explains each option.
+    """Identify a query, and estimate it with an interval. Where a PDAG leaves several values possible, estimate each.
 
-    `table` is a data frame, a file, or one of these for each distribution: {"P(Y | do(X))": trial, …}.
-    Where a PDAG leaves several values possible, the result has an estimate for each. For a graph with lags, or one
-    that is unrolled, the table has a row for each period and unit, which the columns `time` and `unit` name.
+    Args:
+        table: A data frame, a dict of columns or a file. With several sources, one of these for each distribution:
+            `{"P(Y | do(X))": trial, "P(X, Z)": cohort}`.
+        budget: As for `identify`.
+        method: "plug-in", "doubly-robust", "regression", "weighting", "front-door" or "instrument". "auto" takes the
+            plug-in for discrete data with enough rows, and otherwise the doubly robust estimator.
+        adjust: The covariates to adjust for, in place of the set that the graph suggests. They are checked against the
+            graph.
+        using: The mediators of "front-door", or the instruments of "instrument". They are checked too.
+        learner: A scikit-learn learner for the regressions. By default they are penalised splines.
+        propensity: A scikit-learn classifier for the weights.
+        sensitivity: Add the E-value and the robustness value.
+        policies: For each policy in the query, a function, a table or an equation.
+        weights: The column of sampling weights.
+        counts: The column that says how many observations each row stands for.
+        categorical: The columns to take as categories, whatever they look like.
+        continuous: The columns to take as continuous, however few values they have.
+        drop_missing: Leave out the rows with a missing cell in a column that is needed.
+        cluster: The column that says which rows were sampled, or assigned their treatment, together.
+        strata: The column of the strata within which the sample was drawn.
+        time: For a graph with lags or periods, the column of times. The table has a row for each period and unit.
+        unit: In a panel, the column that says which unit a row is of.
+        bootstrap: The number of bootstrap replicates, or 0 for no interval. By default the method decides.
+        confidence: The level of the intervals.
+        seed: For the bootstrap and the folds. The same seed gives the same result.
     """
     arguments = dict(locals())
     uncertainty = Uncertainty(confidence, bootstrap, seed, cluster, strata).checked()

@@ -65,7 +65,7 @@ class Uncertainty(NamedTuple):
 
 
 class EstimateRow(NamedTuple):
-    """The number at some values of the free variables."""
+    """The `value` and its `interval` where the query's free variables have the values `at`."""
 
     at: tuple[Literal, ...]
     value: float
@@ -82,10 +82,27 @@ class Tabulation(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Estimated:
-    """`rows` hold one number for each combination of values of `variables`; a scalar has none, and one row.
+    """The numbers of an `Estimate`.
 
-    Not for users: `thin` is whether the plug-in's strata are too small. Diagnostics come from the debiased
-    estimator's `workings`, the plug-in's `tabulation`, or the covariates that an instrument's model is `linear_in`.
+    Not for users: `thin` is whether the plug-in's strata are too small. Diagnostics come from the debiased estimator's
+    `workings`, the plug-in's `tabulation`, or the covariates that an instrument's model is `linear_in`.
+
+    Attributes:
+        variables: The query's free variables.
+        rows: A number for each combination of their values. Without free variables there is one row.
+        method: The estimator, in words.
+        observations: How many observations it used.
+        confidence: The level of the intervals.
+        assumptions: What the estimator assumes beyond the graph.
+        notes: Remarks and warnings.
+        query: The query, as text.
+        formula: The equation that was estimated, with every name.
+        short_formula: The same for people to read, after a legend if its names are long.
+        naive: The crude association: the same query with conditioning in place of do().
+        sensitivity: How strong a hidden confounder must be, if that was asked for.
+        instruments: With instruments, their strength and whether they agree.
+        possibilities: In a PDAG that leaves several values possible, the estimate of each.
+        orientations: In one of those, the directions of the edges that it takes.
     """
 
     variables: tuple[str, ...]
@@ -97,12 +114,10 @@ class Estimated:
     notes: tuple[str, ...] = ()
     query: str = ""
     formula: str = ""
-    # The same for people to read, after a legend if its names are long.
     short_formula: str = ""
     naive: "Estimated | None" = None
     sensitivity: Sensitivity | None = None
     instruments: InstrumentChecks | None = None
-    # In a PDAG that leaves several values possible: the estimate of each, with the arrows that it takes.
     possibilities: "tuple[Estimated, ...]" = ()
     orientations: tuple[Pair, ...] = ()
     thin: bool = field(default=False, compare=False)
@@ -117,17 +132,19 @@ class Estimated:
 
     @property
     def value(self) -> float:
+        """The estimate, for a query without free variables."""
         return self.at().value
 
     @property
     def interval(self) -> tuple[float, float] | None:
+        """Its confidence interval, or None if there is none."""
         return self.at().interval
 
     def __float__(self) -> float:
         return self.value
 
     def at(self, values: Mapping[str, Literal] | None = None, /, **named: Literal) -> EstimateRow:
-        """The row at one value of each variable, as in `at(X=1, Y="yes")`."""
+        """The row at one value of each variable, given as a mapping of `values` or `named`: `at(X=1, Y="yes")`."""
         return self.rows[row_number(self.variables, [row.at for row in self.rows], {**(values or {}), **named})]
 
     def beside_naive(self) -> list[tuple[EstimateRow, EstimateRow | None]]:

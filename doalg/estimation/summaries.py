@@ -7,7 +7,15 @@ from doalg.render.text import name_text
 
 
 class Sensitivity(NamedTuple):
-    """How strong a hidden confounder must be to explain away the estimate, or just its interval's nearer end."""
+    """How strong a hidden confounder must be to explain the effect away.
+
+    Attributes:
+        e_value: The risk ratio that it needs with both treatment and outcome (VanderWeele and Ding 2017).
+        e_value_interval: The same for the end of the interval that is nearer to no effect.
+        robustness_value: The share of the residual variance of both that it must explain (Cinelli and Hazlett 2020).
+        robustness_value_interval: The same for the nearer end of the interval.
+        approximations: A sentence for each approximation that was made.
+    """
 
     e_value: float
     e_value_interval: float
@@ -26,7 +34,7 @@ class Sensitivity(NamedTuple):
 
 
 class Overidentification(NamedTuple):
-    """Hansen's test that all the instruments give the same slope."""
+    """Hansen's test that the instruments agree: its `statistic`, its degrees of `freedom` and its `p_value`."""
 
     statistic: float
     freedom: int
@@ -34,7 +42,10 @@ class Overidentification(NamedTuple):
 
 
 class InstrumentChecks(NamedTuple):
-    """`overidentification` is None with one instrument, or with too few clusters to compare several."""
+    """The instruments' strength, as the effective `first_stage_f`, and the test of their `overidentification`.
+
+    That test is None with one instrument, or with too few clusters to compare several.
+    """
 
     first_stage_f: float
     overidentification: Overidentification | None
@@ -47,7 +58,7 @@ class InstrumentChecks(NamedTuple):
 
 
 class Coding(NamedTuple):
-    """How a covariate was read. A continuous one has no `categories`."""
+    """How the covariate `name` was read: its `coding`, and its `categories` unless it is continuous."""
 
     name: str
     coding: str
@@ -55,7 +66,7 @@ class Coding(NamedTuple):
 
 
 class Balance(NamedTuple):
-    """How far the rows' mean is from the population's, in standard deviations, before and after weighting."""
+    """The rows' mean of a `covariate` less the population's, in standard deviations, `before` and `after` weighting."""
 
     covariate: str
     before: float
@@ -63,10 +74,15 @@ class Balance(NamedTuple):
 
 
 class Weighting(NamedTuple):
-    """Some `rows`, such as those with X=1, under the weights that make them stand for a population.
+    """Some rows, under the weights that make them stand for a population.
 
-    `largest_weight` is a multiple of the mean. `overlap` is the share that the rows have in common with their
-    weighted selves. A dose has neither that nor `balance`.
+    Attributes:
+        rows: Which rows, such as "X=1".
+        observations: How many there are.
+        effective_size: How many rows of equal weight would be as precise (Kish's formula).
+        largest_weight: As a multiple of the mean weight.
+        overlap: The share that the rows as sampled have in common with the rows as weighted. A dose has none.
+        balance: For each covariate, how well the weights did. A dose has none.
     """
 
     rows: str
@@ -123,7 +139,10 @@ class EstimateSummary(Record):
 
 
 class Check(NamedTuple):
-    """A test of first ⊥ second | given. `p_value` is None where the data hold no comparison to make."""
+    """The `test` of `first` ⊥ `second` | `given`, with its `p_value` and that `adjusted` by Holm's method.
+
+    The p-value is None where the data hold no comparison to make.
+    """
 
     first: str
     second: str

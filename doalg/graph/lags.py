@@ -13,7 +13,7 @@ LONGEST_LAG = 400
 
 
 class LaggedEdge(NamedTuple):
-    """From `earlier` in each period to `later`, `lag` periods on."""
+    """An edge from the node `earlier` in each period to the node `later`, `lag` periods on. `ends` is its arrow."""
 
     earlier: str
     ends: Literal["-->", "<->"]

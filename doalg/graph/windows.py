@@ -37,6 +37,7 @@ class Stretch(NamedTuple):
 
     @property
     def periods(self) -> range:
+        """All of them, counted from t."""
         return range(self.first, self.last + 1)
 
     def earlier(self, periods: int) -> "Stretch":

@@ -33,7 +33,7 @@ __all__ = ["Method", "Solution", "solve", "solve_with"]
 
 
 class Method(NamedTuple):
-    """What a solution amounts to. `nodes` are its covariates, the mediators of a front door, or the instrument."""
+    """The `kind` of formula, and its `nodes`: the covariates, the mediators of a front door, or the instrument."""
 
     kind: Literal[
         "no effect", "no adjustment needed", "experiment", "adjustment", "front-door", "g-formula",

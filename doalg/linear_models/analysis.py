@@ -52,11 +52,7 @@ def linear(
 
 
 class LinearModel:
-    """A linear structural equation model. `model["X", "Y"]` is the coefficient of X -> Y.
-
-    Not for users: `paths` is the model itself, `acyclic` its graph without the edges that close loops, and `wright`
-    its algebra.
-    """
+    """A linear structural equation model, from `linear`. `model["X", "Y"]` is the coefficient of X -> Y."""
 
     def __init__(self, model: PathModel, acyclic: Diagram, budget: int | None) -> None:
         self.paths, self.acyclic, self._budget = model, acyclic, budget
@@ -77,7 +73,7 @@ class LinearModel:
 
     @property
     def status(self) -> LinearStatus:
-        """Of the model as a whole."""
+        """Whether all the coefficients are identified."""
         statuses = {each.status for each in self.coefficients}
         if "not identifiable" in statuses:
             return "not identifiable"
@@ -106,7 +102,10 @@ class LinearModel:
         return PathCoefficient(self.paths, self._findings, self._edge(*edge))
 
     def effect(self, treatment: str, outcome: str, held: Names = ()) -> PathCoefficient:
-        """The total effect, or that along the paths that avoid `held`. It may be identified where no edge is."""
+        """The total effect of `treatment` on `outcome`, or that along the paths that avoid `held`.
+
+        It may be identified where no edge is.
+        """
         _, _, *others = self._distinct(treatment, outcome, held)
         simplest = self.paths.effect(treatment, outcome, others)
         atom = Atom("effect", treatment, outcome, tuple(sorted(others)))
@@ -123,7 +122,10 @@ class LinearModel:
         return Wright(self.paths)
 
     def symbol(self, first: str, second: str, kind: str = "coefficient") -> Any:
-        """The sympy symbol of an edge's "coefficient", of two nodes' observed "cov", or of their "error" covariance."""
+        """The sympy symbol for a number that concerns the nodes `first` and `second`.
+
+        Its `kind` is their edge's "coefficient", their observed "cov", or the covariance of their "error".
+        """
         kinds = {"coefficient": self._edge, "cov": cov, "error": error}
         if kind not in kinds:
             raise QueryError(f"{kind!r:.40} is no kind of symbol. {propose(str(kind), kinds)}")
@@ -131,11 +133,11 @@ class LinearModel:
         return self.wright.symbols[0 if kind == "error" and atom not in self.paths.errors else atom]
 
     def covariance(self, first: str, second: str) -> Any:
-        """By Wright's rules, in sympy: the sum, over the treks between two nodes, of the product along each."""
+        """The covariance of `first` and `second` in the model's parameters, in sympy, by Wright's rules."""
         return self.wright.covariance(*self._nodes(first, second))
 
     def path_sum(self, treatment: str, outcome: str, held: Names = ()) -> Any:
-        """An effect in the coefficients, in sympy."""
+        """The effect of `treatment` on `outcome`, along the paths that avoid `held`, in the coefficients, in sympy."""
         _, _, *others = self._distinct(treatment, outcome, held)
         return self.wright.effect(treatment, outcome, others)
 
@@ -201,6 +203,7 @@ class LinearModel:
 
     @property
     def summary(self) -> str:
+        """How many coefficients are identified, in a sentence."""
         count = sum(each.status == "identified" for each in self.coefficients)
         if not self.coefficients:
             return "The model has no directed edge."
@@ -208,6 +211,7 @@ class LinearModel:
         return " ".join([verdict, *self.notes])
 
     def display(self, notation: Notation = DEFAULT) -> str:
+        """Each coefficient with its formula or its reason, as plain text. `print` shows this."""
         layout = text_layout(self.paths, notation)
         show, lines = layout.show, layout.show.legend()
         for each, formula in self.laid_out(layout, 1):
@@ -232,6 +236,7 @@ class LinearModel:
         return [each.result(writer) for each in self.coefficients]
 
     def to_json(self) -> Json:
+        """The coefficients as plain values."""
         return {"status": self.status, "coefficients": plain(self.results()), "notes": self.notes}
 
     def __str__(self) -> str:

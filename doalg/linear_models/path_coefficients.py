@@ -21,7 +21,7 @@ _MOST_NAMED = 6
 
 
 class ParameterValues(NamedTuple):
-    """A model in numbers: the coefficient of each edge, and the variances and covariances of the errors."""
+    """A model in numbers: the `coefficients` of the edges, and the variances and covariances of the `errors`."""
 
     coefficients: list[tuple[str, str, float]]
     errors: list[tuple[str, str, float]]
@@ -48,10 +48,17 @@ class CoefficientResult(Record):
 
 
 class PathCoefficient:
-    """The coefficient of the edge from `cause` to `effect`, or an effect along many paths.
+    """The coefficient of one edge, or an effect along many paths.
 
-    Not for users: `asked` is what it is, and `atom` its simplest name, by which it is among the `findings`.
+    Attributes:
+        cause: The node that acts.
+        effect: The node that responds.
+        status: Whether the observed covariances determine it.
     """
+
+    cause: str
+    effect: str
+    status: LinearStatus
 
     def __init__(self, model: PathModel, findings: LinearFindings, atom: Atom, asked: Atom | None = None) -> None:
         self._model, self.findings, self.atom = model, findings, atom
@@ -63,10 +70,12 @@ class PathCoefficient:
 
     @property
     def method(self) -> LinearMethod | None:
+        """How its formula was found, if it has one."""
         return self._formula.method if self._formula else None
 
     @property
     def why(self) -> Literal["free", "several values", "no scale"] | None:
+        """If it is not identifiable, the kind of reason."""
         match self._obstruction:
             case Free():
                 return "free"
@@ -163,6 +172,7 @@ class PathCoefficient:
 
     @property
     def title(self) -> str:
+        """Its name, for a heading."""
         name = str(self.asked)
         return name if self.asked.kind == "coefficient" else name[0].upper() + name[1:]
 
@@ -177,11 +187,12 @@ class PathCoefficient:
         return heading + (self.lines(layout, 1) if lines is None else lines)
 
     def display(self, notation: Notation = DEFAULT) -> str:
+        """Its formula as plain text, or the reason that it has none."""
         layout = text_layout(self._model, notation)
         return lines_text(layout.show.legend() + self.lines(layout)) if self._formula else str(self.reason)
 
     def latex(self, notation: Notation = DEFAULT) -> str:
-        """For math mode."""
+        """Its formula in LaTeX, for math mode."""
         from doalg.render.latex import aligned, source
 
         layout = latex_layout(self._model, notation)
@@ -189,7 +200,7 @@ class PathCoefficient:
         return aligned(lines) if lines[1:] else source(lines[0].row)
 
     def sympy(self) -> Any:
-        """The formula in the observed covariances alone."""
+        """Its formula in the observed covariances alone, in sympy."""
         from doalg.linear_models.wright import PathSymbols, in_covariances
 
         formulas = {atom: self.findings.formulas[atom] for atom in self._needed()}

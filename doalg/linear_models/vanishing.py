@@ -14,9 +14,9 @@ from doalg.scm.echelon import PRIME
 
 
 class Vanishing(NamedTuple):
-    """The covariances of `first` with `second`, given `given`, have the determinant 0.
+    """A constraint: the covariances of `first` with `second`, given `given`, have the determinant 0.
 
-    A partial correlation has one node on each side. A tetrad has two, and nothing given.
+    One whose `kind` is a partial correlation has one node on each side. A tetrad has two, and nothing given.
     """
 
     kind: Literal["partial correlation", "tetrad"]

@@ -53,9 +53,12 @@ def _response(name: str, request: Request, form: str, with_json: bool) -> Respon
 
 
 def ask(op: str, /, *, to: str | None = None, **fields: Any) -> Json:
-    """Answer a request as `doalg batch` does, as in `ask("adjust", graph=graph, kind="optimal", timeout=2)`.
+    """Run any command and return its JSON answer, as in `ask("adjust", graph=graph, kind="optimal", timeout=2)`.
 
-    A graph may also be a `Graph` or a path, and a table a frame or a path. Bad input raises a `DoalgError`.
+    Args:
+        op: The command's name.
+        to: Another of the command's formats, whose text is added as `output`.
+        **fields: The command's arguments. A graph may also be a `Graph` or a path, and a table a frame or a path.
     """
     form, formats = "json" if to is None else to, operation(op).formats
     if form not in formats:

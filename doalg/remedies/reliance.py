@@ -55,11 +55,15 @@ class RelianceResult(Record):
 
 @dataclass(frozen=True, repr=False)
 class Reliance:
-    """The absent edges that an estimand leans on, each taken singly.
+    """The absent edges that an estimand depends on. Each is tried alone.
 
-    With an edge of `wrong`, this formula is not right. Among those, with one of `unidentifiable` no formula is, and
-    with one of `unsettled` no other was found or ruled out. With one of `undecided` the formula could not be tested.
-    Unless `complete`, only the nearest edges were `tried`.
+    Attributes:
+        unidentifiable: Those of `wrong` with which the query has no estimand at all.
+        wrong: The edges with which this estimand is not right.
+        undecided: The edges with which the estimand could not be tested.
+        tried: How many edges were tried.
+        complete: Whether that is all of them, and not just the nearest.
+        unsettled: Those of `wrong` with which another estimand was neither found nor ruled out.
     """
 
     unidentifiable: tuple[Edge, ...]
@@ -96,6 +100,7 @@ class Reliance:
         return RelianceResult(**edges, tried=self.tried, complete=self.complete)
 
     def to_json(self) -> Json:
+        """The edges as plain values."""
         return self.result().to_json()
 
 

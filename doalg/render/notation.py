@@ -19,19 +19,22 @@ LETTERS = ("P", "p")
 class Notation:
     """How formulas and proofs print for people. It never changes what they mean.
 
-    - `style`: "do" for P(y | do(x)), "subscript" for P(y_x), "potential" for P(Y(x) = y); by default, as written.
-    - `letter`: "P" or "p".
-    - `continuous`: the variables that get integrals and densities, or True for all.
-    - `expectations`: write a weighted sum as an expectation.
-    - `symbols`: what to call a variable, as in {"Blood pressure": "B"}.
-    - `sets`: a bold symbol for several variables, as in {"L": ["Age", "Sex"]}, used wherever they all stand together.
-    - `abbreviate`: choose further symbols and sets, and print a legend. By default answers, proofs and reports do.
-    - `width`: of typeset lines, in points at a 10-point size; by default 345, LaTeX's own, and 450 in a report.
-    - `columns`: the width of lines of plain text. With 0 for either width, lines never break.
-    - `populations`: the population nodes. A term with all of them at 0 prints as P*.
-    - `exposures`: the marked exposures. Where there are some, Y(1) is written only for the one exposure.
-    - `periods`: the variables that print with an index and a bar. `abbreviate` finds them.
-    - `unicode`: keep the letters that pdflatex lacks, for XeLaTeX, LuaLaTeX, MathJax and KaTeX.
+    Args:
+        style: "do" for `P(y | do(x))`, "subscript" for `P(y_x)`, "potential" for `P(Y(x) = y)`. By default, as the
+            query was written.
+        letter: The letter for a probability.
+        continuous: The variables that get integrals and densities, or True for all.
+        expectations: Write a weighted sum as an expectation.
+        symbols: What to call a variable, as in {"Blood pressure": "B"}.
+        sets: A bold symbol for several variables, as in {"L": ["Age", "Sex"]}. It is used wherever they all stand
+            together.
+        abbreviate: Choose further symbols and sets, and print a legend. By default answers, proofs and reports do.
+        width: The width of typeset lines, in points at a 10-point size, or 0 for no limit. By default it is 345,
+            LaTeX's own, and 450 in a report.
+        columns: The width of lines of plain text, or 0 for no limit.
+        populations: A term with all of these nodes at 0 prints as P*. An answer takes them from its graph.
+        exposures: Where there are some, Y(1) is written only for the one exposure. An answer takes them from its graph.
+        unicode: Keep the letters that pdflatex lacks, for XeLaTeX, LuaLaTeX, MathJax and KaTeX.
     """
 
     style: Literal["do", "subscript", "potential"] | None = None

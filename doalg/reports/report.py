@@ -34,11 +34,17 @@ def report(
     influence: bool = False,
     **options: Any,
 ) -> str:
-    """A whole LaTeX document, or one HTML page that needs no network. With `path`, it is also written there.
+    """Write an answer up as a whole LaTeX document, or as one HTML page that needs no network. It returns the text.
 
-    `to` is "latex", "html" or, for the references alone, "bibtex". By default the ending of `path` decides, and
-    without a path it is LaTeX. Given a `table`, it also holds the estimate; `options` are those of `estimate`.
-    With `influence`, it holds the influence function.
+    Args:
+        answer: A result of `identify` or of `linear`.
+        path: A file to write it to as well.
+        to: "latex", "html" or, for the references alone, "bibtex". By default the ending of `path` decides, and without
+            a path it is LaTeX.
+        title: The heading.
+        table: Data, as for `estimate`, to add the estimate.
+        influence: Add the influence function.
+        **options: Those of `estimate`, such as `missing`.
     """
     if not isinstance(answer, Identified | NotIdentifiable | Unknown | LinearModel):
         raise DoalgError(f"A report is about an answer of doalg.identify or doalg.linear, but this is {answer!r:.40}.")

@@ -56,9 +56,13 @@ def _program(name: str, source: object) -> Program:
 
 
 class SCM:
-    """A structural causal model, as in `SCM("U ~ Bernoulli(1/2); X := U; Y := X + U + Normal(0, 1)")`.
+    """A structural causal model, as in `SCM("U ~ Bernoulli(1/2); X := U; Y := X + U + Normal(0, 1)")`. It never
+    changes.
 
-    `equations` and `noise` may instead map names to text or to Python functions. It never changes.
+    Args:
+        equations: The model's text, or a mapping from each variable to its equation, as text or a Python function.
+        noise: With such a mapping, another from each noise variable to its distribution.
+        latent: The variables that are not measured.
     """
 
     def __init__(
@@ -84,9 +88,12 @@ class SCM:
 
     @classmethod
     def random(cls, graph: object, seed: int = 0, sizes: Sequence[int] = (2,), cross_world: bool = False) -> Self:
-        """A model of `graph` with a positive law. Each variable takes 0, 1, ..., as many as a choice from `sizes`.
+        """A random discrete model of `graph`, in which every combination of values has a positive probability.
 
-        `cross_world` ties a unit's potential outcomes together at random; otherwise they keep its rank.
+        Args:
+            seed: The same seed gives the same model.
+            sizes: Each variable takes the values 0, 1 and so on, as many as a choice from these.
+            cross_world: Tie a unit's potential outcomes together at random. Otherwise they keep its rank.
         """
         diagram = as_diagram(graph, "A model")
         if not sizes or not all(isinstance(size, int) and 2 <= size <= 100 for size in sizes):
@@ -96,10 +103,12 @@ class SCM:
 
     @classmethod
     def from_json(cls, node: object) -> Self:
+        """Read the `node` that `to_json` wrote."""
         with about("model"):
             return cls(load_model(node))
 
     def to_json(self) -> Json:
+        """The model as plain values."""
         return dump_model(self._model)
 
     def __str__(self) -> str:
@@ -124,10 +133,12 @@ class SCM:
 
     @property
     def noise(self) -> tuple[str, ...]:
+        """The named noise variables."""
         return tuple(name for name in self._model.programs if name in self._model.noise)
 
     @cached_property
     def graph(self) -> Graph:
+        """The model's causal graph."""
         return Graph(self._model.parts())
 
     @cached_property
@@ -135,7 +146,11 @@ class SCM:
         return Evaluator(self._model)
 
     def do(self, settings: str | Mapping[str, object] | None = None, /, **values: object) -> Self:
-        """The model after surgery: `do(X=1)`, `do({"Blood pressure": 120})`, or new equations, `do("X := Z > 0")`."""
+        """The model after an intervention.
+
+        Give the `values` by name, as in `do(X=1)`. Or give `settings`: a mapping, `do({"Blood pressure": 120})`, or new
+        equations, `do("X := Z > 0")`.
+        """
         with about("do", settings):
             if isinstance(settings, str):
                 programs = {statement.name: statement.program for statement in parse_model(settings)}
@@ -148,9 +163,9 @@ class SCM:
             return type(self)(self._model.do(programs))
 
     def sample(self, size: int, seed: int = 0, hidden: bool = False) -> dict[str, "Draws"]:
-        """One numpy array for each observed variable; with `hidden`, for the latent ones and the noise too.
+        """Draw `size` units: a numpy array for each observed variable and, with `hidden`, for the rest and the noise.
 
-        With the same seed, row i is the same unit in this model and in every `do()` of it.
+        With the same `seed`, row i is the same unit in this model and in every `do()` of it.
         """
         if not all(isinstance(number, Integral) and number >= 0 for number in (size, seed)):
             raise ModelError("The number of rows and the seed must be whole numbers, and not negative.")

@@ -78,14 +78,20 @@ class VerifyResult(Record):
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Verification(Posed):
-    """What became of the claim that `query` equals `formula`. It is true if it is proved or agrees.
+    """What became of a claim. It counts as true if it is proved or agrees.
 
-    - "proved": `proof` is checked by the kernel.
-    - "agrees": the sides are exactly equal in `trials` random models, some with every edge live. That is no proof.
-    - "refuted": the sides have `values` in `model`, at `at` and under `policies`.
-    - "undecided": none of these, for the `reason` given.
-
-    `unavailable` lists the formula's terms that the data do not give.
+    Attributes:
+        status: "agrees" means that the sides are exactly equal in some random models, which is no proof.
+        formula: The claim's right side, as it was read.
+        unavailable: The formula's terms that the data do not give.
+        proof: If it is proved, the proof, which the kernel has checked.
+        trials: If it agrees, in how many models. Some of them use every edge.
+        reason: If it is undecided, why.
+        model: If it is refuted, the model in which the sides differ.
+        at: The values of the symbols at which they differ.
+        policies: The policies under which they differ, each as a table that can also be called.
+        values: The query's value there, and the formula's, which is None if it is undefined.
+        notes: Remarks on the claim.
     """
 
     status: Literal["proved", "agrees", "refuted", "undecided"]
@@ -107,6 +113,7 @@ class Verification(Posed):
 
     @property
     def summary(self) -> str:
+        """The verdict in a sentence."""
         if self.proof:
             return f"Proved, in {_counted(len(self.proof.steps), 'step')} that the kernel checked."
         if self.reason:
@@ -156,6 +163,7 @@ class Verification(Posed):
         return result(model=self.model.to_json(), at=dict(self.at), values=self.values, policies=rules)
 
     def to_json(self, certificate: bool = False) -> Json:
+        """The verdict as plain values; with `certificate`, its proof too."""
         return self.result(certificate).to_json()
 
 
@@ -207,10 +215,15 @@ def verify(
     seed: int = 0,
     assume: Assumed = (),
 ) -> Verification:
-    """Test "QUERY = FORMULA", in query text, in doalg's display or in LaTeX. The two sides may also come apart.
+    """Test whether a formula equals a query: prove it, or refute it with a model.
 
-    `data` and `missing` are those of `identify`; they decide only which terms are unavailable. With `assume`, the
-    claim is about the models that obey the assumptions.
+    Args:
+        claim: "QUERY = FORMULA", in the query language, as doalg prints it, or in LaTeX. With `formula`, the query
+            alone.
+        formula: The right side, if it is given apart.
+        data: As for `identify`. With `missing`, it decides only which terms are reported as unavailable.
+        seed: Picks the random models.
+        assume: The claim is then about the models that obey these assumptions.
     """
     if not isinstance(seed, Integral):
         raise QueryError(f"The seed is {seed!r:.40}. Give a whole number, such as 0.", "seed")

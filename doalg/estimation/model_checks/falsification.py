@@ -34,7 +34,13 @@ _Statement = tuple[str, str, tuple[str, ...]]
 
 @dataclass(frozen=True, repr=False)
 class Falsification:
-    """`checks` stand worst first. Their `adjusted` p-values are Holm's, so `alpha` bounds the risk for them all."""
+    """The tests of a graph against a table.
+
+    Attributes:
+        checks: The tests, worst first.
+        alpha: The risk of refuting a true graph, for all the tests together.
+        notes: Remarks and warnings.
+    """
 
     checks: tuple[Check, ...]
     alpha: float
@@ -42,10 +48,12 @@ class Falsification:
 
     @property
     def failed(self) -> tuple[Check, ...]:
+        """The tests that fail at that level."""
         return tuple([check for check in self.checks if check.adjusted is not None and check.adjusted <= self.alpha])
 
     @property
     def status(self) -> Literal["refuted", "not refuted", "untested"]:
+        """It is "untested" if the graph implies nothing, or the data hold no comparison to make."""
         tested = any(check.p_value is not None for check in self.checks)
         if not tested:
             return "untested"
@@ -55,6 +63,7 @@ class Falsification:
         return FalsificationSummary(status=self.status, alpha=self.alpha, checks=self.checks, notes=self.notes)
 
     def to_json(self) -> Json:
+        """The tests as plain values."""
         return self.summary().to_json()
 
     def __str__(self) -> str:
@@ -90,7 +99,10 @@ def falsify(
     missing: Names = (),
     drop_missing: bool = False,
 ) -> Falsification:
-    """Test one implied independence for each pair of observed nodes that some set separates."""
+    """Test a graph against a table, with one implied independence for each pair of nodes that some set separates.
+
+    `alpha` is the risk of refuting a true graph, for all the tests together.
+    """
     require_share("alpha", alpha, 0.05, "alpha")
     graph = representative(as_graph(graph))
     found = list(islice(independences(graph), IMPLICATIONS + 1))

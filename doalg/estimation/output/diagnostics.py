@@ -17,7 +17,11 @@ BRIEF = 4
 
 
 class Diagnostics(DiagnosticsSummary):
-    """How each covariate was coded, and a `Weighting` for each set of rows that stands for a population."""
+    """Checks on an estimate.
+
+    `covariates` says how each was coded. `weightings` has an entry for each set of rows that is weighted to stand for a
+    population.
+    """
 
     def brief(self) -> list[str]:
         """A few lines for the estimate's own text."""

@@ -71,10 +71,11 @@ class Estimate(Estimated):
         )
 
     def to_json(self) -> Json:
+        """The estimate and its diagnostics as plain values."""
         return self.summary().to_json()
 
     def text(self, diagnostics: bool = False) -> str:
-        """With `diagnostics`, these come in full. Otherwise a model's come in brief."""
+        """The text that `print` shows. With `diagnostics`, it has those in full."""
         pairs = self.beside_naive()
         header = [*self.variables, "estimate", f"{100 * self.confidence:g}% interval", "naive"]
         cells = (
