@@ -187,7 +187,8 @@ class _ModelBuilder(Transformer[Token, Any]):
         known = FUNCTIONS | DISTRIBUTIONS
         if (wanted := known.get(name)) is None:
             raise Misplaced(name, f"{name} is neither a function nor a distribution. {propose(name, known)}")
-        if len(operands) < len(wanted) - 1 if wanted[-1] == "..." else len(operands) != len(wanted):
+        fits = len(operands) >= len(wanted) - 1 if wanted[-1] == "..." else len(operands) == len(wanted)
+        if not fits:
             raise Misplaced(name, f"Write {name}({', '.join(wanted)}).")
         return _joined(operands, Apply(str(name), len(operands)))
 

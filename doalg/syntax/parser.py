@@ -26,9 +26,17 @@ class Misplaced(Exception):
         self.token, self.message, self.kind = token, message, kind
 
 
+def in_quotes(name: str) -> str:
+    return '"' + re.sub(r'(["\\])', r"\\\1", name) + '"'
+
+
+def unquoted(text: str) -> str:
+    return _ESCAPE.sub(r"\1", text[1:-1])
+
+
 def name_of(token: Token) -> str:
     """The text of a plain or a quoted name."""
-    return _ESCAPE.sub(r"\1", token[1:-1]) if token.type == "QUOTED" else str(token)
+    return unquoted(token) if token.type == "QUOTED" else str(token)
 
 
 def mend_at(text: str, stop: int, mends: Mapping[str, str], cut_name: str) -> str:

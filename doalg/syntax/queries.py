@@ -20,7 +20,7 @@ from doalg.syntax.parser import CUT_NAME, Language, Misplaced, mend_at, name_of
 EXPOSURE = ""
 _DIGITS = 1000
 # As Python, R and JSON spell them.
-_TRUTHS = {"True": 1, "TRUE": 1, "true": 1, "False": 0, "FALSE": 0, "false": 0}
+TRUTHS = {"True": 1, "TRUE": 1, "true": 1, "False": 0, "FALSE": 0, "false": 0}
 RANGES = (
     "A range is one threshold on an outcome of a probability, as in P(Y <= y | do(X)). For an interval, subtract one "
     "such term from another. For a condition, divide: P(Y=1, Z > 0 | do(X)) / P(Z > 0 | do(X))."
@@ -77,8 +77,8 @@ def _valued(var: str, token: Token) -> Event:
     if token.type == "QUOTED":
         return Event(var, value=name_of(token))
     # `true` is also the symbol of a variable called True.
-    if token in _TRUTHS and token != tree.default_symbol(var):
-        return Event(var, value=_TRUTHS[token])
+    if token in TRUTHS and token != tree.default_symbol(var):
+        return Event(var, value=TRUTHS[token])
     if token[0] not in "-0123456789":
         return Event(var, token.replace("′", "'"))
     exact = _fraction(token)

@@ -10,7 +10,8 @@ from unicodedata import normalize
 
 from doalg import limits
 from doalg.errors import QueryError
-from doalg.syntax.symbols import PLAIN_WORD, Symbols, in_quotes, split
+from doalg.syntax.parser import in_quotes
+from doalg.syntax.symbols import PLAIN_WORD, Symbols, split
 from doalg.syntax.traced import Traced
 
 _MOST_WRITTEN = 1_000_000
@@ -53,11 +54,11 @@ class Repeats:
 
     def written_out(self, draft: Traced) -> Traced:
         original = draft
-        if draft.text.lstrip().startswith("Period ") and re.match(r"\s*Period [a-z] ?=", draft.text):
-            draft = self._without_legend(draft.sub(r"[^\x00-\x7f]\u0304?|.\u0304", _barred))
+        draft = draft.sub(r"[^\x00-\x7f]\u0304?|.\u0304", _barred)
+        if re.match(r"\s*Period [a-z] ?=", draft.text):
+            draft = self._without_legend(draft)
         else:
             self._series = self._numbered()
-            draft = draft.sub(r"[^\x00-\x7f]\u0304?|.\u0304", _barred)
             bars = re.findall(r"([A-Za-z])_bar", draft.text)
             if not (_PRODUCT.search(draft.text) or any(letter.upper() in self._series for letter in bars)):
                 return original

@@ -8,7 +8,7 @@ from lark import Token, Tree
 
 from doalg.errors import QueryError, propose
 from doalg.expr.tree import default_symbol
-from doalg.syntax.parser import Misplaced, name_of
+from doalg.syntax.parser import Misplaced, unquoted
 
 DraftNode = Tree[Token]
 # The names that every display writes without quotes.
@@ -26,21 +26,24 @@ def parts(node: Any) -> list[Any]:
     return children
 
 
+def kind_of_part(item: Any) -> str:
+    """The rule of a tree, the type of a token, or a sign itself."""
+    if isinstance(item, Tree):
+        return str(item.data)
+    return str(item.type if isinstance(item, Token) and item.type != "SIGN" else item)
+
+
 def refusal(item: Any, message: str) -> Misplaced:
     """For a token, or for a tree at its first token."""
     token = item if isinstance(item, Token) else next(item.scan_values(lambda value: isinstance(value, Token)))
     return Misplaced(token, message, QueryError)
 
 
-def in_quotes(name: str) -> str:
-    return '"' + re.sub(r'(["\\])', r"\\\1", name) + '"'
-
-
 def split(token: str) -> tuple[str, str]:
     """A name, and its primes."""
     if token.startswith('"'):
         end = token.rindex('"') + 1
-        return name_of(Token("QUOTED", token[:end])) + token[end:].replace("'", ""), "'" * token.count("'", end)
+        return unquoted(token[:end]) + token[end:].replace("'", ""), "'" * token.count("'", end)
     return token.replace("'", ""), "'" * token.count("'")
 
 
@@ -75,7 +78,7 @@ def set_apart(tree: DraftNode) -> None:
     primes = "'" * (1 + max((word.count("'") for word in values_in([tree])), default=0))
     for row in [parts(node) for node in tree.iter_subtrees()][::-1]:
         for i, binder in enumerate(row):
-            if getattr(binder, "data", "") not in ("sum", "average"):
+            if kind_of_part(binder) not in ("sum", "average"):
                 continue
             if not (clashes := [str(n) for n in parts(parts(binder)[0]) if free.get(n.lower(), n) != n]):
                 continue

@@ -5,8 +5,7 @@ from collections.abc import Iterable
 
 from doalg.expr.tree import default_symbol
 from doalg.graph.period_names import by_variable, relative_label
-from doalg.syntax.parser import QUOTED
-from doalg.syntax.symbols import in_quotes
+from doalg.syntax.parser import QUOTED, in_quotes, unquoted
 from doalg.syntax.traced import Traced
 
 _OFFSET = r"t(?: ?[-+−] ?[0-9]{1,9})?"
@@ -46,7 +45,7 @@ def with_quoted_periods(text: Traced, nodes: Iterable[str]) -> Traced:
         if not name:
             return found[0]
         if name.startswith('"'):
-            name = re.sub(r'\\(["\\])', r"\1", name[1:-1])
+            name = unquoted(name)
         elif name.startswith("\\"):
             name = name.partition("{")[2][:-1]
         elif name not in spellings and name.startswith("d") and not found["bracketed"]:
