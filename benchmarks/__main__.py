@@ -2,10 +2,9 @@
 
 import argparse
 import math
-from collections.abc import Sequence
 from importlib import import_module
 
-from benchmarks.harness import Row, duration, installed
+from benchmarks.harness import Row, duration, installed, print_table
 
 # A topic has `run`, which yields rows beside peers, or `tables`, which yields tables of its own.
 TOPICS = (
@@ -24,11 +23,6 @@ TOPICS = (
     "interfaces",
     "workbench",
 )
-
-
-def _print(table: Sequence[Sequence[str]]) -> None:
-    lines = [table[0], ["---"] * len(table[0]), *table[1:]]
-    print("\n".join(f"| {' | '.join(line)} |" for line in lines), end="\n\n", flush=True)
 
 
 def _cells(row: Row) -> list[str]:
@@ -67,10 +61,10 @@ def main() -> None:
         module = import_module(f"benchmarks.{topic}")
         if hasattr(module, "run"):
             rows += (found := list(module.run(options.quick)))
-            _print([["Task", "Peer", "Cases", "doalg", "Peer's", "Ratio", "Timeouts"], *map(_cells, found)])
+            print_table([["Task", "Peer", "Cases", "doalg", "Peer's", "Ratio", "Timeouts"], *map(_cells, found)])
         else:
             for table in module.tables(options.quick):
-                _print(table)
+                print_table(table)
     if any(not math.isnan(row.ratio) for row in rows) and installed("matplotlib"):
         _plot(rows, options.plot)
 

@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from importlib.util import find_spec
 from statistics import geometric_mean
 from typing import NamedTuple
@@ -47,13 +47,24 @@ def rscript_with(package: str) -> str | None:
     return rscript
 
 
-def best_time(call: Callable[[], object], spend: float = 0.02) -> float:
-    """The least of at least three runs and at most 50, stopping once `spend` seconds are gone."""
+def print_table(rows: Iterable[Sequence[str]]) -> None:
+    """In Markdown, each row as soon as it is known. The first has the headings."""
+    for number, row in enumerate(rows):
+        print(f"| {' | '.join(row)} |", flush=True)
+        if number == 0:
+            print(f"| {' | '.join(['---'] * len(row))} |")
+    print()
+
+
+def best_time(
+    call: Callable[[], object], spend: float = 0.02, patience: float = 1, clock: Callable[[], float] = time.perf_counter
+) -> float:
+    """The least of up to 50 runs in `spend` seconds. There are three at least, unless `patience` runs out first."""
     times: list[float] = []
-    while len(times) < 50 and (sum(times) < spend or (len(times) < 3 and sum(times) < 1)):
-        start = time.perf_counter()
+    while len(times) < 50 and (sum(times) < spend or (len(times) < 3 and sum(times) < patience)):
+        start = clock()
         call()
-        times.append(time.perf_counter() - start)
+        times.append(clock() - start)
     return min(times)
 
 

@@ -1,118 +1,182 @@
-"""Every operation through Python, the command line and an open batch process, on a small and a large input.
+"""Every feature through Python, a batch process, HTTP and the command line, on each shape of study at two sizes.
 
-Each starts from text and ends with the answer's text or JSON.
+Each starts from text. A command prints the answer, and the other three give that output beside the answer's JSON.
 """
 
+import argparse
 import json
+import math
+import re
 import subprocess
 import sys
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager
 from functools import partial
-from itertools import islice
+from http.client import HTTPConnection
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from urllib.parse import urlsplit
 
 import doalg
-from benchmarks.graphs import effects
-from benchmarks.harness import best_time, duration
+from benchmarks.features import FEATURES, Request
+from benchmarks.harness import best_time, duration, print_table
+from benchmarks.shapes import LARGE, SHAPES, USUAL
+from doalg.errors import LimitError, TimeLimitError
 from doalg.operations import operation
 from doalg.operations.parameters import parameters_of
+from doalg.workers import Workers
 
-COMMAND = str(Path(sys.executable).with_name("doalg"))
-Feature = tuple[dict[str, Any], Callable[[], object]]
+COMMAND = [sys.executable, "-m", "doalg"]
+LIMIT = 10.0
+WAYS = ("Python", "batch", "HTTP", "command")
+# In place of a time, where the request is past a stated limit of size.
+REFUSED = -1.0
 
-
-def _features(nodes: int, rows: int) -> dict[str, Feature]:
-    """For each feature, its request and the same job in Python."""
-    problems = [next(effects(6, [nodes], {kind: 1})) for kind in ("adjustable", "general", "hedge")]
-    easy, hard, lost = (p.graph.marked(exposure=p.treatments, outcome=p.outcomes).text() for p in problems)
-    [x, *_], [y] = problems[0].treatments, problems[0].outcomes
-    one = problems[0].graph.marked(exposure=x, outcome=y).text()
-    answer = doalg.identify(hard)
-    stored, claim = json.dumps(answer.to_json(True)), f"{answer.query.text()} = {answer.estimand.text()}"
-    shown = [name for name in answer.graph.nodes if name != x]
-    data = [f"P({', '.join(answer.graph.nodes)})", f"P({', '.join(shown)} | do({x}))"]
-    model = "Z ~ Bernoulli(1/2); U ~ Bernoulli(1/3); X := Z ^ U ^ Bernoulli(1/4); Y := X * U ^ Bernoulli(1/5)"
-    table = {name: column.astype(int).tolist() for name, column in doalg.SCM(model).sample(rows).items()}
-    ate, iv, door = "E[Y | do(X=1)] - E[Y | do(X=0)]", "Z -> X -> Y; X <-> Y", "Z -> X -> Y; Z -> Y"
-    statement, term, graph = f"{y}_{{{x}=1}} _||_ {x}", f"P({y} | do({x}))", doalg.Graph
-
-    def first(items: Any) -> list[str]:
-        return [str(item) for item in islice(items, 100)]
-
-    return {
-        "identify": ({"graph": hard}, lambda: str(doalg.identify(hard))),
-        "identify, with the proof": ({"graph": hard, "proof": True}, lambda: str(doalg.identify(hard).proof)),
-        "identify, a counterexample": (
-            {"graph": lost, "proof": True},
-            lambda: str(doalg.identify(lost).counterexample),
-        ),
-        "identify, two sources": ({"graph": hard, "data": data}, lambda: str(doalg.identify(hard, None, data))),
-        "identify, the ATT": ({"graph": one, "query": "ATT"}, lambda: str(doalg.identify(one, "ATT"))),
-        "check": ({"answer": stored}, lambda: doalg.check(stored)),
-        "verify": ({"graph": hard, "claim": claim}, lambda: str(doalg.verify(hard, claim))),
-        "rewrite": ({"graph": one, "expression": term}, lambda: first(doalg.moves(one, term))),
-        "independent": ({"graph": one, "statement": statement}, lambda: doalg.independent(one, statement)),
-        "remedy": ({"graph": lost}, lambda: str(doalg.identify(lost).remedies)),
-        "adjust": ({"graph": easy, "limit": 100}, lambda: first(graph(easy).adjustment().minimal_sets())),
-        "frontdoor": ({"graph": one}, lambda: graph(one).frontdoor().find()),
-        "instruments": ({"graph": one, "limit": 100}, lambda: first(graph(one).instruments())),
-        "paths": ({"graph": one}, lambda: first(graph(one).paths(x, y))),
-        "separate": ({"graph": one}, lambda: graph(one).open_path(x, y)),
-        "implications": (
-            {"graph": one, "limit": 100},
-            lambda: (first((g := graph(one)).independences()), first(g.verma_constraints())),
-        ),
-        "graph, as SVG": ({"graph": one, "to": "svg"}, lambda: graph(one).svg()),
-        "report": ({"graph": hard, "to": "latex"}, lambda: doalg.report(doalg.identify(hard), to="latex")),
-        "simulate": ({"model": model, "rows": rows}, lambda: doalg.SCM(model).sample(rows)),
-        "estimate": ({"graph": door, "query": ate, "table": table}, lambda: str(doalg.estimate(door, ate, table))),
-        "bounds": ({"graph": iv, "query": ate, "table": table}, lambda: str(doalg.bounds(iv, ate, table))),
-        "falsify": ({"graph": "Z -> X -> Y", "table": table}, lambda: str(doalg.falsify("Z -> X -> Y", table))),
-    }
+Timer = Callable[[Request], float]
 
 
-def _words(name: str, request: dict[str, Any], folder: Path) -> list[str]:
+def _in_python(request: Request, clock: Callable[[], float]) -> float:
+    fields = dict(request)
+    return best_time(partial(doalg.ask, fields.pop("op"), **fields), clock=clock, patience=0.5)
+
+
+@contextmanager
+def _python(limit: float, clock: Callable[[], float]) -> Iterator[Timer]:
+    """In a process apart, which can be stopped at the limit."""
+
+    def timed(request: Request) -> float:
+        try:
+            return workers.call(_in_python, request, clock, timeout=limit)
+        except TimeLimitError:
+            return math.inf
+        except LimitError:
+            return REFUSED
+
+    with closing(Workers()) as workers:
+        yield timed
+
+
+@contextmanager
+def _running(*words: str) -> Iterator[subprocess.Popen[bytes]]:
+    with subprocess.Popen([*COMMAND, *words], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        try:
+            yield process
+        finally:
+            process.terminate()
+
+
+@contextmanager
+def _batch() -> Iterator[Timer]:
+    def ask(line: bytes) -> None:
+        assert process.stdin and process.stdout
+        process.stdin.write(line)
+        process.stdin.flush()
+        assert (reply := process.stdout.readline()).startswith(b'{"version"'), reply
+
+    with _running("batch") as process:
+        yield lambda request: best_time(partial(ask, json.dumps(request).encode() + b"\n"), patience=0.5)
+
+
+@contextmanager
+def _http() -> Iterator[Timer]:
+    def ask(op: str, body: bytes) -> None:
+        with closing(HTTPConnection(address)) as connection:
+            connection.request("POST", f"/api/{op}", body)
+            response = connection.getresponse()
+            reply = response.read()
+        assert response.status == 200, reply
+
+    with _running("serve", "--port", "0", "--no-browser") as process:
+        assert process.stdout
+        address = urlsplit(process.stdout.readline().decode()).netloc
+        yield lambda request: best_time(partial(ask, request["op"], json.dumps(request).encode()), patience=0.5)
+
+
+def _words(request: Request, folder: Path) -> list[str]:
     """The command for a request. What a request holds inline goes in files."""
-    words = [COMMAND, name, *(["--to", request["to"]] if "to" in request else [])]
-    for parameter in parameters_of(operation(name).request).values():
+    words = [*COMMAND, request["op"], "--to", request["to"]]
+    for parameter in parameters_of(operation(request["op"]).request).values():
         if (value := request.get(parameter.name)) is None:
             continue
         if parameter.kind == "tables":
             value = "\n".join(",".join(map(str, row)) for row in [value, *zip(*value.values(), strict=True)])
-        if parameter.kind in ("graph", "document", "tables"):
+        if parameter.kind in ("graph", "document", "source", "tables"):
             (file := folder / f"{parameter.name}.{'csv' if parameter.kind == 'tables' else 'txt'}").write_text(value)
             value = file
         for item in value if isinstance(value, list) else [value]:
-            words += [f"--{parameter.name}"] * (not parameter.positional) + [str(item)] * (item is not True)
+            if not parameter.positional:
+                words.append("--" + parameter.name.replace("_", "-"))
+            if item is not True:
+                words.append(str(item))
     return words
 
 
-def tables(quick: bool) -> Iterator[list[list[str]]]:
-    sizes = [(10, 1_000)] if quick else [(10, 1_000), (200, 100_000)]
-    header = [
-        "Feature",
-        *(f"{way}, {size}" for size in ("small", "large")[: len(sizes)] for way in ("Python", "batch", "command")),
-    ]
-    rows: dict[str, list[str]] = {}
-    pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    with subprocess.Popen([COMMAND, "batch"], **pipes) as server, TemporaryDirectory() as folder:
+@contextmanager
+def _command() -> Iterator[Timer]:
+    def launch(words: list[str]) -> None:
+        done = subprocess.run(words, capture_output=True)
+        assert done.returncode in (0, 1, 3), done.stderr
 
-        def ask(line: bytes) -> None:
-            assert server.stdin and server.stdout
-            server.stdin.write(line)
-            server.stdin.flush()
-            assert b'"status": "error"' not in (reply := server.stdout.readline())[:100], reply
+    with TemporaryDirectory() as folder:
+        yield lambda request: best_time(partial(launch, _words(request, Path(folder))), patience=0.15)
 
-        def launch(words: list[str]) -> None:
-            done = subprocess.run(words, capture_output=True)
-            assert done.returncode in (0, 1, 3), done.stderr
 
-        for size in sizes:
-            for feature, (request, call) in _features(*size).items():
-                name = feature.partition(",")[0]
-                line, words = json.dumps(request | {"op": name}).encode() + b"\n", _words(name, request, Path(folder))
-                calls = (call, partial(ask, line), partial(launch, words))
-                rows.setdefault(feature, [feature]).extend(duration(best_time(each)) for each in calls)
-    yield [header, *rows.values()]
+def _request(feature: str, shape: str, size: int) -> Request:
+    request = FEATURES[feature](SHAPES[shape](size))
+    return {"to": operation(request["op"]).formats[0]} | request
+
+
+def _shown(seconds: float, limit: float) -> str:
+    if seconds == REFUSED:
+        return "refused"
+    return f"over {limit:g} s" if seconds == math.inf else duration(seconds)
+
+
+def _worst(
+    features: Iterable[str], shapes: Iterable[str], sizes: list[int], limit: float = LIMIT
+) -> Iterator[list[str]]:
+    """Python takes every shape, and the other interfaces the one that was slowest."""
+    yield ["Feature", *(heading for size in sizes for heading in (f"Worst of {size} nodes", *WAYS))]
+    with ExitStack() as stack:
+        python, *others = map(stack.enter_context, (_python(limit, time.perf_counter), _batch(), _http(), _command()))
+        for feature in features:
+            row = [feature]
+            for size in sizes:
+                requests = {shape: _request(feature, shape, size) for shape in shapes}
+                seconds, shape = max((python(request), shape) for shape, request in requests.items())
+                rest = [timed(requests[shape]) if 0 < seconds < limit else seconds for timed in others]
+                row += [shape, *(_shown(each, limit) for each in (seconds, *rest))]
+            yield row
+
+
+def _every_shape(features: list[str], shapes: list[str], sizes: list[int], limit: float) -> Iterator[list[str]]:
+    cells = [(shape, size) for size in sizes for shape in shapes]
+    yield ["Feature", *(f"{shape}, {size}" for shape, size in cells)]
+    with _python(limit, time.process_time) as python:
+        for feature in features:
+            yield [feature, *(_shown(python(_request(feature, *cell)), limit) for cell in cells)]
+
+
+def tables(quick: bool) -> Iterator[Iterator[list[str]]]:
+    yield _worst(FEATURES, SHAPES, [USUAL] if quick else [USUAL, LARGE])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("python -m benchmarks.interfaces", description=__doc__)
+    parser.add_argument("features", nargs="?", default="", help="a regular expression for the features to time")
+    parser.add_argument("--shape", action="append", choices=SHAPES, help="by default, all four")
+    parser.add_argument("--size", action="append", type=int, help=f"in nodes; by default, {USUAL} and {LARGE}")
+    parser.add_argument("--limit", type=float, default=LIMIT, help="the seconds after which a cell is given up")
+    parser.add_argument("--cpu", action="store_true", help="only Python, in processor time, with a column a shape")
+    given = parser.parse_args()
+    features = [feature for feature in FEATURES if re.search(given.features, feature)]
+    table = _every_shape if given.cpu else _worst
+    print_table(table(features, given.shape or list(SHAPES), given.size or [USUAL, LARGE], given.limit))
+
+
+if __name__ == "__main__":
+    # The process apart finds its functions under the module's own name.
+    from benchmarks import interfaces
+
+    interfaces.main()
