@@ -119,16 +119,13 @@ class IndexedLayout(Layout):
         parts: Sentence = ["Period", self.row(self.name(self._histories.index), " = ", numbers)]
         if not series.is_numbered:
             parts.append(f"(named {', '.join(series.labels)})")
-        parts += ["has", *self._listed([[self._indexed(Indexed(each, 0, running=True), each.symbol)] for each in own])]
+        parts += ["has", *self.listed([[self._indexed(Indexed(each, 0, running=True), each.symbol)] for each in own])]
         examples = [self._example(each) for each in own if each.symbol != each.letter]
         parts[-1] = self.row(parts[-1], [self.phrase("," if examples else ".")])
         if examples:
             examples[-1].append(self.phrase("."))
-            parts += ["as in", *self._listed(examples)]
+            parts += ["as in", *self.listed(examples)]
         return parts
-
-    def _listed(self, rows: Sequence[PieceRow]) -> Sentence:
-        return [self.joined(", ", rows[:-1]), "and", rows[-1]] if rows[1:] else [rows[0]]
 
     def _example(self, series: Series) -> PieceRow:
         period = series.example

@@ -18,7 +18,7 @@ from doalg.expr.fold import Fold, Leaf
 from doalg.expr.tree import Bridge, Event, Events, Formula, Number, Policy, Ref, Same, Term, Threshold, Value
 from doalg.expr.walk import bodies, places
 from doalg.hypotheses import Hypothesis, declared
-from doalg.render.layout import survey
+from doalg.render.lettering import survey
 from doalg.render.sympy_sums import Summation, integrated, point_mass
 from doalg.render.sympy_terms import Assignment, Category, Equal, Expectation, Level, Probability, as_value
 from doalg.render.text import name_text

@@ -28,24 +28,22 @@ def _apart(expr: Any, symbols: set[Any]) -> Any:
     return expr.func(expr.function.xreplace(fresh), *limits)
 
 
-def _substituted(expr: Any, old: Any, new: Any) -> Any:
-    """`subs` where sympy's own would fail on a function, skip a term or capture a symbol; otherwise None."""
-    if isinstance(old, sympy.FunctionClass):
-        apart = _apart(expr, new.free_symbols if isinstance(new, sympy.Lambda) else set())
-        return expr.func(apart.function._subs(old, new), *apart.limits)
-    if isinstance(old, Probability) and old.free_symbols.intersection(expr.variables):
-        return expr.func(expr.function._subs(old, new), *expr.limits)
-    if old in expr.free_symbols and new.free_symbols.intersection(expr.variables):
-        return _apart(expr, new.free_symbols)._subs(old, new)
-    return None
+class _KeepsIndicesApart:
+    """`subs` where sympy's own would fail on a function, skip a term or capture a symbol."""
+
+    def _eval_subs(self: Any, old: Any, new: Any) -> Any:
+        if isinstance(old, sympy.FunctionClass):
+            apart = _apart(self, new.free_symbols if isinstance(new, sympy.Lambda) else set())
+            return self.func(apart.function._subs(old, new), *apart.limits)
+        if isinstance(old, Probability) and old.free_symbols.intersection(self.variables):
+            return self.func(self.function._subs(old, new), *self.limits)
+        if old in self.free_symbols and new.free_symbols.intersection(self.variables):
+            return _apart(self, new.free_symbols)._subs(old, new)
+        return super()._eval_subs(old, new)  # type: ignore[misc]
 
 
-class Summation(sympy.Sum):  # type: ignore[misc]
+class Summation(_KeepsIndicesApart, sympy.Sum):  # type: ignore[misc]
     """A Sum over the values of variables."""
-
-    def _eval_subs(self, old: Any, new: Any) -> Any:
-        result = _substituted(self, old, new)
-        return super()._eval_subs(old, new) if result is None else result
 
     def _eval_derivative(self, wrt: Any) -> Any:
         if not isinstance(wrt, Probability):
@@ -66,12 +64,8 @@ class Summation(sympy.Sum):  # type: ignore[misc]
         return sympy.Add(*(body.xreplace(dict(zip(self.variables, row, strict=True))) for row in product(*ranges)))
 
 
-class Integration(sympy.Integral):  # type: ignore[misc]
+class Integration(_KeepsIndicesApart, sympy.Integral):  # type: ignore[misc]
     """An Integral over the values of variables. Its derivative by a term is the functional derivative."""
-
-    def _eval_subs(self, old: Any, new: Any) -> Any:
-        result = _substituted(self, old, new)
-        return super()._eval_subs(old, new) if result is None else result
 
     def _eval_derivative(self, wrt: Any) -> Any:
         if not isinstance(wrt, Probability):

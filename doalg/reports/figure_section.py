@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from doalg.draw.highlight import PLAIN, Highlight, edges_of
 from doalg.graph.any_member import as_written
 from doalg.graph.windows import Window
-from doalg.render.legend import roles_in
+from doalg.render.alphabet import roles_in
 from doalg.render.lines import PieceRow
 from doalg.reports.figure import Figure, figure
 from doalg.reports.page import Text
