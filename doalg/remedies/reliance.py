@@ -41,6 +41,8 @@ from doalg.scm.obeying import obeying
 
 # A finite model is evaluated only if its nodes and hidden causes are this few.
 _MODEL_SIZE = 24
+# A rule or a monotone response is drawn from few, so in one model it may ignore a cause by chance.
+_DRAWS = 6
 _SHOWN_EDGES = 40
 
 
@@ -156,8 +158,8 @@ def reliance(problem: Problem, formula: Formula, steps: int | None = None) -> Re
     mentioned = {event.var for event in events}.union(problem.variables)
     # Whether an effect is monotone depends on every path, and not on a projection.
     mentioned.update(graph.nodes if signs(problem.assumptions) else (), *(each.names for each in problem.assumptions))
-    # Proxies keep their roles only given the hidden causes that they measure.
-    mentioned.update(*(roles.hidden for roles in proxy_designs(problem).values()))
+    # Proxies keep their roles only given the hidden causes that they measure, and the covariates.
+    mentioned.update(*(roles.hidden + roles.covariates for roles in proxy_designs(problem).values()))
     shadow, parts = _Shadow(graph, mentioned), graph.parts
     looking = 40 + 4 * len(mentioned)
     solving = 2 * _building(graph) + 300 * size(formula)
@@ -285,19 +287,24 @@ class _Judge:
         assumptions = self._problem.assumptions
         worlds = spans_worlds(exprs) or bool(signs(assumptions))
         # With two values, counterfactuals obey identities that fail in general, and a random rule is often constant.
-        values = 3 if worlds or any(term.policies for term in terms(self._problem.query)) else 2
+        has_policies = any(term.policies for term in terms(self._problem.query))
+        values = 3 if worlds or has_policies else 2
         # The widest table of an evaluation grows with the node that has the most causes, and with the hidden ones.
         widest = max(len(a) + len(b) for a, b in zip(graph.edges.parents, graph.edges.siblings, strict=True))
         cells = 512 * values ** (widest + len(graph.bidirected) // 2)
-        self._budget.spend(1000 * count + min(cells, values ** (count + 2)))
-        drawn = random_network(graph, 0, literals_in(exprs), (values,), worlds, binary=declared(assumptions, "binary"))
-        try:
-            if of_kind(assumptions, "linear") or not (
-                network := obeying(drawn, self._problem._replace(graph=graph), 0)
-            ):
-                return None
-            if not all(is_complete(network, roles) for roles in proxy_designs(self._problem).values()):
-                return None
-            return Exact(network, random_policies(network.domains), PRIME).difference(*self._sides) is None
-        except LimitError:
+        problem, two_valued = self._problem._replace(graph=graph), declared(assumptions, "binary")
+        if of_kind(assumptions, "linear"):
             return None
+        for seed in range(_DRAWS if has_policies or signs(assumptions) else 1):
+            self._budget.spend(1000 * count + min(cells, values ** (count + 2)))
+            drawn = random_network(graph, seed, literals_in(exprs), (values,), worlds, binary=two_valued)
+            try:
+                if not (network := obeying(drawn, problem, seed)):
+                    return None
+                if not all(is_complete(network, roles) for roles in proxy_designs(self._problem).values()):
+                    return None
+                if Exact(network, random_policies(network.domains, seed), PRIME).difference(*self._sides):
+                    return False
+            except LimitError:
+                return None
+        return True

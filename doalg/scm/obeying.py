@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
-from itertools import pairwise
+from functools import partial
 from math import prod
 from random import Random
 
@@ -61,19 +61,22 @@ def obeying(network: Network, problem: Problem, seed: int) -> Network | None:
 
 
 def _monotone(function: Mechanism, domains: Domains, values: Sequence[State], slopes: Mapping[str, int]) -> Mechanism:
-    """Each state of the noise gives the least monotone function above its own, or the greatest below it.
+    """Each state of the noise has its outputs sorted along each of the causes, which keeps those sorted before.
 
-    The first few states give the constants, so that every value can occur at all values of the parents.
+    A function that is monotone stays as it is. Unless every constant is there, the first few states give them, so
+    that every value can occur at all values of the parents.
     """
     ranks = {row[:-1]: values.index(row[-1]) for row in function.weights}
     for place, name in enumerate(function.inputs):
         ordered = list(domains[name])[:: slopes[name]] if name in slopes else []
         for start in [row for row in ranks if row[place] in ordered[:1]]:
-            pick, way = (max, ordered) if start[-1] in domains[function.inputs[-1]][::2] else (min, ordered[::-1])
-            line = [(*start[:place], value, *start[place + 1 :]) for value in way]
-            for before, row in pairwise(line):
-                ranks[row] = pick(ranks[before], ranks[row])
-    constants = dict(zip(domains[function.inputs[-1]], values, strict=False))
+            line = [(*start[:place], value, *start[place + 1 :]) for value in ordered]
+            ranks |= zip(line, sorted(ranks[row] for row in line), strict=True)
+    outputs: dict[State, set[int]] = {}
+    for row, rank in ranks.items():
+        outputs.setdefault(row[-1], set()).add(rank)
+    has_constants = all({rank} in outputs.values() for rank in range(len(values)))
+    constants = {} if has_constants else dict(zip(outputs, values, strict=False))
     return Mechanism(function.inputs, {(*row, constants.get(row[-1], values[rank])): 1 for row, rank in ranks.items()})
 
 
@@ -96,36 +99,41 @@ def trend_gaps(network: Network, problem: Problem, trends: Hypothesis) -> list[F
 
 
 def _parallel(network: Network, problem: Problem, trends: Hypothesis, random: Random) -> Network | None:
-    """The gaps are linear in the later outcome's table, so some random changes to it can be weighted to close them."""
-    earlier, later = problem.graph.in_order(trends.first + trends.second)
-    domains = network.domains
-    if prod(len(domains[name]) for name in (*problem.treatments, *trends.given)) > MOST_EQUATIONS:
+    """The gaps are linear in either outcome's table, so some random changes to it can be weighted to close them.
+
+    Every edge stays live, as it must for agreement in the model to count.
+    """
+    if prod(len(network.domains[name]) for name in (*problem.treatments, *trends.given)) > MOST_EQUATIONS:
         return None
     if not any(gaps := trend_gaps(network, problem, trends)):
         return network
-    inputs = network.mechanisms[later].inputs
-    tilts = [
-        {row: random.randint(-1, 1) for row in rows_of([domains[name] for name in inputs])}
-        for _ in range(len(gaps) + 2)
-    ]
-
-    def tilted(first: Mapping[str, Mechanism], strength: Fraction, weights: Sequence[Fraction | int]) -> Network:
-        shifts = {row: sum(w * tilt[row] for w, tilt in zip(weights, tilts, strict=False)) for row in tilts[0]}
-        return _with(network, {**first, later: _softened(network, later, strength, domains[later], shifts)})
-
-    # The earlier outcome's gaps shrink as it nears a constant. If the later one cannot follow them, it becomes noise.
-    trials = [({earlier: _softened(network, earlier, each, domains[earlier][:1], {})}, each) for each in _STRENGTHS]
-    readers = domains.keys() & problem.graph.descendants(earlier)
-    deaf = {name: _ignoring(network.mechanisms[name], earlier, domains[earlier][0]) for name in readers}
-    trials.append((deaf | {earlier: _softened(network, earlier, Fraction(0), domains[earlier], {})}, _STRENGTHS[-1]))
-    for first, strength in trials:
-        units = [[], *([0] * number + [1] for number in range(len(tilts)))]
-        base, *others = (trend_gaps(tilted(first, strength, unit), problem, trends) for unit in units)
-        if (weights := _closing(base, others)) is not None:
-            found = tilted(first, strength, weights)
-            if all(weight > 0 for weight in found.mechanisms[later].weights.values()):
+    earlier, later = problem.graph.in_order(trends.first + trends.second)
+    for moved, other in (later, earlier), (earlier, later):
+        rows = list(rows_of([network.domains[name] for name in network.mechanisms[moved].inputs]))
+        tilts = [{row: random.randint(-9, 9) for row in rows} for _ in range(len(gaps) + 2)]
+        for strength in _STRENGTHS:
+            # The other outcome's gaps shrink as it nears a constant.
+            damped = _with(network, {other: _softened(network, other, strength, network.domains[other][:1], {})})
+            tilted = partial(_tilted, damped, moved, strength, tilts)
+            units = [[], *([0] * number + [1] for number in range(len(tilts)))]
+            base, *others = (trend_gaps(tilted(unit), problem, trends) for unit in units)
+            if (weights := _closing(base, others)) is None:
+                break
+            found = tilted(weights)
+            if all(weight > 0 for weight in found.mechanisms[moved].weights.values()):
                 return found
     return None
+
+
+def _tilted(
+    network: Network,
+    name: str,
+    strength: Fraction,
+    tilts: Sequence[Mapping[Assignment, int]],
+    weights: Sequence[Fraction | int],
+) -> Network:
+    shifts = {row: sum(w * tilt[row] for w, tilt in zip(weights, tilts, strict=False)) for row in tilts[0]}
+    return _with(network, {name: _softened(network, name, strength, network.domains[name], shifts)})
 
 
 def _softened(
@@ -141,15 +149,6 @@ def _softened(
         law[values[-1]] += shifts.get(row, 0)
         laws[row] = law
     return mechanism_of(inputs, laws)
-
-
-def _ignoring(mechanism: Mechanism, name: str, value: State) -> Mechanism:
-    """As it is where the input `name` has that value."""
-    if name not in mechanism.inputs:
-        return mechanism
-    i = mechanism.inputs.index(name)
-    weights = {row[:i] + row[i + 1 :]: weight for row, weight in mechanism.weights.items() if row[i] == value}
-    return Mechanism(mechanism.inputs[:i] + mechanism.inputs[i + 1 :], weights, mechanism.total)
 
 
 def _closing(base: list[Fraction], others: list[list[Fraction]]) -> list[Fraction] | None:

@@ -243,3 +243,25 @@ def test_parallel_trends_that_give_no_ate_point_to_the_effect_on_the_treated():
     graph = "A [exposure]; Y1 [outcome]; A <-> Y0; A <-> Y1; A -> Y1"
     [design, *_] = identify(graph, "ATE", assume="parallel(Y0, Y1)").remedies.designs
     assert design.advice == "Ask for the effect on the treated (ATT)."
+
+
+@pytest.mark.parametrize(
+    ("graph", "query", "options", "edge"),
+    [
+        ("Z -> X -> Y", "P(Y | do(X))", {"assume": ["binary(X, Y, Z)", "monotone(Z -> X)"]}, ("Z", "->", "Y")),
+        (
+            "A -> {B C R_B}; B -> {C D}; C -> D; C <-> {A B D}",
+            "E[D | do(C=0)]",
+            {"assume": "parallel(B, D)", "missing": "B"},
+            ("R_B", "->", "B"),
+        ),
+        (
+            "U [latent]; U -> {Z X W Y}; {X W C} -> Y; C -> Z; T [population]; T -> X",
+            "P*(Y | do(X))",
+            {"assume": "proxies(Z, W)", "data": ["P(Y | do(X), T=1)"]},
+            ("T", "->", "Y"),
+        ),
+    ],
+)
+def test_reliance_misses_no_edge_under_assumptions(graph, query, options, edge):
+    assert edge in identify(graph, query, **options).reliance.wrong

@@ -45,3 +45,16 @@ def test_a_slip_among_twenty_covariates_is_found():
     claim, assume = f"{ATT} = sum_{{{names}}} ({means}) P({names}%s)", f"parallel(Y0, Y1 | {names})"
     assert verify(graph, claim % " | A=1", assume=assume).status == "proved"
     assert verify(graph, claim % "", assume=assume).status == "refuted"
+
+
+@pytest.mark.parametrize(
+    ("graph", "claim", "assume"),
+    [
+        ("Z -> X", "P(X | do(Z)) = P(X)", ["binary(Z, X)", "monotone(Z -> X)"]),
+        ("Z -> X -> Y; Z -> Y", "P(Y | do(X)) = P(Y | X)", ["binary(X, Y, Z)", "monotone(Z -> X)"]),
+        ("A <-> Y0; A -> Y1; C -> Y0", "E[Y1 | do(A=0)] = E[Y1 | A=0] + E[Y0 | C=1] - E[Y0]", "parallel(Y0, Y1)"),
+        ("A <-> Y0; A -> Y1; C -> {Y0 Y1}", "E[Y1 | do(A=0)] = E[Y1 | A=0, Y0=1]", "parallel(Y0, Y1)"),
+    ],
+)
+def test_every_edge_is_live_in_the_models_that_obey(graph, claim, assume):
+    assert verify(graph, claim, assume=assume).status == "refuted"
