@@ -5,7 +5,8 @@ from typing import Annotated
 from doalg.operations import Operation, Outcome, Status
 from doalg.operations.parameters import Option
 from doalg.operations.requests import DataOptions, EvidenceOptions, GraphRequest
-from doalg.verification.verify import VerifyResult, verify
+from doalg.verification.verdict import VerifyResult
+from doalg.verification.verify import verify
 
 _STATUSES = {"proved": Status.RESULT, "refuted": Status.NO, "agrees": Status.UNKNOWN, "undecided": Status.UNKNOWN}
 

@@ -45,7 +45,7 @@ def _fewest(items: Sequence[T], fails: Callable[[Sequence[T]], bool]) -> Sequenc
     return items
 
 
-def shrunk(whole: Submodel, fails: Callable[[Submodel], bool]) -> Submodel:
+def failing_part(whole: Submodel, fails: Callable[[Submodel], bool]) -> Submodel:
     """A part that fails as the whole does, with few nodes and few edges."""
     small = whole.among(_fewest(whole.nodes, lambda nodes: fails(whole.among(nodes))))
     plain = small._replace(bidirected=_fewest(small.bidirected, lambda kept: fails(small._replace(bidirected=kept))))

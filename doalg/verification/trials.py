@@ -27,7 +27,7 @@ from doalg.scm.model import Model
 from doalg.scm.obeying import obeying
 from doalg.scm.sparse import Assignment, SparseTable, State, rows_of
 from doalg.scm.writing import model_of
-from doalg.verification.submodels import Submodel, narrowed, shrunk, windows
+from doalg.verification.submodels import Submodel, failing_part, narrowed, windows
 
 # Up to this many nodes, a refuting model is one of the whole graph.
 WHOLE_GRAPH = 12
@@ -223,7 +223,7 @@ class Trials:
         cause: NotGaussian | BlindSpot | Submodel | None
         try:
             equal = Gaussian(*whole, self._seed).equal(*self._sides)
-            cause = blind_spot(*self._sides) if equal else shrunk(whole, self._still_differs)
+            cause = blind_spot(*self._sides) if equal else failing_part(whole, self._still_differs)
         except NotGaussian as obstacle:
             cause = obstacle
         gaussian = cause is None
