@@ -90,6 +90,12 @@ class AnswerResult(VerdictResult):
 
 
 class Answer(Posed):
+    """What the three answers of `identify` share. An answer never changes, and works out its evidence on first use.
+
+    Attributes:
+        status: Which of the three it is.
+    """
+
     status: ClassVar[AnswerStatus]
     # Whether it has a formula in covariances, which an exact model bears out in place of a proof.
     by_linearity: ClassVar[bool] = False
@@ -124,7 +130,11 @@ class Answer(Posed):
 
 
 class Identified(Answer):
-    """The query equals `estimand`."""
+    """The query has an estimand.
+
+    Attributes:
+        estimand: The formula that equals the query.
+    """
 
     status: ClassVar[Literal["identified"]] = "identified"
     estimand: Estimand
@@ -140,6 +150,7 @@ class Identified(Answer):
 
     @cached_property
     def proof(self) -> "Proof":
+        """The derivation of the estimand, which the kernel has checked."""
         from doalg.api.proofs import Proof
         from doalg.identification.interpretation.populations import conditioned
 
@@ -163,6 +174,7 @@ class Identified(Answer):
 
     @cached_property
     def assumptions(self) -> "tuple[Assumption, ...]":
+        """What the result takes for granted, such as exchangeability and positivity."""
         from doalg.identification.interpretation.assumptions import assumptions
 
         return assumptions(self.problem, self.estimand, self.proof.chains)
@@ -189,7 +201,7 @@ class Identified(Answer):
 
     @cached_property
     def reliance(self) -> "Reliance":
-        """The absent edges that the result leans on."""
+        """The absent edges that would make this estimand wrong if they were there."""
         from doalg.remedies.reliance import reliance
 
         as_diagram(self.graph, "Finding the absent edges that a result leans on")
@@ -229,10 +241,11 @@ class Identified(Answer):
         return in_one_world(self.query, self.problem.graph) if notation.style == "do" else self.query
 
     def notation(self, notation: Notation = DEFAULT) -> Notation:
-        """With the symbols and sets of this answer's legend."""
+        """The notation with the symbols and sets of this answer's legend added, to print other things to match."""
         return abbreviated(notation.on(self.problem.graph), self.problem, [self.estimand])
 
     def display(self, notation: Notation = DEFAULT) -> str:
+        """The equation `query = estimand` as plain text, with its legend and notes. `print` shows this."""
         own = self.notation(notation)
         return "\n".join([display_formula(self.estimand, self.shown_query(notation), own), *self.remarks(own)])
 
@@ -273,12 +286,17 @@ class Alternative(Estimand):
 
 
 class Possibility(Identified):
-    """One value that the query can have in a PDAG: the answer in `graph`, the part with the arrows `orientations`."""
+    """One value that the query can have in a PDAG. Its `graph` is the part of the class in which it has that value.
+
+    Attributes:
+        orientations: The directions of the edges that pick out this part, each as a cause and an effect.
+    """
 
     orientations: tuple[Pair, ...]
 
     @property
     def arrows(self) -> str:
+        """The orientations in words."""
         return listed([f"{a} -> {b}" for a, b in self.orientations], len(self.orientations))
 
     def display(self, notation: Notation = DEFAULT) -> str:
@@ -304,6 +322,7 @@ class _Unanswered(Answer):
 
     @cached_property
     def reason(self) -> str:
+        """Why there is no estimand, in words."""
         of_part = self._failure.proven and self._failure.term != self.query
         cause = self._failure.cause
         if of_part and (isinstance(cause, InSomeMember) or (isinstance(cause, Conflict) and cause.rescue)):
@@ -317,6 +336,7 @@ class _Unanswered(Answer):
 
     @property
     def estimand(self) -> Estimand:
+        """There is none: asking for it raises `NoEstimandError`, with the reason."""
         raise NoEstimandError(f"There is no estimand. {self.reason}")
 
     @cached_property
@@ -375,7 +395,11 @@ class _Unanswered(Answer):
 
 
 class NotIdentifiable(_Unanswered):
-    """No formula holds for all domains, by a theorem or by two models. `hedge` is None where none is the cause."""
+    """No formula gives the query in every model of the graph. A theorem or a counterexample shows it.
+
+    Attributes:
+        hedge: The confounded part of the graph that is to blame, or None if the cause is another.
+    """
 
     status: ClassVar[Literal["not identifiable"]] = "not identifiable"
     hedge: Hedge | None

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, repr=False)
 class Picture:
-    """What `Graph.draw` gives. It shows in Jupyter."""
+    """A drawing of a graph, from `Graph.draw`. It shows in Jupyter."""
 
     _graph: AnyGraph
     highlight: Highlight
@@ -38,18 +38,19 @@ class Picture:
         return scene(self._graph, self.highlight, self.symbols, self.sets)
 
     def svg(self) -> str:
+        """The picture as SVG text."""
         from doalg.draw.svg import svg
 
         return svg(self._scene)
 
     def tikz(self) -> str:
-        """A tikzpicture that needs only \\usepackage{tikz}, and shrinks to fit the line."""
+        """A tikzpicture that needs only the package tikz, and shrinks to fit the line."""
         from doalg.draw.tikz import tikz
 
         return tikz(self._scene)
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write SVG or TikZ, as the file's ending says."""
+        """Write SVG if `path` ends in .svg, and TikZ if it ends in .tex or .tikz."""
         ending = fspath(path).rpartition(".")[2].lower()
         if ending not in ("svg", "tex", "tikz"):
             raise FileError(f"A picture is saved as SVG or TikZ. End the name {path} with .svg or .tex.")

@@ -20,7 +20,11 @@ from doalg.problem import Problem
 
 
 class Proximal(NamedTuple):
-    """The roles in a design with proxies, A, Y, Z, W, U and C. The covariates include the query's conditions."""
+    """The roles of the nodes in a design with proxies.
+
+    Papers call the `treatments` A, the `outcomes` Y, the `treatment_proxies` Z, the `outcome_proxies` W, the `hidden`
+    causes U and the `covariates` C. The covariates include the query's conditions.
+    """
 
     treatments: tuple[str, ...]
     outcomes: tuple[str, ...]

@@ -12,7 +12,7 @@ from doalg.records import Json, Record
 
 
 class SideCondition(NamedTuple):
-    """`first` ⊥ `second` | `given`, in the graph with the edges into and out of these nodes cut."""
+    """What allows a rule: `first` ⊥ `second` | `given`, without the edges into `cut_into` and out of `cut_out_of`."""
 
     first: tuple[str, ...]
     second: tuple[str, ...]
@@ -22,7 +22,7 @@ class SideCondition(NamedTuple):
 
 
 class Use(NamedTuple):
-    """A place where a step applies its rule, with the `args` and the `lemma` for that place."""
+    """A place, `at`, where a step applies its rule, with the `args` and the `lemma` for that place."""
 
     at: Place
     args: tuple[Events, ...] = ()
@@ -30,7 +30,7 @@ class Use(NamedTuple):
 
 
 class Step(NamedTuple):
-    """One rewrite, at the place `at` of the line before, that gives the line `result`.
+    """One rewrite by a `rule`, at the place `at` of the line before, that gives the line `result`.
 
     - "rule 1", "rule 2" and "rule 3" turn the term `before` into `after`, by `independence`.
     - "probability" applies `law` to `args`, which are lists of events.
@@ -38,11 +38,10 @@ class Step(NamedTuple):
     - "assumption" applies `law` likewise, under the hypotheses that it `cites`.
     - "lemma" replaces the start of chain number `lemma` by its end; `args` holds one list, its symbols here.
 
-    A step may apply its rule at the places `also` too, all at once. If its `law` is "linearity", `result` need only
-    be the line that it gives once both are multiplied out; under "probability" that law rewrites nothing else.
-    So it is with "Bayes' rule" and "cancellation", once both are written in joint probabilities.
-
-    A step that goes `backwards` is checked from `result`, where `at` then points, to the line before.
+    A step may apply its rule at the places `also` too, all at once. If its `law` is "linearity", `result` need only be
+    the line that it gives once both are multiplied out; under "probability" that law rewrites nothing else. So it is
+    with "Bayes' rule" and "cancellation", once both are written in joint probabilities. A step that goes `backwards` is
+    checked from `result`, where `at` then points, to the line before.
     """
 
     rule: str
@@ -60,17 +59,19 @@ class Step(NamedTuple):
 
     @property
     def uses(self) -> tuple[Use, ...]:
+        """Every place where it applies its rule: `at`, and then `also`."""
         return (Use(self.at, self.args, self.lemma), *self.also)
 
 
 class Chain(NamedTuple):
-    """Equal lines. A proof's last chain starts at the query; those before it are lemmas."""
+    """A line, `start`, and the `steps` that rewrite it. A proof's last chain starts at the query."""
 
     start: Expr
     steps: tuple[Step, ...]
 
     @property
     def end(self) -> Expr:
+        """The last line."""
         return self.steps[-1].result if self.steps else self.start
 
     def rewrites(self) -> Iterator[tuple[Expr, Step]]:

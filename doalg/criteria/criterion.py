@@ -25,7 +25,7 @@ _FIELDS = {
 
 @dataclass(frozen=True)
 class Verdict:
-    """A yes or a no. It is true if it `holds`, and has a `reason` in words and the `path` that shows it, if one does."""
+    """A yes or a no. It is true if it `holds`, and has a `reason` and the `path` that shows it, if one does."""
 
     holds: bool
     reason: str

@@ -42,7 +42,7 @@ class Parts(NamedTuple):
 
 
 class Path(NamedTuple):
-    """Nodes, and between each two of them "->", "<-" or "<->"."""
+    """A path's `nodes`, and the `arrows` between them: "->", "<-" or "<->"."""
 
     nodes: tuple[str, ...]
     arrows: tuple[str, ...]

@@ -80,11 +80,19 @@ class RemediesResult(Record):
 
 @dataclass(frozen=True, repr=False)
 class Remedy(Posed):
-    """One thing to do, and the estimand that the identifier then gives for the changed `graph` and `data`.
+    """One thing to do. Its `graph`, `query`, `data` and `assume` are those of the problem once it is done.
 
-    "measure" fills `nodes` and `causes`, "randomise" `experiments` and `cost`, and "assume" `edges`.
-    "instrument" fills `nodes` and `given`; its estimand is the Wald ratio, which needs one of `assumptions`.
-    "design" has more in `assume` than the answer had, and may have another `query`. "linear" adds just that.
+    Attributes:
+        kind: "design" adds to `assume`, and may change the query. "linear" assumes linearity.
+        advice: The remedy in a sentence.
+        estimand: The estimand that it gives. For an instrument this is the Wald ratio.
+        nodes: The nodes to measure, or the instrument.
+        causes: The bidirected edges whose hidden causes are to be measured.
+        experiments: For each experiment, the nodes that it randomises.
+        edges: The edges to assume absent.
+        given: The covariates of an instrument.
+        cost: The cost of the experiments.
+        assumptions: For an instrument, the assumptions of which any one makes the Wald ratio an effect.
     """
 
     kind: RemedyKind
@@ -100,6 +108,7 @@ class Remedy(Posed):
     assumptions: tuple[str, ...] = ()
 
     def display(self, notation: Notation = DEFAULT) -> str:
+        """The advice and its estimand as plain text."""
         query = None if self.kind == "instrument" else self.query
         lines = self.estimand.equation(query, notation.on(self.problem.graph)).splitlines()
         if len(lines) > _SHOWN_LINES:
@@ -123,12 +132,17 @@ class Remedy(Posed):
         return ListedRemedy(kind=self.kind, advice=self.advice, **fields[self.kind], **formula)
 
     def to_json(self) -> Json:
+        """The remedy as plain values."""
         return self.result().to_json()
 
 
 @dataclass(frozen=True, repr=False)
 class Remedies:
-    """The remedies of each kind, best first. Each kind is searched for on first use."""
+    """The changes that would give a query an estimand. Each kind is searched for on first use, and listed best first.
+
+    Iterating gives the best of each kind, then the second best, and so on. `costs`, `unsettable`, `most` and `budget`
+    are the settings of the search, which `under` changes.
+    """
 
     problem: Problem
     costs: Mapping[str, float] = field(default_factory=dict, hash=False)
@@ -144,7 +158,14 @@ class Remedies:
         most: int = MOST,
         budget: int | None = None,
     ) -> "Remedies":
-        """The same problem's remedies, when setting a node has `costs` (by default 1) or is impossible."""
+        """The same problem's remedies, with other settings.
+
+        Args:
+            costs: What it costs to set each node in an experiment. An unlisted node costs 1.
+            unsettable: The nodes that no experiment can set.
+            most: How many remedies of each kind to list.
+            budget: The steps that each search may take.
+        """
         if not isinstance(costs, Mapping | None):
             raise QueryError(f'The costs are {costs!r:.40}. Give one for each node that matters, as in {{"X": 9}}.')
         graph, prices = self.problem.graph, dict(costs or {})
@@ -193,18 +214,22 @@ class Remedies:
 
     @property
     def measure(self) -> tuple[Remedy, ...]:
+        """The minimal sets of variables that it would do to measure."""
         return tuple(self._measure.options)
 
     @property
     def randomise(self) -> tuple[Remedy, ...]:
+        """The cheapest set of experiments that would do, and then other single experiments."""
         return tuple(self._randomise.options)
 
     @property
     def assume(self) -> tuple[Remedy, ...]:
+        """The minimal sets of edges whose absence would do."""
         return tuple(self._assume.options)
 
     @cached_property
     def instruments(self) -> tuple[Remedy, ...]:
+        """The instruments, each with its covariates and its Wald ratio."""
         return tuple(
             Remedy(
                 "instrument",
@@ -287,6 +312,7 @@ class Remedies:
         return sum(1 for _ in self)
 
     def display(self, notation: Notation = DEFAULT) -> str:
+        """The remedies and their estimands as plain text. `print` shows this."""
         kinds = self.measure, self.randomise, self.instruments, self.designs, self.linear, self.assume
         blocks = ["\n".join(remedy.display(notation) for remedy in kind) for kind in kinds]
         return "\n\n".join(filter(None, [*blocks, "\n".join(self.notes)]))
@@ -306,4 +332,5 @@ class Remedies:
         )
 
     def to_json(self) -> Json:
+        """The remedies as plain values."""
         return self.result().to_json()

@@ -20,6 +20,8 @@ TRIAL_BUDGET = 10
 
 
 class Edge(NamedTuple):
+    """An edge from `tail` to `head`, whose `arrow` is "->" or "<->"."""
+
     tail: str
     arrow: str
     head: str

@@ -52,9 +52,10 @@ class ClassRemediesResult(Record):
 
 @dataclass(frozen=True, repr=False)
 class ClassRemedy(Posed):
-    """One thing to do: "orient" fills `edges`, and "randomise" `experiments` and `cost`.
+    """One thing to do, which `advice` says in a sentence.
 
-    In a PDAG there is no `estimand`: it is that of the possibility which the directions turn out to pick.
+    If its `kind` is "orient", learn the directions of `edges`. If it is "randomise", run `experiments`, at a `cost`. In
+    a PDAG there is no `estimand`: it is that of the possibility which the directions turn out to pick.
     """
 
     kind: Literal["orient", "randomise"]
@@ -66,6 +67,7 @@ class ClassRemedy(Posed):
     estimand: Estimand | None = None
 
     def display(self, notation: Notation = DEFAULT) -> str:
+        """The advice, and its estimand if it has one, as plain text."""
         price = "" if self.cost in (None, sum(map(len, self.experiments))) else f" Cost: {self.cost:g}."
         own = notation.on(self.problem.graph)
         lines = display_formula(self.estimand, self.problem.query, own).splitlines() if self.estimand else []
@@ -85,6 +87,7 @@ class ClassRemedy(Posed):
         return ListedClassRemedy(kind=self.kind, advice=self.advice, **fields)
 
     def to_json(self) -> Json:
+        """The remedy as plain values."""
         return self.result().to_json()
 
 
@@ -94,7 +97,11 @@ def _edges_json(edges: Sequence[Pair]) -> list[EdgeJson]:
 
 @dataclass(frozen=True, repr=False)
 class ClassRemedies:
-    """The best remedy of each kind that a class has. The other kinds of `Remedies` need one diagram, and are empty."""
+    """The best remedy of each kind, for a class of graphs. Iterating gives them all.
+
+    `costs`, `unsettable` and `budget` are as for `Remedies`. The kinds `measure`, `assume`, `designs` and `instruments`
+    need one graph, and so are empty.
+    """
 
     problem: Problem
     costs: Mapping[str, float] = field(default_factory=dict, hash=False)
@@ -113,7 +120,7 @@ class ClassRemedies:
         most: int = 1,
         budget: int | None = None,
     ) -> "ClassRemedies":
-        """As for `Remedies`, though there is never more than one of a kind."""
+        """With other `costs`, `unsettable` nodes or `budget`, as for `Remedies`. `most` makes no difference."""
         checked = Remedies(self.problem).under(costs=costs, unsettable=unsettable, most=most, budget=budget)
         return ClassRemedies(self.problem, checked.costs, checked.unsettable, checked.budget)
 
@@ -147,6 +154,7 @@ class ClassRemedies:
 
     @property
     def randomise(self) -> tuple[ClassRemedy, ...]:
+        """The experiments that would identify the query, if any were found."""
         return (self._experiment[0],) if self._experiment[0] else ()
 
     def _revealing(self) -> tuple[ClassRemedy | None, bool]:
@@ -208,6 +216,7 @@ class ClassRemedies:
         return len(self.orient) + len(self.randomise)
 
     def display(self, notation: Notation = DEFAULT) -> str:
+        """The remedies as plain text. `print` shows this."""
         return "\n".join([*(remedy.display(notation) for remedy in self), *self.notes])
 
     def __repr__(self) -> str:
@@ -223,6 +232,7 @@ class ClassRemedies:
         )
 
     def to_json(self) -> Json:
+        """The remedies as plain values."""
         return self.result().to_json()
 
 

@@ -27,9 +27,23 @@ _ASSUMED: dict[str, tuple[str, tuple[HypothesisKind, ...]]] = {
 
 @dataclass(frozen=True)
 class Assumption:
-    """`name` is the kind, such as "transport", and `title` what papers call it, such as "S-admissibility".
+    """One thing that an estimand takes for granted. Each kind fills only the fields that concern it.
 
-    Each kind fills its own fields; docs/identification.md lists them.
+    Attributes:
+        name: The kind, such as "transport".
+        title: What papers call it, such as "S-admissibility".
+        independences: The independences that it states.
+        exclusions: The effects that it says are absent.
+        positive: The probabilities that must be above 0.
+        nonzero: The divisors that must not be 0.
+        treatments: The variables that the query sets.
+        outcomes: The variables whose response to that is asked for.
+        mediators: The variables that the query sets to a value that they have in another world.
+        others: The variables that the proof sets, besides the treatments.
+        graph_kind: The graph's `kind`, which says what is assumed by drawing it.
+        hypotheses: What you assumed beyond the graph.
+        proximal: The roles of the nodes, in a design with proxies.
+        window: In a stationary series, the periods that the proof is about.
     """
 
     name: str
@@ -40,23 +54,20 @@ class Assumption:
     nonzero: tuple[Expr, ...] = ()
     treatments: tuple[str, ...] = ()
     outcomes: tuple[str, ...] = ()
-    # What the query sets to a value that it has in another world.
     mediators: tuple[str, ...] = ()
-    # What the proof sets, besides the treatments.
     others: tuple[str, ...] = ()
-    # The graph's `kind`, which says what is assumed by drawing it.
     graph_kind: str = "dag"
-    # What the user assumed beyond the graph.
     hypotheses: tuple[Hypothesis, ...] = ()
     proximal: Proximal | None = None
-    # In a stationary series, the periods that the proof is about.
     window: Stretch | None = None
 
     @property
     def statement(self) -> str:
+        """The assumption in a sentence."""
         return statement_text(self)
 
     def display(self, notation: Notation = DEFAULT) -> str:
+        """The title and the statement, as plain text."""
         return f"{self.title}: {statement_text(self, notation)}"
 
     def __iter__(self) -> Iterator[str]:

@@ -17,7 +17,7 @@ KINDS = (*SAMPLING, "exchangeability", "cross-world independence", "independence
 
 
 class Independent(NamedTuple):
-    """The variables of the `groups`, each in its world, are independent given those of `given`."""
+    """The `groups` of variables, which may be counterfactual, are independent of one another given those in `given`."""
 
     groups: tuple[Events, ...]
     given: Events = ()
@@ -29,6 +29,7 @@ class Independent(NamedTuple):
 
     @property
     def variables(self) -> Events:
+        """All the variables that it mentions."""
         return sum(self.groups, ()) + self.given
 
 
