@@ -81,6 +81,7 @@ def tally(
     averaged = set(numbers).intersection(averaged)
     count = _in_batches if table.lazy is None else _by_engine
     columns, sums, measured, centre = count(table, categories, numbers, averaged)
+    # Without counts or weights some sums equal others, and were not formed.
     for key, default in (("size", "rows"), ("total", "size"), ("square", "total"), ("cross", "first")):
         if default in sums:
             sums.setdefault(key, sums[default])
@@ -142,7 +143,10 @@ def _peek(
 
 
 def _summands(size: Any, weight: Any, value: Any) -> dict[str, Any]:
-    """What a row adds to its cell, from arrays or from an engine's expressions. Any of the three may be None."""
+    """What a row adds to its cell, from arrays or from an engine's expressions. Any of the three may be None.
+
+    For a count n, a weight w and a value y: size is n, total nw, square nw², first nwy, cross nw²y and second nw²y².
+    """
     summands = {} if size is None else {"size": size}
     if weight is not None:
         total = weight if size is None else weight * size

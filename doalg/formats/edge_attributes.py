@@ -227,7 +227,7 @@ def _is_weight(key: object, value: object) -> bool:
 
 def edge_doubts(edges: list[_Named], hidden: Collection[str], explicit: bool) -> Iterator[Doubt]:
     """Between measured nodes a dashed arrow, or a second one that looks different, often stands for confounding."""
-    if {edge.looks for edge in {edge for _, _, edge, _ in edges}} == {(False, "")}:
+    if {edge.looks for _, _, edge, _ in edges} == {(False, "")}:
         return
     seen: dict[tuple[str, str], ReadEdge] = {}
     for a, b, edge, place in edges:

@@ -75,8 +75,10 @@ def _names(sketch: Sketch, keys: list[Hashable]) -> dict[Hashable, str]:
 
 
 def _without_stand_ins(edges: _Placed, nodes: dict[str, ReadNode], stand_ins: Collection[str]) -> _Placed:
-    """`to_networkx` writes a bidirected edge as a hidden node with two children and no other edge."""
-    # Each such node is also taken out of `nodes`.
+    """`to_networkx` writes a bidirected edge as a hidden node with two children and no other edge.
+
+    Each such node becomes the edge again, and is taken out of `nodes`.
+    """
     children: dict[str, set[str]] = {name: set() for name in stand_ins}
     for (a, ends, b, lag), _ in edges:
         children.pop(b, None)

@@ -39,8 +39,7 @@ def serial_names(count: int) -> list[str]:
 
 def renamed(graph: MixedGraph, names: Sequence[str]) -> MixedGraph:
     """With `names` for nodes that count up from 0 or 1, such as X1, X2 and X3."""
-    old = list({*graph.nodes}.union(*(edge[:3:2] for edge in graph.edges), *graph.marks.values(), graph.positions))
-    old.sort(key=lambda name: (len(name), name))
+    old = sorted(graph.all_nodes(), key=lambda name: (len(name), name))
     prefix = re.sub(r"[01]$", "", old[0]) if old else ""
     if not any(old == [f"{prefix}{first + i}" for i in range(len(old))] for first in (0, 1)):
         raise GraphError("names is for nodes that are only numbered, such as X1, X2 and X3. Leave it out.")

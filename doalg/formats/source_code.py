@@ -48,7 +48,10 @@ def statements_in(text: str, start: int, end: int) -> list[Pieces]:
         if not token.lastgroup:
             continue
         word, (parts, part) = token[0], nest[-1]
-        in_call = parts is not statements
+        if parts is statements:
+            ends_part = word in ("\n", ";") and bool(part) and part[-1].kind != "sign"
+        else:
+            ends_part = word == ","
         if word in ("(", "[", "{"):
             limits.require(len(nest), limits.NESTING, "levels of brackets")
             call = CodePiece("call", "", token.start(), [])
@@ -63,7 +66,7 @@ def statements_in(text: str, start: int, end: int) -> list[Pieces]:
                 nest.pop()
         elif word == "::":
             del part[-1:]
-        elif word == "," if in_call else word in ("\n", ";") and part and part[-1].kind != "sign":
+        elif ends_part:
             parts.append([])
             nest[-1] = parts, parts[-1]
         elif word != "\n":

@@ -148,18 +148,25 @@ def one_diagram(graph: WrittenGraph, what: str = "This") -> Diagram:
     return graph
 
 
-def graph_of(graph: MixedGraph, latent: Collection[str] = ()) -> WrittenGraph:
-    """A diagram, one with lags, or the class that the source names or that its circles or undirected edges call for."""
-    used, has_lags = {edge[1] for edge in graph.edges}, any(map(itemgetter(3), graph.edges))
-    if not graph.classes and used <= {"-->", "<--", "<->"}:
-        return lagged_of(graph, latent) if has_lags else diagram_of(graph, latent)
-    has_circles = any("o" in ends for ends in used)
-    kind: ClassKind = "pag" if has_circles else "pdag"
-    if graph.classes:
-        kind = graph.classes[0][0]
+def class_of(graph: MixedGraph) -> ClassKind | None:
+    """The class that the source names, or else the one that its circles or undirected edges call for, if any."""
+    if not graph.classes:
+        used = {edge[1] for edge in graph.edges}
+        if used <= {"-->", "<--", "<->"}:
+            return None
+        return "pag" if any("o" in ends for ends in used) else "pdag"
+    kind = graph.classes[0][0]
     for other, place in graph.classes:
         if other != kind:
             raise refusal(place, f"The graph is said to be both {CLASSES[kind]} and {CLASSES[other]}. Keep one.")
+    return kind
+
+
+def graph_of(graph: MixedGraph, latent: Collection[str] = ()) -> WrittenGraph:
+    """A diagram, one with lags, or a class."""
+    kind, has_lags = class_of(graph), any(map(itemgetter(3), graph.edges))
+    if kind is None:
+        return lagged_of(graph, latent) if has_lags else diagram_of(graph, latent)
     if has_lags:
         raise _lagged_class(graph, kind)
     for index, (a, ends, b, _) in enumerate(graph.edges):

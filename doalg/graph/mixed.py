@@ -85,6 +85,10 @@ class MixedGraph(NamedTuple):
     # What such a source says that `parameters` leave out, in sentences.
     notes: Sequence[str] = ()
 
+    def all_nodes(self) -> set[str]:
+        """With those that only an edge, a mark or a position names."""
+        return {*self.nodes}.union(*(edge[:3:2] for edge in self.edges), *self.marks.values(), self.positions)
+
 
 def diagram_of(graph: MixedGraph, latent: Collection[str] = ()) -> Diagram:
     """The diagram of a graph that has only directed and bidirected edges, and no lags."""

@@ -11,7 +11,8 @@ from doalg.errors import listed
 from doalg.expr.tree import Term
 from doalg.graph.diagram import Diagram
 from doalg.operations import Operation, Outcome
-from doalg.operations.listings import (
+from doalg.operations.parameters import NodeNames, Option
+from doalg.operations.set_answers import (
     SEPARATOR_KINDS,
     Cost,
     EffectOptions,
@@ -21,7 +22,6 @@ from doalg.operations.listings import (
     one_or_none,
     separator_search,
 )
-from doalg.operations.parameters import NodeNames, Option
 from doalg.render.display import display
 
 

@@ -7,6 +7,7 @@ from doalg.bounding.intervals import BoundsResult
 from doalg.errors import QueryError
 from doalg.operations import Operation, Outcome, Status
 from doalg.operations.identify import commented
+from doalg.operations.option_values import by_distribution, tables_in
 from doalg.operations.requests import (
     DataOptions,
     NotationOptions,
@@ -15,8 +16,6 @@ from doalg.operations.requests import (
     TableOptions,
     Tables,
     Weights,
-    by_distribution,
-    tables_in,
 )
 
 _STATUSES = {"bounded": Status.RESULT, "contradicted": Status.NO, "unknown": Status.UNKNOWN}

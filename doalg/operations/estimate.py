@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from doalg.errors import NoEstimandError
 from doalg.estimation.summaries import EstimateSummary
 from doalg.operations import STATUSES, Operation, Outcome, Status
+from doalg.operations.option_values import policies_in, table_and_data
 from doalg.operations.parameters import NodeNames, Option, Texts
 from doalg.operations.requests import (
     Cluster,
@@ -19,9 +20,6 @@ from doalg.operations.requests import (
     Tables,
     TimeOptions,
     Weights,
-    by_distribution,
-    policies_in,
-    tables_in,
 )
 from doalg.records import Record
 
@@ -63,8 +61,7 @@ class UnestimatedResult(_Asked):
 def run(request: EstimateRequest) -> Outcome[EstimatedResult | UnestimatedResult]:
     from doalg.estimation.estimate import Unidentified, estimate
 
-    tables = tables_in(request.table)
-    table, data = (tables[0], request.data) if len(tables) == 1 else (by_distribution(tables, request.data), None)
+    table, data = table_and_data(request.table, request.data)
     policies = policies_in(request.policies)
     asked = vars(_Asked(graph=request.graph.text(), query=request.query, data=request.data))
     try:

@@ -6,8 +6,9 @@ from typing import Annotated, Any
 from doalg.errors import DataError
 from doalg.estimation.summaries import FalsificationSummary
 from doalg.operations import Operation, Outcome, Status
+from doalg.operations.option_values import tables_in
 from doalg.operations.parameters import Option
-from doalg.operations.requests import Continuous, GraphRequest, Missing, TableOptions, tables_in
+from doalg.operations.requests import Continuous, GraphRequest, Missing, TableOptions
 
 _STATUSES = {"refuted": Status.NO, "not refuted": Status.RESULT, "untested": Status.UNKNOWN}
 

@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 from doalg.api.graph import Graph
 from doalg.criteria.criterion import Nodes, phrase
 from doalg.operations import Operation, Outcome
-from doalg.operations.listings import EffectOptions, SetAnswers, SetsResult, kind_of, one_or_none
 from doalg.operations.parameters import NodeNames
+from doalg.operations.set_answers import EffectOptions, SetAnswers, SetsResult, kind_of, one_or_none
 
 
 class FrontDoorRequest(EffectOptions):

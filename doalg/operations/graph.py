@@ -6,8 +6,9 @@ from doalg.api.graph import Graph
 from doalg.errors import QueryError
 from doalg.graph.diagram import Pair
 from doalg.operations import Operation, Outcome, Status
+from doalg.operations.option_values import sets_in, symbols_in
 from doalg.operations.parameters import NodeNames, Option, Texts
-from doalg.operations.requests import GraphRequest, sets_in, symbols_in
+from doalg.operations.requests import GraphRequest
 from doalg.records import Record
 
 

@@ -8,8 +8,9 @@ from doalg.criteria.instruments import Instrument
 from doalg.errors import QueryError
 from doalg.graph.diagram import Path
 from doalg.operations import Operation, Outcome
-from doalg.operations.listings import EffectOptions, Listing, outcome_of
+from doalg.operations.listings import Listing, outcome_of
 from doalg.operations.parameters import NodeNames
+from doalg.operations.set_answers import EffectOptions
 from doalg.records import ABSENT, Record
 
 

@@ -7,9 +7,9 @@ from doalg.draw.scene import centres
 from doalg.errors import DoalgError, OtherReading, about
 from doalg.formats.loading import OTHER_CONVENTION, read_mixed
 from doalg.formats.settings import ROWS
-from doalg.graph.classes import EDGE_KINDS, TURNED, ClassParts, GraphClass, sign_of
+from doalg.graph.classes import EDGE_KINDS, TURNED, ClassParts, GraphClass, class_of, sign_of
 from doalg.graph.diagram import MARKS
-from doalg.graph.mixed import ClassKind, MixedEdge, MixedGraph, refusal, settle
+from doalg.graph.mixed import MixedEdge, settle
 from doalg.operations import Operation, Outcome, Status
 from doalg.operations.requests import GraphRequest
 from doalg.records import Record
@@ -60,17 +60,6 @@ def _written(edge: MixedEdge) -> WrittenEdge:
     return WrittenEdge(first, sign_of(ends), second, lag.steps if lag else 0)
 
 
-def _kind(read: MixedGraph) -> ClassKind | Literal["dag"]:
-    if len({kind for kind, _ in read.classes}) > 1:
-        raise refusal(read.classes[-1][1], "The graph is said to be of two classes. Keep one.")
-    used = "".join({edge[1] for edge in read.edges})
-    if read.classes:
-        return read.classes[0][0]
-    if "o" in used:
-        return "pag"
-    return "pdag" if any(edge[1] == "---" for edge in read.edges) else "dag"
-
-
 def run(request: LayoutRequest) -> Outcome[LayoutResult]:
     if not 0.01 <= request.shape <= 100:
         raise DoalgError("The shape is a width over a height, from 0.01 to 100.", field="shape")
@@ -88,7 +77,7 @@ def run(request: LayoutRequest) -> Outcome[LayoutResult]:
         ]
     result = LayoutResult(
         status="graph",
-        kind=_kind(read),
+        kind=class_of(read) or "dag",
         nodes=nodes,
         edges=list(dict.fromkeys(map(_written, read.edges))),
         positions=dict(read.positions),

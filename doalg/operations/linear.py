@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
-from itertools import combinations_with_replacement, islice
+from itertools import combinations_with_replacement
 from typing import Annotated, Any, NamedTuple
 
 from doalg import extras
@@ -15,6 +15,8 @@ from doalg.linear_models.linear_study import Implied, LinearStudy
 from doalg.linear_models.path_coefficients import GENERIC, CoefficientResult
 from doalg.linear_models.vanishing import Vanishing
 from doalg.operations import STATUSES, Operation, Outcome
+from doalg.operations.listings import Listing
+from doalg.operations.option_values import symbols_in, tables_in
 from doalg.operations.parameters import NodeNames, Option
 from doalg.operations.requests import (
     Cluster,
@@ -26,8 +28,6 @@ from doalg.operations.requests import (
     Strata,
     SymbolsOption,
     Weights,
-    symbols_in,
-    tables_in,
 )
 from doalg.records import Record
 from doalg.render.notation import Notation
@@ -122,8 +122,6 @@ def _require_companions(request: LinearRequest) -> None:
     for field, other in (needs | {"observations": "covariances", "limit": "constraints"}).items():
         if vars(request).get(field) not in (None, False, []) and getattr(request, other) in (None, False, [], ()):
             raise QueryError(f"`{field}` goes with `{other}`. Give that too, or leave `{field}` out.", field=field)
-    if request.limit < 1:
-        raise QueryError("The limit is a whole number, 1 or more.", field="limit")
 
 
 def _study(request: LinearRequest, model: LinearModel) -> LinearStudy:
@@ -134,13 +132,12 @@ def _study(request: LinearRequest, model: LinearModel) -> LinearStudy:
         if request.bias:
             implied.append(Implied.bias(model, request.treatment, request.outcome, request.given, request.held))
     implied += [Implied.covariance(model, *pair) for pair in combinations_with_replacement(request.implied, 2)]
-    constraints = list(islice(model.constraints(), request.limit + 1)) if request.constraints else None
-    complete = len(constraints or ()) <= request.limit
-    constraints, estimates = constraints and constraints[: request.limit], None
+    listing = Listing(model.constraints() if request.constraints else (), request.limit)
+    constraints, estimates = listing.items if request.constraints else None, None
     if request.table or request.covariances is not None:
         known = [each for each in effects if each.status == "identified"]
-        estimates = request.call(model.estimate, **_data(request), effects=known, constraints=constraints or ())
-    return LinearStudy(model, effects, implied, constraints, complete, estimates)
+        estimates = request.call(model.estimate, **_data(request), effects=known, constraints=listing.items)
+    return LinearStudy(model, effects, implied, constraints, listing.complete, estimates)
 
 
 def _data(request: LinearRequest) -> dict[str, Any]:

@@ -66,6 +66,14 @@ class Parameter(NamedTuple):
     default: Any
     group: str
 
+    @property
+    def flag(self) -> str:
+        return "--" + self.name.replace("_", "-")
+
+    @property
+    def is_list(self) -> bool:
+        return self.kind in ("texts", "names", "tables")
+
 
 class Request(Record):
     """Time"""

@@ -9,8 +9,9 @@ from doalg.expr.linear_wire import LinearEstimandJson
 from doalg.expr.wire import FormulaJson
 from doalg.graph.any_member import AnyMember
 from doalg.operations import Operation, Outcome, Status
+from doalg.operations.option_values import costs_in
 from doalg.operations.parameters import NodeNames
-from doalg.operations.requests import DataOptions, NotationOptions, QuantityOptions, Query, costs_in
+from doalg.operations.requests import DataOptions, NotationOptions, QuantityOptions, Query
 from doalg.remedies.catalogue import MOST, Remedies, RemediesResult
 from doalg.remedies.class_remedies import ClassRemedies, ClassRemediesResult
 from doalg.remedies.options import STEPS

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from doalg.answers.identify import identify
 from doalg.answers.kinds import AnswerStatus
 from doalg.operations import STATUSES, Operation, Outcome
+from doalg.operations.option_values import policies_in, table_and_data
 from doalg.operations.parameters import Option
 from doalg.operations.requests import (
     Cluster,
@@ -19,9 +20,6 @@ from doalg.operations.requests import (
     TableOptions,
     TimeOptions,
     Weights,
-    by_distribution,
-    policies_in,
-    tables_in,
 )
 from doalg.records import Record
 from doalg.reports.compose import FORMATS
@@ -57,10 +55,9 @@ def run(request: ReportRequest) -> Outcome[ReportResult]:
     if request.policies is not None:
         options["policies"] = policies_in(request.policies)
     if request.table:
-        tables = tables_in(request.table)
-        options["table"] = by_distribution(tables, request.data) if tables[1:] else tables[0]
-        options |= {"missing": request.missing, "continuous": [name for name in request.continuous if name != "*"]}
-        options |= {} if tables[1:] else {"data": request.data}
+        table, data = table_and_data(request.table, request.data)
+        continuous = [name for name in request.continuous if name != "*"]
+        options |= {"table": table, "data": data, "missing": request.missing, "continuous": continuous}
     write = partial(report, answer, notation=notation, title=request.title, influence=request.influence, **options)
     views = {form: cache(partial(write, to=form)) for form in FORMATS}
     return Outcome(STATUSES[answer.status], lambda: ReportResult(status=answer.status, latex=views["latex"]()), views)

@@ -1,15 +1,15 @@
 """The groups of fields that several requests share. A group's docstring is its heading in the help."""
 
-from collections.abc import Collection, Container, Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
-from doalg import extras
 from doalg.api.graph import Graph, posed_graph
-from doalg.errors import DataError, DoalgError, GraphError, QueryError
+from doalg.errors import GraphError, QueryError
 from doalg.expr.tree import Expr
 from doalg.formats.loading import read_mixed
 from doalg.formats.settings import Coding, ReadSettings
+from doalg.operations.option_values import node_names, sets_in, symbols_in
 from doalg.operations.parameters import NodeNames, Option, Request, Texts, parameters_of
 from doalg.render.notation import DEFAULT, Notation
 
@@ -64,13 +64,8 @@ class GraphRequest(Request):
         given = {name: vars(self)[name] for name in lists if name in vars(self)}
         if not any("," in entry for entries in given.values() for entry in entries):
             return self
-        if isinstance(self.source, Graph):
-            nodes = set(self.source.nodes)
-        else:
-            written = read_mixed(self.source, self.settings)
-            nodes = set(written.nodes).union(
-                *((first, second) for first, _, second, _ in written.edges), *written.marks.values()
-            )
+        source = self.source
+        nodes = set(source.nodes) if isinstance(source, Graph) else read_mixed(source, self.settings).all_nodes()
         fields: dict[str, Any] = {name: node_names(entries, nodes) for name, entries in given.items()}
         return type(self)(**vars(self) | fields)
 
@@ -162,80 +157,3 @@ class TimeOptions(Request):
 
     time: Annotated[str | None, "for a graph with lags or periods, the column of times: numbers or dates"] = None
     unit: Annotated[str | None, "in a panel, the column that says which unit a row is of"] = None
-
-
-def symbols_in(entries: Texts) -> dict[str, str]:
-    symbols = {}
-    for entry in entries:
-        name, _, symbol = map(str.strip, entry.rpartition("="))
-        if not (name and symbol):
-            message = f'A symbol is given as NAME=SYMBOL, as in "Blood pressure=B", and not as {entry!r:.40}.'
-            raise DoalgError(message, field="symbol")
-        symbols[name] = symbol
-    return symbols
-
-
-def sets_in(entries: Texts, nodes: Collection[str]) -> dict[str, list[str]]:
-    """A symbol that comes again gets more members."""
-    sets: dict[str, list[str]] = {}
-    for entry in entries:
-        symbol, _, members = map(str.strip, entry.partition("="))
-        if not (symbol and members):
-            raise DoalgError(f'A set is given as in "L=Age,Sex", and not as {entry!r:.40}.', field="set")
-        sets.setdefault(symbol, []).extend(node_names([members], nodes))
-    return sets
-
-
-def costs_in(entries: NodeNames) -> dict[str, float]:
-    costs = {}
-    for entry in entries:
-        name, _, number = entry.rpartition("=")
-        try:
-            costs[name] = float(number if name else "")
-        except ValueError:
-            raise QueryError(
-                f"{entry} is not a cost. Write a node and a number, as in Age=2.5.", field="cost"
-            ) from None
-    return costs
-
-
-def node_names(entries: Iterable[str], nodes: Container[str]) -> list[str]:
-    """The names in an option, where "X,Y" is two unless it is one of `nodes`. In a list, quotes hold a comma."""
-    import csv
-
-    names = []
-    for entry in entries:
-        if entry in nodes or "," not in entry:
-            names.append(entry)
-        else:
-            rows = csv.reader(entry.splitlines(), skipinitialspace=True)
-            names += [name.strip() for row in rows for name in row if name.strip()] or [entry]
-    return names
-
-
-def policies_in(text: str | None) -> dict[str, object] | None:
-    from doalg.expr.wire import field, parse_json
-
-    return None if text is None else field({"policies": parse_json(text)}, "policies", dict)
-
-
-def tables_in(given: Sequence[Any]) -> list[Any]:
-    """A request's list is of tables, unless its objects hold single values: then it is the rows of one.
-
-    They become tables here, so that no text in a request can pass for the name of a file.
-    """
-    extras.require("Working with data", "numpy")
-    from doalg.data.dataframes import written_out
-
-    if all(isinstance(item, dict) and not any(isinstance(v, list) for v in item.values()) for item in given):
-        return [written_out(list(given))]
-    return [written_out(item) if isinstance(item, dict) else item for item in given]
-
-
-def by_distribution(tables: list[Any], data: Texts | None) -> dict[str, Any]:
-    """Each table under the distribution that it samples."""
-    if not data or len(tables) != len(set(data)):
-        counts = f"{len(tables)} tables and {len(set(data or ()))} distinct terms"
-        message = f"There are {counts} in `data`. Say what each table samples with a term of its own, in their order."
-        raise DataError(message, field="data")
-    return dict(zip(data, tables, strict=False))

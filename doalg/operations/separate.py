@@ -9,22 +9,19 @@ from doalg.criteria.separators import separation
 from doalg.errors import QueryError
 from doalg.graph.diagram import Path
 from doalg.operations import Operation, Outcome
-from doalg.operations.listings import (
+from doalg.operations.listings import First, Limit, Second, outcome_of
+from doalg.operations.parameters import NodeNames, Option
+from doalg.operations.requests import GraphRequest
+from doalg.operations.set_answers import (
     SEPARATOR_KINDS,
     Cost,
-    First,
     ForbiddenNodes,
-    Limit,
     Required,
-    Second,
     SetAnswers,
     SetsResult,
     kind_of,
-    outcome_of,
     separator_search,
 )
-from doalg.operations.parameters import NodeNames, Option
-from doalg.operations.requests import GraphRequest
 from doalg.records import Record
 
 

@@ -1,1 +1,4 @@
-"""The command line and the batch stream: thin shells over the table of operations."""
+"""Thin shells over the table of operations: the command line (`cli`), the `batch` stream and the `http` server.
+
+`schema`, `openapi` and `reference` describe them, from the types of the requests and results.
+"""

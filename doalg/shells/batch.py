@@ -89,11 +89,11 @@ def serve(requests: BinaryIO, output: TextIO, jobs: int = 1) -> None:
     `requests` has no buffer, so that a read gives what has arrived.
     """
     if jobs > 1:
-        return _serve_in_parallel(requests, output, jobs)
+        _serve_in_parallel(requests, output, jobs)
+        return
     for lines in _arrivals(requests):
         for line in lines:
             print(answers([line]), end="", file=output, flush=True)
-    return None
 
 
 def _answers_apart(workers: "Workers", lines: list[bytes]) -> str:

@@ -59,19 +59,18 @@ def _parser(name: str, chosen: Operation) -> argparse.ArgumentParser:
     group = cache(parser.add_argument_group)
     for parameter in parameters_of(chosen.request).values():
         options: dict[str, Any] = {"help": parameter.help.replace("%", "%%"), "default": None}
-        several = parameter.kind in ("texts", "names", "tables")
         if parameter.kind == "flag":
             options["action"] = "store_true" if parameter.default is False else argparse.BooleanOptionalAction
         else:
             options["type"] = {"int": int, "number": float, "tables": _path, "value": _value}.get(parameter.kind, str)
             options |= {"choices": parameter.choices} if parameter.choices else {"metavar": parameter.name.upper()}
         if parameter.positional:
-            counts = ("*", "+") if several else ("?", None)
+            counts = ("*", "+") if parameter.is_list else ("?", None)
             parser.add_argument(parameter.name, nargs=counts[parameter.required], **options)
         else:
-            options |= {"action": "append"} if several else {}
+            options |= {"action": "append"} if parameter.is_list else {}
             holder = group(parameter.group) if parameter.group else parser
-            holder.add_argument("--" + parameter.name.replace("_", "-"), **options)
+            holder.add_argument(parameter.flag, **options)
     return parser
 
 

@@ -12,8 +12,8 @@ names nodes, `X,Y` is two of them, unless one is called so.
 
 
 def _row(parameter: Parameter) -> str:
-    spelled = parameter.name.upper() if parameter.positional else "--" + parameter.name.replace("_", "-")
-    several = " …" if parameter.kind in ("texts", "names", "tables") else ""
+    spelled = parameter.name.upper() if parameter.positional else parameter.flag
+    several = " …" if parameter.is_list else ""
     choices = ": " + ", ".join(f"`{choice}`" for choice in parameter.choices) if parameter.choices else ""
     meaning = "".join(f"\\{sign}" if sign in "|*_<" else sign for sign in parameter.help)
     return f"| `{spelled}`{several} | {meaning}{choices} |"

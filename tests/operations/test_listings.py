@@ -129,6 +129,7 @@ def test_the_command_stops_at_its_count_and_says_so(cli):
         (["adjust", STUDY, "--cost", "A=nan"], "finite"),
         (["adjust", STUDY, "--kind", "all", "--given", "A"], "Use `require`"),
         (["adjust", STUDY, "--limit", "0"], "Give a count"),
+        (["linear", "Z -> X -> Y", "--constraints", "--limit", "9" * 30], "Give a count"),
         (["frontdoor", STUDY + "; K [selected]"], "selected on K"),
         (["instruments", STUDY, "--treatment", "X", "--treatment", "M"], "one treatment"),
         (["instruments", STUDY, "--given", "A"], "`instrument`"),
