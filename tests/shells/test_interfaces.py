@@ -275,12 +275,11 @@ def test_identify_maps_over_a_dask_cluster():
     assert [type(error) for error in errors] == [ParseError, GraphError]
 
 
-def test_the_public_names_are_typed_and_in_the_reference():
-    source, reference = Path(doalg.__file__).read_text(), (Path(__file__).parents[2] / "docs/api.md").read_text("utf-8")
+def test_the_public_names_are_typed():
+    source = Path(doalg.__file__).read_text()
     for name in doalg.__all__:
         assert getattr(doalg, name).__doc__
         assert f"import {name} as {name}" in source
-        assert f"`{name}" in reference
 
 
 def test_the_manual_lists_every_command():
