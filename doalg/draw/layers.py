@@ -3,6 +3,9 @@
 Given the order of each layer, every vertex moves as near to its neighbours as that order allows. That is an isotonic
 regression, solved by pooling adjacent violators (Ayer, Brunk, Ewing, Reid and Silverman 1955, "An Empirical
 Distribution Function for Sampling with Incomplete Information"). Layers here are columns; rows are their transpose.
+
+It is doalg's own so that it installs as pure Python, and Ctrl-C stops it. The libraries that draw layers as well are
+native code (graphlay, graph-layout) or copyleft (grandalf), and networkx's layers do nothing to avoid crossings.
 """
 
 from bisect import bisect
