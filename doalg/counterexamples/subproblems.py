@@ -77,10 +77,11 @@ class Subproblems:
             sources = listed_on(part, sources)
             # Any law of no variables would do: the list must not be empty, which stands for the observed law.
             sources = sources._replace(listed=sources.listed or (Term(()),))
-        # An idle edge is monotone of itself.
+        left = Problem(part, map_terms(query, narrowed), sources)
+        # An idle edge is monotone of itself, and trends are those of a treatment.
         assumed = [each for each in assumptions if nodes.issuperset(each.names)]
-        assumed = [each for each in assumed if not each.second or each.names in directed]
-        return Problem(part, map_terms(query, narrowed), sources, tuple(assumed))
+        assumed = [each for each in assumed if each.kind not in ("monotone", "antitone") or each.names in directed]
+        return left._replace(assumptions=tuple(each for each in assumed if left.treatments or each.kind != "parallel"))
 
     def _failure_on(self, fragments: frozenset[Fragment], budget: int) -> Failure | None:
         self._budget.spend(3 + len(fragments) // 5 + self._reading // 20)

@@ -1,8 +1,9 @@
 """The whole of DAGitty's language (grammar/graph.lark)."""
 
 import re
+from functools import partial
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 from lark import Token, Transformer
 
@@ -11,10 +12,11 @@ from doalg.formats.meaning import understand
 from doalg.formats.sketch import MOST_ATTRIBUTES, Link, Sketch
 from doalg.formats.tokens import WORDS, attribute_of, hint, span_of, spelled, with_circles
 from doalg.formats.vocabulary import ARROWS, MARK_KEYS, TRUTHS, Attributes, said_in
-from doalg.graph.mixed import MixedGraph
+from doalg.graph.mixed import MixedGraph, refusal
 from doalg.syntax.graphs import MARK_SPELLINGS, position_of
 from doalg.syntax.parser import Language, Misplaced
 
+_COEFFICIENTS = ("beta", "eps", "coef", "coefficient")
 _ARROW = re.compile(r"[-<>@→←↔]+")
 
 
@@ -115,4 +117,17 @@ def read(text: str) -> MixedGraph:
         else:
             ends = ARROWS[_ARROW.findall(token)[0]]
             sketch.links += [Link(a, b, ends, attributes, place) for a in left for b in right]
-    return understand(sketch)
+    graph = understand(sketch)
+    if fact := next((fact for fact in facts if any(key in _COEFFICIENTS for key, _ in fact.attributes)), None):
+        return graph._replace(parameters=partial(_refuse_numbers, fact, text))
+    return graph
+
+
+def _refuse_numbers(fact: _Fact, text: str) -> NoReturn:
+    """DAGitty simulates with them, by default in standard units. So they need not hold in anyone's table."""
+    key, value = next((key, value) for key, value in fact.attributes if key in _COEFFICIENTS)
+    raise refusal(
+        span_of("graph", text, fact.token),
+        f"{key}={value} may fix a term of the linear model, or may only be a value to simulate with. To fix it, write "
+        f"the model as lavaan does, as in Y ~ 0.5*X. To leave it free, remove {key} or rename it to note_{key}.",
+    )

@@ -10,6 +10,7 @@ from itertools import dropwhile
 from doalg.formats import dagify, lavaan
 from doalg.formats.dagify import marked_nodes, span_in
 from doalg.formats.openings import format_of
+from doalg.formats.own_functions import OwnFunction, own_functions
 from doalg.formats.source_code import ASSIGNS, CodePiece, CodeStep, Pieces, content, keyword, walk
 from doalg.graph.mixed import MixedGraph, refusal
 from doalg.syntax.graphs import Span
@@ -37,6 +38,14 @@ _CONVERTER = re.compile(
 _PARTS = {*_SETTERS, "graphType", "arcs", "amat", "modelstring", "nodes"}
 _DOTTED = re.compile(r"(\w++)\.")
 _FITTERS = {"sem", "cfa", "growth", "lavaan", "lavaanify", "bsem", "bcfa"}
+# A graph's variable may be given the result of these, which only parse, lay out, draw or fit it.
+_KEEPERS = re.compile(
+    r"(?:tidy_)?dagitty|graphLayout|dag_label|(?:ggdag|geom|theme|scale|node)\w*+|ggplot|aes|labs|ggtitle|grViz|mermaid"
+    r"|model2network|Graph|Source|(?:Causal)?Model|fit|copy|dedent|[lr]?strip|trimws|c|list|"
+)
+_EDITING = re.compile(
+    rf"\b(?:(?:{_EDIT}|{'|'.join(sorted(_EDITORS))})\(|(?:{'|'.join(sorted(_PARTS))})(?:\([^()]*+\))?\s*+(?:<<?-|=(?!=)))"
+)
 _BUILT = "The script builds or changes this graph as it runs, and doalg runs nothing. Print the graph, and give that."
 
 
@@ -92,9 +101,13 @@ class _Script:
         self.derived: dict[str, Embedded] = {}
         # A string such as "y ~ x" is otherwise a regression's formula.
         self.uses_lavaan = bool(re.search(r"lavaan|\b(?:sem|cfa)\(", text))
+        self.functions = own_functions(text)
+        self.editors = _editors(self.functions)
 
     def follow(self, statement: Pieces) -> None:
         statement = list(dropwhile(lambda piece: piece.text == ">", statement))  # A console's prompt.
+        if self._is_about_a_parameter(statement):
+            return
         if not self._mark(statement):
             self._edit_in_place(statement)
         name, value = _assignment(statement)
@@ -107,9 +120,15 @@ class _Script:
             for graph in own + used:
                 graph.refit = span_in(self.text, option) if graph.form == "lavaan" else None
         is_update = name in self.named and (statement[1].text == "+=" or name in variables)
-        change = _change(statement, steps, self.named)
-        if not change and (is_update or (name and own)):
-            change = next((call for call in calls if _CONVERTER.match(self.text, call.start)), None)
+        self._edit_by_functions(calls, used)
+        change = _change(statement, steps, self.named) or next((c for c in calls if c.text in self.editors), None)
+        if not change and is_update:
+            change = next(
+                (call for call in calls if not (_KEEPERS.fullmatch(call.text) or call.text in _FITTERS)), None
+            )
+        elif not change and name and own:
+            defined = {function.name for function in self.functions}
+            change = next((c for c in calls if c.text in defined or _CONVERTER.match(self.text, c.start)), None)
         if change:
             if used and not (own or is_update) and (name or any(call.text in _FITTERS for call in calls)):
                 # It is listed too, lest the graph that it is made from pass for the only one.
@@ -119,6 +138,25 @@ class _Script:
         self.found += own
         if name and (own or not is_update):
             self._assign(name, own, used, value)
+
+    def _is_about_a_parameter(self, statement: Pieces) -> bool:
+        """In a function's body, a parameter hides the graph of its name."""
+        around = (function for function in self.functions if statement and statement[0].start in function.span)
+        hidden = {
+            name
+            for function in around
+            for name in function.parameters
+            if name in self.named and self.named[name].start not in function.span
+        }
+        return any(piece.text in hidden or self._owner(piece) in hidden for piece, _, _ in walk(statement))
+
+    def _edit_by_functions(self, calls: Pieces, used: list[Embedded]) -> None:
+        """One of the script's own may edit the graph that it is given, or that it names."""
+        for call in calls:
+            if (function := self.editors.get(call.text)) and function.changes_caller:
+                names = set(re.findall(r"\w++", function.body)) - function.parameters
+                for graph in [*used, *(self.named[name] for name in names if name in self.named)]:
+                    graph.obstacle = span_in(self.text, call), _BUILT
 
     def _mark(self, statement: Pieces) -> bool:
         """Follow a statement such as latents(g) <- "U", and say if it is one."""
@@ -172,6 +210,18 @@ def graphs_in_code(text: str, statements: list[Pieces]) -> list[Embedded]:
     for statement in statements:
         script.follow(statement)
     return script.found
+
+
+def _editors(functions: list[OwnFunction]) -> dict[str, OwnFunction]:
+    """Those that edit a graph, or call one that does."""
+    callers: dict[str, list[OwnFunction]] = {}
+    for function in functions:
+        for name in set(re.findall(r"\b(\w++)\(", function.body)):
+            callers.setdefault(name, []).append(function)
+    found = [function for function in functions if _EDITING.search(function.body)]
+    for function in found:
+        found += callers.pop(function.name, [])
+    return {function.name: function for function in found}
 
 
 def _is_part(target: CodePiece) -> bool:

@@ -1,5 +1,10 @@
 """Why a claim is undecided, in words."""
 
+from collections.abc import Sequence
+
+from doalg.errors import listed
+from doalg.hypotheses import Hypothesis
+from doalg.render.text import hypothesis_text
 from doalg.scm.blind_spots import BlindSpot
 from doalg.scm.gaussian import GAUSSIAN_NODES, MOST_POTENTIALS, NotGaussian, Obstacle
 from doalg.verification.submodels import Submodel
@@ -20,11 +25,16 @@ _BLIND_SPOTS = {
 }
 
 
-def doubt_text(cause: NotGaussian | BlindSpot | Submodel) -> str:
+def doubt_text(cause: NotGaussian | BlindSpot | Submodel, assumed: Sequence[Hypothesis]) -> str:
     if isinstance(cause, BlindSpot):
         return (
             "The claim is too large for exact tables with every edge live. It holds in a Gaussian model, but so do "
             f"false claims of its form: {_BLIND_SPOTS[cause]}."
+        )
+    if isinstance(cause, Submodel) and assumed:
+        return (
+            f"The sides differ in a Gaussian model, but that need not obey {listed(map(hypothesis_text, assumed))}. "
+            "No finite model that does was found with every edge live."
         )
     if isinstance(cause, Submodel):
         return (

@@ -16,7 +16,7 @@ from doalg.expr.tree import Expr, Formula, Term
 from doalg.expr.walk import bodies, terms
 from doalg.graph.any_member import AnyMember
 from doalg.graph.windows import Window
-from doalg.hypotheses import Hypothesis, of_kind
+from doalg.hypotheses import Hypothesis, of_kind, restricting
 from doalg.problem import Problem
 from doalg.render.display import display
 from doalg.render.subscripts import as_intervention, in_one_world
@@ -87,8 +87,11 @@ def _in_models(untried: Verification, problem: Problem, query: Formula, seed: in
     for member in members:
         with about("claim"):
             found = Trials(problem._replace(graph=member), query, untried.formula, seed).run()
+        if not isinstance(found, Agreement) and (linear := _in_linear_models(untried, problem, seed)) is not None:
+            return linear
         if isinstance(found, Undecided):
-            return replace(untried, trials=found.trials, reason=doubt_text(found.cause))
+            reason = doubt_text(found.cause, restricting(problem.assumptions))
+            return replace(untried, trials=found.trials, reason=reason)
         if isinstance(found, Refutation):
             return _refuted(untried, problem, found)
         agreed += found.trials
@@ -100,6 +103,25 @@ def _in_models(untried: Verification, problem: Problem, query: Formula, seed: in
     if isinstance(found, Agreement) and found.gaussian:
         notes.append("The claim is large, so one model was Gaussian, with every edge live. The others were finite.")
     return replace(untried, status="agrees", trials=agreed, notes=tuple(notes))
+
+
+def _in_linear_models(untried: Verification, problem: Problem, seed: int) -> Verification | None:
+    """The refutation of a claim under linearity. A model with normal errors need not obey any other assumption."""
+    if restricting(problem.assumptions) != (Hypothesis("linear"),):
+        return None
+    from doalg.verification.normal_models import normal_refutation
+
+    if not (found := normal_refutation(problem.graph, problem.query, untried.formula, seed)):
+        return None
+    notes = [f"The numbers are the means of {name_text(found.mean_of.var)} on each side."] if found.mean_of else []
+    return replace(
+        untried,
+        status="refuted",
+        model=SCM(found.equations),
+        at=keyed(found.at),
+        values=found.values,
+        notes=("The model obeys linear.", *notes),
+    )
 
 
 def _obeyed(problem: Problem) -> tuple[Hypothesis, ...]:

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from doalg import DoalgError, Graph, ask, read_graph
+from doalg.errors import GraphError
 
 TRIANGLE = "Age -> Dose -> Pain; Age -> Pain"
 TWO = "a <- dagify(Y ~ X)\n# old <- dagitty('dag { A -> B }')\nb = dagitty('dag { X <-> Y }')\n"
@@ -198,3 +199,43 @@ def test_a_command_takes_such_text_for_a_graph_and_not_for_a_file(text, cli):
 )
 def test_statements_that_only_look_at_a_graph_leave_it_as_it_is(text, meaning):
     assert Graph(text) == Graph(meaning)
+
+
+_R, _PYTHON = 'g <- dagitty("dag { U -> X -> Y }")\n', 'g = Graph("dag { U -> X -> Y }")\n'
+_HIDE = 'hide <- function(g) {\n  latents(g) <- "U"\n  g\n}\n'
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        f"{_HIDE}{_R}g <- hide(g)",
+        f"{_R}{_HIDE}g <- g |> hide()",
+        f'source("helpers.R")\n{_R}g <- confound(g)',
+        f'{_HIDE}g <- hide(dagitty("dag {{ U -> X -> Y }}"))',
+        f'hide <- function() latents(g) <<- "U"\n{_R}hide()',
+        f'def link(h):\n    h.add_edge("U", "Y")\n\ndef prepare(h):\n\n    link(h)\n{_PYTHON}prepare(g)',
+        f'def link():\n    g.add_edge("U", "Y")\n{_PYTHON}link()',
+    ],
+)
+def test_a_graph_that_a_users_function_edits_is_refused(script):
+    with pytest.raises(GraphError, match="builds or changes this graph"):
+        Graph(script)
+
+
+def test_a_graph_that_a_users_function_makes_from_another_is_listed():
+    with pytest.raises(GraphError, match="There are 2 graphs"):
+        Graph(f"{_HIDE}{_R}hidden <- hide(g)")
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        f"{_R}{_HIDE}",
+        f'show <- function(g) plot(g, main = paste("A", "graph"))\n{_R}p <- show(g)',
+        f"{_R}g <- g |> graphLayout() |> tidy_dagitty()",
+        'make <- function() {\n  g <- dagitty("dag { U -> X -> Y }")\n  exposures(g) <- NULL\n  g\n}\nd <- make()',
+        'def main():\n    g = Graph("dag { U -> X -> Y }")\n    print(g)\nmain()',
+    ],
+)
+def test_a_function_that_leaves_the_graph_alone_does_no_harm(script):
+    assert Graph(script) == Graph("U -> X -> Y")

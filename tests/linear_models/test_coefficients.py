@@ -208,3 +208,11 @@ def test_a_cross_lagged_panel_with_random_intercepts():
 def test_what_is_passed_over_is_named():
     text = str(doalg.linear("m ~ a*x; y ~ b*m + 1; indirect := a*b"))
     assert "indirect" in text and "intercepts" in text
+
+
+@pytest.mark.parametrize("graph", ["dag { Z -> X [beta=.5]; X -> Y }", "Z -> X -> Y; Y [eps=2]"])
+def test_dagittys_numbers_are_not_passed_over(graph):
+    with pytest.raises(GraphError, match="may fix a term of the linear model"):
+        doalg.linear(graph)
+    remarked = graph.replace("[", "[note_")
+    assert doalg.linear(remarked)["Z", "X"].method == doalg.linear(doalg.Graph(graph))["Z", "X"].method == "regression"

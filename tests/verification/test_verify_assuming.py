@@ -58,3 +58,37 @@ def test_a_slip_among_twenty_covariates_is_found():
 )
 def test_every_edge_is_live_in_the_models_that_obey(graph, claim, assume):
     assert verify(graph, claim, assume=assume).status == "refuted"
+
+
+def test_a_true_claim_is_not_called_probably_wrong_for_want_of_a_model_that_obeys():
+    treated = "(E[Y0] - E[Y0 | A=0] P(A=0)) / P(A=1)"
+    claim = f"E[Y1(0) | A=1] = E[Y1 | A=0] + 2 E[Y0 | A=1] - E[Y0 | A=0] - {treated}"
+    verdict = verify(PANEL, claim, assume=["parallel(Y0, Y1)", "binary(A)", "monotone(A -> Y1)"])
+    assert verdict.status == "undecided" and "need not obey parallel(Y0, Y1)" in verdict.reason
+
+
+ATE = "E[Y | do(X=1)] - E[Y | do(X=0)]"
+NDE = "E[Y_{X=1, M_{X=0}}] - E[Y_{X=0}]"
+
+
+@pytest.mark.parametrize(
+    ("graph", "claim", "status"),
+    [
+        (TRIAL, f"{ATE} = {WALD}", "undecided"),
+        (f"{TRIAL}; Z -> Y", f"{ATE} = {WALD}", "refuted"),
+        (TRIAL, "P(y | do(x)) = sum_z P(y | x, z) P(z)", "refuted"),
+        ("Z -> {X Y}; X -> Y", f"{ATE} = E[Y | X=5, Z=2] - E[Y | X=4, Z=2]", "undecided"),
+        ("Z -> {X Y}; X -> Y", "E[Y | do(x)] = sum_z E[Y | x, z] P(z | x)", "refuted"),
+        ("X -> M -> Y; X -> Y", f"{NDE} = E[Y | X=1, M=3] - E[Y | X=0, M=3]", "undecided"),
+        ("X -> M -> Y; X -> Y", f"{NDE} = E[Y | X=1] - E[Y | X=0]", "refuted"),
+    ],
+)
+def test_a_claim_under_linearity_is_refuted_just_if_a_linear_model_does_that(graph, claim, status):
+    assert verify(graph, claim, assume="linear").status == status
+
+
+def test_a_refuting_linear_model_has_the_values_that_are_stated():
+    verdict = verify(f"{TRIAL}; U [latent]; U -> {{Z Y}}", "E[Y | do(X=2)] = E[Y]", assume="linear")
+    means = [model.sample(40_000, seed=1)["Y"].mean() for model in (verdict.model.do(X=2), verdict.model)]
+    assert means == pytest.approx([float(value) for value in verdict.values], abs=0.3)
+    assert verdict.model.graph == verdict.graph and verdict.to_json()["model"]
