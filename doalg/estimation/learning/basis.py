@@ -22,6 +22,8 @@ MOST_CELLS = 64
 MOST_COLUMNS = 2000
 # Curves get fewer knots where the whole design would have more numbers than this.
 _ROOMY = 60_000_000
+# Among many numbers, this many that bend most keep their whole curves. The others share so many functions.
+BENDING, _SHARED_WIDTH, _LEAST_WIDTH = 20, 300, 2
 # A curve's errors cancel in an average but not at a dose, which gets this many times the knots.
 _FINER = 3
 # A range of this many times that of the middle eight tenths is a long tail.
@@ -32,6 +34,7 @@ _WAVES = 8
 # Values are codes if their means stray from a curve by this many standard errors, and this share of the variance.
 _RAGGED, _TELLING = 3, 0.005
 _BATCH = 4096
+_SMALL_MATRIX = 48
 
 _Inputs = Sequence[Variate]
 _Function = Callable[[_Inputs], Floats]
@@ -55,19 +58,19 @@ class Basis:
     def __init__(self, inputs: _Inputs, target: Floats) -> None:
         size = len(target)
         knots = min(max(4, round(1.8 * size**0.2)), 12, 1 + _ROOMY // (size * len(inputs) or 1))
+        widths = _curve_widths(inputs, target, knots)
         blocks = [_Block(FREE, 1, lambda _: np.ones((1, 1)))]
         # Each factor of a product is there twice: as it is, and bounded.
         factors: list[tuple[int, _Function]] = []
         cells: list[tuple[int, int]] = []
         for place, column in enumerate(inputs):
+            if place in widths:
+                own, factor = _number(place, inputs, knots * (_FINER if column.dose else 1), widths[place])
+                own += _jumps(place, inputs, own, factor, target)
+                own += _codes(place, inputs, own, target)
+                blocks += [block._replace(repeats=column.repeats) for block in own]
+                factors.append((place, factor))
             if column.codes is None:
-                assert column.numbers is not None
-                if np.ptp(column.numbers):
-                    own, factor = _number(place, inputs, knots * (_FINER if column.dose else 1))
-                    own += _jumps(place, inputs, own, factor, target)
-                    own += _codes(place, inputs, own, target)
-                    blocks += [block._replace(repeats=column.repeats) for block in own]
-                    factors.append((place, factor))
                 continue
             shares = np.bincount(column.codes, minlength=len(column.levels)) / size
             present = np.flatnonzero(shares)
@@ -112,7 +115,31 @@ def _numbers(column: Variate) -> Floats:
     return column.numbers
 
 
-def _number(place: int, inputs: _Inputs, knots: int) -> tuple[list[_Block], _Function]:
+def _curve_widths(inputs: _Inputs, target: Floats, knots: int) -> dict[int, int]:
+    """The most functions in the curve of each continuous input, by its place. A fit costs the cube of their total."""
+    places = [place for place, column in enumerate(inputs) if column.codes is None and np.ptp(_numbers(column))]
+    widths = dict.fromkeys(places, _FINER * knots)
+    if len(places) > BENDING and (few := max(_SHARED_WIDTH // (len(places) - BENDING), _LEAST_WIDTH)) < knots - 2:
+        lines = [_line(place, _numbers(inputs[place]))(inputs)[0] for place in places]
+        straighter = [places[i] for i in _strongest_first(_bends(lines, target))[BENDING:]]
+        widths |= {place: few for place in straighter if not inputs[place].dose}
+    return widths
+
+
+def _bends(lines: Sequence[Floats], target: Floats) -> Floats:
+    """For each standardised input, how much of what all the lines leave of the target lies between its bands."""
+    axes, left = _orthonormal(np.array(lines)), target - target.mean()
+    left -= axes @ left @ axes
+    bands = ((2 * line + 4).clip(0, 7).astype(np.intp) for line in lines)
+    return np.array([np.sum(np.bincount(band, left) ** 2 / np.bincount(band).clip(1)) for band in bands])
+
+
+def _strongest_first(strengths: Floats) -> Ints:
+    """Rounding keeps ties, which the order of the rows would otherwise break."""
+    return np.argsort(-(strengths / (strengths.max() or 1)).round(9), kind="stable")
+
+
+def _number(place: int, inputs: _Inputs, knots: int, width: int) -> tuple[list[_Block], _Function]:
     """The functions of a continuous input, and the one of them that enters products.
 
     A value at either end that a tenth of the rows share, such as earnings of 0, gets a step. A long tail would leave
@@ -122,7 +149,7 @@ def _number(place: int, inputs: _Inputs, knots: int) -> tuple[list[_Block], _Fun
     line, quantiles = _line(place, ordered), list(inputs)
     places = (_shares(knots) * (len(ordered) - 1)).round().astype(np.intp)
     quantiles[place] = inputs[place]._replace(numbers=ordered[places])
-    blocks = [_Block(FREE, 1, line), *_curve(("curve", place), line, line(quantiles))]
+    blocks = [_Block(FREE, 1, line), *_curve(("curve", place), line, line(quantiles), width)]
     if len(ordered) <= 2 * tenth:
         return blocks, line
     for heap in sorted({ordered[0], ordered[-1]} & {ordered[tenth], ordered[-1 - tenth]}):
@@ -135,7 +162,7 @@ def _number(place: int, inputs: _Inputs, knots: int) -> tuple[list[_Block], _Fun
     def ranks(at: _Inputs) -> Floats:
         return np.asarray(np.interp(_numbers(at[place]), marks, logits[firsts] / 2))[None]
 
-    rank_curve = _curve(("rank curve", place), ranks, ranks(quantiles))
+    rank_curve = _curve(("rank curve", place), ranks, ranks(quantiles), width)
     return [*blocks, _Block(("ranks", place), 1, ranks), *rank_curve], ranks
 
 
@@ -215,7 +242,22 @@ def _orthonormal(rows: Floats) -> Floats:
     """Orthonormal rows with the same span. A faint ridge leaves next to nothing of a row that repeats the others."""
     gram = rows @ rows.T
     gram += np.diag(1e-12 * gram.diagonal() + 1e-12)
-    return np.asarray(np.linalg.inv(np.linalg.cholesky(gram)) @ rows)
+    return inverse_root(gram) @ rows
+
+
+def inverse_root(matrix: Floats) -> Floats:
+    """The inverse R of a positive definite matrix's Cholesky factor, so that RᵀR is the matrix's inverse.
+
+    By halves it is over twice as fast as NumPy's inverse, and SciPy's triangular one takes longer to import than a fit.
+    """
+    if len(matrix) <= _SMALL_MATRIX:
+        return np.linalg.inv(np.linalg.cholesky(matrix))
+    half, root = len(matrix) // 2, np.zeros_like(matrix)
+    root[:half, :half] = first = inverse_root(matrix[:half, :half])
+    below = matrix[half:, :half] @ first.T
+    root[half:, half:] = second = inverse_root(matrix[half:, half:] - below @ below.T)
+    root[half:, :half] = -second @ below @ first
+    return root
 
 
 def _step(place: int, heap: float, inputs: _Inputs) -> Floats:
@@ -243,8 +285,11 @@ def _indicators(place: int, codes: Ints, shares: Floats) -> _Function:
     return lambda inputs: 2 * (np.equal.outer(codes, np.asarray(inputs[place].codes)) - shares[codes, None])
 
 
-def _curve(group: object, line: _Function, knots: Floats) -> list[_Block]:
-    """A natural cubic spline less its line, on which the squared coefficients sum to the roughness (Wood 2003)."""
+def _curve(group: object, line: _Function, knots: Floats, width: int) -> list[_Block]:
+    """A natural cubic spline less its line, on which the squared coefficients sum to the roughness (Wood 2003).
+
+    Of its functions, only the `width` smoothest are kept.
+    """
     knots = np.unique(knots)
     if len(knots) < 3:
         return []
@@ -252,7 +297,7 @@ def _curve(group: object, line: _Function, knots: Floats) -> list[_Block]:
     centred = knots - knots.sum() / len(knots)
     bent = np.eye(len(knots)) - 1 / len(knots) - centred[:, None] * centred / (centred @ centred)
     sizes, axes = np.linalg.eigh(bent @ np.abs(knots[:, None] - knots) ** 3 @ bent)
-    sizes, axes = sizes[2:], axes[:, 2:]
+    sizes, axes = sizes[2:][-width:], axes[:, 2:][:, -width:]
     if not (kept := sizes > max(1e-9 * sizes[-1], 1e-12)).any():
         return []
     mixture = (bent @ axes[:, kept] / np.sqrt(sizes[kept] * sizes[-1])).T
@@ -270,9 +315,7 @@ def _products(factors: list[tuple[int, _Function]], inputs: _Inputs, target: Flo
     if len(factors) > INTERACTING:
         centred = target - target.mean()
         rows = (factor(inputs)[0] for _, factor in factors)
-        strengths = np.array([abs(row @ centred) / np.linalg.norm(row) for row in rows])
-        # Rounding keeps ties, which the order of the rows would otherwise break.
-        ranked = np.argsort(-(strengths / (strengths.max() or 1)).round(9), kind="stable")
+        ranked = _strongest_first(np.array([abs(row @ centred) / np.linalg.norm(row) for row in rows]))
         factors = [factors[i] for i in sorted(ranked[:INTERACTING])]
     pairs = [(i, j) for i, j in combinations(range(len(factors)), 2) if factors[i][0] != factors[j][0]]
     smooth = [inputs[place].codes is None for place, _ in factors]

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from doalg.data.keys import Floats, Ints
-from doalg.estimation.learning.basis import FREE, Basis
+from doalg.estimation.learning.basis import FREE, Basis, inverse_root
 from doalg.estimation.samples import Variate
 
 # The penalty on a line only keeps the fit finite where inputs repeat one another, or separate the two values.
@@ -39,9 +39,13 @@ class _Design:
         scaled = (batch * np.sqrt(weights[run]) for run, batch in self._batches)
         return np.asarray(sum(batch @ batch.T for batch in scaled))
 
-    def squares(self, form: Floats) -> Floats:
-        """A quadratic form at each observation."""
-        return np.concatenate([np.einsum("ij,ij->j", form @ batch, batch) for _, batch in self._batches])
+    def squares(self, root: Floats) -> Floats:
+        """The quadratic form with this root, at each observation."""
+        return np.concatenate([_column_squares(root @ batch) for _, batch in self._batches])
+
+
+def _column_squares(matrix: Floats) -> Floats:
+    return np.asarray(np.einsum("ij,ij->j", matrix, matrix))
 
 
 def _expit(scores: Floats) -> Floats:
@@ -84,14 +88,15 @@ class Smoother:
             self._tune(design.gram(self._weights), moments, 12, float(self._weights @ scaled**2))
             scores = design.combined(self._coefficients)
         self.fitted = self._shift + self._scale * self._linked(scores)[0]
+        self._leverage: Floats | None = None
 
     def _tune(self, gram: Floats, moments: Floats, rounds: int, squares: float | None = None) -> None:
         """Solve the normal equations, and move the penalties. Without `squares` the noise has variance 1."""
         groups, size = self._basis.groups, len(self._weights)
         for left in range(rounds if groups.any() else 0, -1, -1):
-            self._inverse = np.linalg.inv(gram + np.diag(self._penalties))
-            self._coefficients = beta = self._inverse @ moments
-            freedoms = 1 - self._penalties * self._inverse.diagonal()
+            self._root = inverse_root(gram + np.diag(self._penalties))
+            self._coefficients = beta = self._root @ moments @ self._root
+            freedoms = 1 - self._penalties * _column_squares(self._root)
             self.freedom = float(freedoms.sum())
             if not left:
                 break
@@ -153,7 +158,7 @@ class Smoother:
         sums = np.zeros((int(clusters.max()) + 1, len(self._penalties)))
         for run, batch in self._basis.batches(inputs, len(weights)):
             np.add.at(sums, clusters[run], (batch * weights[run]).T)
-        shares = np.einsum("ij,ij->i", sums @ self._inverse, sums) / np.bincount(clusters, weights).clip(1e-300)
+        shares = _column_squares(self._root @ sums.T) / np.bincount(clusters, weights).clip(1e-300)
         return np.asarray(shares[clusters])
 
     def calibrated(
@@ -183,7 +188,9 @@ class Smoother:
         weights = weights + self._weights * design.combined(step)
         implied = weights
         if locally or not self._logistic:
-            implied = weights + self._weights * design.combined(
-                self._inverse @ (tangents - design.sums(weights * slopes))
-            )
-        return Calibration(weights, implied, design.squares(self._inverse) * self._weights * slopes, slopes)
+            lacking = tangents - design.sums(weights * slopes)
+            implied = weights + self._weights * design.combined(self._root @ lacking @ self._root)
+        # Every point of a curve has the same.
+        if self._leverage is None:
+            self._leverage = design.squares(self._root) * self._weights * slopes
+        return Calibration(weights, implied, self._leverage, slopes)
