@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from doalg.api.expressions import Estimand
 from doalg.bounding.balke_pearl import balke_pearl
-from doalg.bounding.forms import Binary, Draft, KnownValues, Sides, combined, less, same, weighted
-from doalg.bounding.intervals import SymbolicBound
+from doalg.bounding.forms import Binary, KnownValues, RawBound, Sides, combined, less, same, weighted
+from doalg.bounding.intervals import Bounds, SymbolicBound
 from doalg.bounding.relevance import pair_parents, rerooted
 from doalg.bounding.tian_pearl import tian_pearl
 from doalg.calculus.assumed import opposite
@@ -25,6 +25,7 @@ from doalg.identification.solutions import Solution
 from doalg.identification.solver import solve
 from doalg.problem import Problem
 from doalg.remedies.changes import written
+from doalg.render.display import display
 from doalg.render.text import hypothesis_text, name_text
 
 POINT = "the identified formula"
@@ -38,7 +39,18 @@ def point_solution(problem: Problem) -> Solution | None:
     return found if isinstance(found, Solution) else None
 
 
-def closed_forms(problem: Problem, domains: KnownValues) -> Iterator[SymbolicBound]:
+def in_closed_form(problem: Problem, domains: KnownValues) -> Bounds:
+    formulas = tuple(_closed_forms(problem, domains))
+    if not formulas:
+        note = f"No closed form is known for bounds on {display(problem.query)}."
+        if problem.sources.observational:
+            note += " A table may give numeric ones."
+        return Bounds(problem, (), notes=(note,))
+    best = formulas[0]
+    return Bounds(problem, formulas, best.sharp, best.name, assumptions=best.assumptions)
+
+
+def _closed_forms(problem: Problem, domains: KnownValues) -> Iterator[SymbolicBound]:
     """The bounds that apply, the tightest first."""
     if solution := point_solution(problem):
         point = (Estimand.of(solution.formula, problem.assumptions),)
@@ -49,8 +61,8 @@ def closed_forms(problem: Problem, domains: KnownValues) -> Iterator[SymbolicBou
     unrestricted = restricting(problem.assumptions) == of_kind(problem.assumptions, "binary")
     # The parts are written from the graph alone, so that a bound assumes no more than it lists.
     assumed, problem = problem, problem._replace(assumptions=())
-    drafts = [tian_pearl(problem, domains), *_effects(problem, domains, assumed)]
-    for name, sides, sharp, assumptions in filter(None, drafts):
+    candidates = [tian_pearl(problem, domains), *_effects(problem, domains, assumed)]
+    for name, sides, sharp, assumptions in filter(None, candidates):
         # A formula that the data cannot give is left out, and the others still hold.
         lower, upper = (
             tuple(Estimand.of(f, assumed.assumptions) for expr in dict.fromkeys(side) if (f := written(problem, expr)))
@@ -120,14 +132,9 @@ def _monotone_response(problem: Problem, effect: _Effect, domains: KnownValues) 
     """With a binary treatment that never lowers it, everybody's outcome lies between their two (Manski 1997)."""
     (y, *others), (x, *more), given, mean, after = effect
     two_valued = declared(problem.assumptions, "binary")
-    if (
-        others
-        or more
-        or after
-        or x.symbol
-        or x.var not in two_valued
-        or not (mean or (y.var in two_valued and not y.symbol))
-    ):
+    if others or more or after or x.symbol or x.var not in two_valued:
+        return None
+    if not mean and (y.symbol or y.var not in two_valued):
         return None
     own, other = (y.within((event,)) for event in (x, opposite(problem, x)))
     is_higher, is_lower = at_most(problem, other, own, ()), at_most(problem, own, other, ())
@@ -137,7 +144,7 @@ def _monotone_response(problem: Problem, effect: _Effect, domains: KnownValues) 
     return Sides(seen, natural.upper) if is_higher == (mean or y.value == 1) else Sides(natural.lower, seen)
 
 
-def _effects(problem: Problem, domains: KnownValues, assumed: Problem) -> Iterator[Draft]:
+def _effects(problem: Problem, domains: KnownValues, assumed: Problem) -> Iterator[RawBound]:
     """Bounds on a weighted sum of effects, term by term."""
     graph, query = problem.graph, problem.query
     points: list[tuple[Fraction, Sides]] = []
@@ -165,14 +172,14 @@ def _effects(problem: Problem, domains: KnownValues, assumed: Problem) -> Iterat
     if len(ordered) == len(effects) and (sides := combined(ordered + points)):
         used = map(hypothesis_text, of_kind(assumed.assumptions, "binary", "monotone", "antitone"))
         collected = Sides(*([cancel(expr, ()) if isinstance(expr, Add) else expr for expr in side] for side in sides))
-        yield Draft("Manski's bounds for a monotone response", collected, False, (*spans, *used))
+        yield RawBound("Manski's bounds for a monotone response", collected, False, (*spans, *used))
     instruments = filter(domains.may_be_binary, instruments_for(graph, [x.var], [y.var])) if alike else ()
     for z in list(instruments)[:_MOST_INSTRUMENTS]:
-        if draft := _with_instrument(z, effects, points, Binary(query, domains), domains):
-            yield draft._replace(sharp=parents == ({z}, set()))
+        if found := _with_instrument(z, effects, points, Binary(query, domains), domains):
+            yield found._replace(sharp=parents == ({z}, set()))
     if sides := combined([(weight, _natural(effect, domains)) for weight, effect in effects] + points):
         sharp = parents is not None and parents[0] <= parents[1] and not any(span.guess for span in ranges.values())
-        yield Draft(NATURAL, sides, sharp, spans)
+        yield RawBound(NATURAL, sides, sharp, spans)
 
 
 def _with_instrument(
@@ -181,7 +188,7 @@ def _with_instrument(
     points: list[tuple[Fraction, Sides]],
     binary: Binary,
     domains: KnownValues,
-) -> Draft | None:
+) -> RawBound | None:
     """For effects of one treatment on one outcome. A binary outcome's mean is low + (high - low) P(Y = high)."""
     (y,), (x,), _, mean, _ = effects[0][1]
     if not binary.allows(z, x.var, y.var):
@@ -203,4 +210,4 @@ def _with_instrument(
         outcomes = binary.other(y), y
     sides = combined(balke_pearl(arms, outcomes, z, binary) + points)
     name = f"Balke-Pearl bounds, with the instrument {z}"
-    return Draft(name, sides, False, (*binary.assumptions(z, x.var, y.var), *coding)) if sides else None
+    return RawBound(name, sides, False, (*binary.assumptions(z, x.var, y.var), *coding)) if sides else None

@@ -49,50 +49,11 @@ def columns_of(source: SampledLaw, graph: Diagram) -> list[str]:
 
 def read_evidence(problem: Problem, sources: Sequence[SampledLaw], ends: tuple[float, float] | None) -> Evidence:
     graph, query = problem.graph, problem.query
-    for law in filter(None, (source.law for source in sources)):
-        if law.given or not all(event.symbol for event in law.events):
-            raise DataError(
-                f"Numeric bounds take unbiased samples and whole experiments, such as P(X, Y) and P(Y | do(X)), "
-                f"but {display(law)} has a condition or a fixed value. Use other tables, or see the remedies."
-            )
-    settings = [() if source.law is None else tuple(event.var for event in source.law.do) for source in sources]
-    if len(set(map(frozenset, settings))) < len(sources):
-        raise DataError(
-            "Numeric bounds take one table for each experiment, and one that is observed. Keep the fullest."
-        )
-    held = [columns_of(source, graph) for source in sources]
     own = problem.variables
-    pool = useful(graph, query, [name for do, names in zip(settings, held, strict=True) if do for name in names])
     means = _means(query)
     events = [e for _, node in places(query) for e in flattened(strata(node))]
     averaged = means.difference(event.var for event in events)
-    if () in settings:
-        observed = held[settings.index(())]
-        observed += [name for name in own if name not in observed]
-        pool = [name for name in pool if name in observed]
-    pool = pool[: max(VARIABLES, len(own))]
-
-    def read(names: Sequence[str]) -> tuple[CountedSources, list[Term]]:
-        wanted = [
-            Term(tuple(bare(name) for name in names if name in has and name not in do), do=tuple(map(bare, do)))
-            for do, has in zip(settings, held, strict=True)
-        ]
-        wanted = [term for term in wanted if term.of]
-        return CountedSources(sources, [product([*(Value(bare(name)) for name in means), *wanted])]), wanted
-
-    def is_discrete(name: str) -> bool:
-        try:
-            read([name])
-        except ContinuousError:
-            return False
-        return True
-
-    skipped = []
-    try:
-        data, wanted = read(pool)
-    except ContinuousError:
-        skipped = [name for name in pool if name not in own and not is_discrete(name)]
-        data, wanted = read([name for name in pool if name not in skipped])
+    data, wanted, skipped = _counted(problem, sources, means)
     levels = dict(data.levels)
     if absent := [name for name in own if name not in levels]:
         raise DataError(f"No table has {listed(absent)}, which the query is about.")
@@ -130,6 +91,58 @@ def read_evidence(problem: Problem, sources: Sequence[SampledLaw], ends: tuple[f
     if skipped:
         notes.append(f"Left out {listed(skipped)}, being continuous. Bands may give tighter bounds.")
     return Evidence(substitute(query, spelled), levels, shown, samples, ranges, coarse, assumptions, notes)
+
+
+def _experiments(sources: Sequence[SampledLaw]) -> list[tuple[str, ...]]:
+    """The variables that were set in each table."""
+    for law in filter(None, (source.law for source in sources)):
+        if law.given or not all(event.symbol for event in law.events):
+            raise DataError(
+                f"Numeric bounds take unbiased samples and whole experiments, such as P(X, Y) and P(Y | do(X)), "
+                f"but {display(law)} has a condition or a fixed value. Use other tables, or see the remedies."
+            )
+    settings = [() if source.law is None else tuple(event.var for event in source.law.do) for source in sources]
+    if len(set(map(frozenset, settings))) < len(sources):
+        raise DataError(
+            "Numeric bounds take one table for each experiment, and one that is observed. Keep the fullest."
+        )
+    return settings
+
+
+def _counted(
+    problem: Problem, sources: Sequence[SampledLaw], means: set[str]
+) -> tuple[CountedSources, list[Term], list[str]]:
+    """The counts of the variables that can tighten the bounds, each table's law, and the continuous ones left out."""
+    graph, query, settings = problem.graph, problem.query, _experiments(sources)
+    held = [columns_of(source, graph) for source in sources]
+    own = problem.variables
+    pool = useful(graph, query, [name for do, names in zip(settings, held, strict=True) if do for name in names])
+    if () in settings:
+        observed = held[settings.index(())]
+        observed += [name for name in own if name not in observed]
+        pool = [name for name in pool if name in observed]
+    pool = pool[: max(VARIABLES, len(own))]
+
+    def read(names: Sequence[str]) -> tuple[CountedSources, list[Term]]:
+        wanted = [
+            Term(tuple(bare(name) for name in names if name in has and name not in do), do=tuple(map(bare, do)))
+            for do, has in zip(settings, held, strict=True)
+        ]
+        wanted = [term for term in wanted if term.of]
+        return CountedSources(sources, [product([*(Value(bare(name)) for name in means), *wanted])]), wanted
+
+    def is_discrete(name: str) -> bool:
+        try:
+            read([name])
+        except ContinuousError:
+            return False
+        return True
+
+    try:
+        return *read(pool), []
+    except ContinuousError:
+        skipped = [name for name in pool if name not in own and not is_discrete(name)]
+        return *read([name for name in pool if name not in skipped]), skipped
 
 
 def _means(query: Expr) -> set[str]:

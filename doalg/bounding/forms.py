@@ -1,8 +1,8 @@
 """What the closed forms are built from: sums of weighted parts, and what is known of the variables' values."""
 
+import itertools
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
-from itertools import product as combinations
 from math import prod
 from typing import NamedTuple
 
@@ -67,7 +67,7 @@ class Sides(NamedTuple):
     upper: Sequence[Expr]
 
 
-class Draft(NamedTuple):
+class RawBound(NamedTuple):
     """Bounds whose formulas are not yet in terms of the data."""
 
     name: str
@@ -164,4 +164,4 @@ def combined(parts: Sequence[tuple[Fraction, Sides]]) -> Sides | None:
     upper = [[scaled(w, expr) for expr in (sides.lower if w < 0 else sides.upper)] for w, sides in parts]
     if prod(map(len, lower)) > _MOST_FORMULAS:
         return None
-    return Sides([*map(total, combinations(*lower))], [*map(total, combinations(*upper))])
+    return Sides([*map(total, itertools.product(*lower))], [*map(total, itertools.product(*upper))])

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from doalg.expr.tree import Expr, Formula
 from doalg.render.display import Display, lines_text, plain
-from doalg.render.latex import Latex, aligned, source
+from doalg.render.latex import Latex, aligned, block
 from doalg.render.lines import Line
 from doalg.render.notation import Notation
 
@@ -30,19 +30,15 @@ def bound_latex(query: Expr, lower: Side, upper: Side, notation: Notation) -> st
     room = max(200, 10 * Latex(notation, []).width - _BRACES)
     show = Latex(replace(notation, width=room), [query, *lower, *upper])
 
-    def block(formula: Formula, equals: Expr | None = None) -> str:
-        lines = show.equation(formula, equals)
-        return aligned(lines) if len(lines) > 1 else source(lines[0].row)
-
     if lower == upper:
-        return block(lower[0], query)
-    rows = [block(Formula(query))]
+        return block(show.equation(lower[0], query))
+    rows = [block(show.equation(Formula(query), None))]
     for sign, choice, side in (r"\ge", r"\max", lower), (r"\le", r"\min", upper):
         lines: list[Line] = []
         for formula in side:
             if lines:
                 lines[-1] = lines[-1]._replace(row=show.row(lines[-1].row, ", "))
             lines += show.equation(formula, None)
-        shown = rf"{choice}\left\{{{aligned(lines)}\right\}}" if len(side) > 1 else block(side[0])
+        shown = rf"{choice}\left\{{{aligned(lines)}\right\}}" if len(side) > 1 else block(lines)
         rows.append(rf"\quad {sign} {shown}")
     return "\\begin{aligned}\n&" + " \\\\\n&".join(rows) + "\n\\end{aligned}"

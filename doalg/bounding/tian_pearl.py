@@ -4,7 +4,7 @@ Their formulas are Fréchet's bounds within each value of a binary treatment, sh
 y and y0 are all that it has. Where y may be y0, or the outcome has more values, the longer formulas are given.
 """
 
-from doalg.bounding.forms import Binary, Draft, KnownValues, Sides, less, same
+from doalg.bounding.forms import Binary, KnownValues, RawBound, Sides, less, same
 from doalg.expr.tree import ONE, ZERO, Event, Expr, Ratio, Term, add, product
 from doalg.problem import Problem
 from doalg.remedies.changes import written
@@ -12,7 +12,7 @@ from doalg.remedies.changes import written
 _NAMES: dict[object, str] = {(1, 1, 0, 0): "necessity", (0, 0, 1, 1): "sufficiency"}
 
 
-def tian_pearl(problem: Problem, domains: KnownValues) -> Draft | None:
+def tian_pearl(problem: Problem, domains: KnownValues) -> RawBound | None:
     match problem.query:
         case Term((Event(world=(x,)) as first, Event(world=(x0,)) as second), (), (), False):
             y, y0, conditional = first.within(()), second.within(()), False
@@ -60,7 +60,7 @@ def tian_pearl(problem: Problem, domains: KnownValues) -> Draft | None:
     equal = same(x, x0)
     if equal != ZERO:
         apart = _unless(equal, apart)
-    return Draft(
+    return RawBound(
         f"Tian-Pearl bounds on the probability of {name}",
         Sides([*always.lower, *apart.lower], [*always.upper, *apart.upper]),
         alone and known and equal == ZERO,

@@ -176,13 +176,8 @@ class LinearModel:
         from doalg.estimation.moments.path_estimates import estimate_paths
 
         data: dict[str, Any] = {"table": table, "covariances": covariances, "observations": observations}
-        data |= {
-            "weights": weights,
-            "counts": counts,
-            "cluster": cluster,
-            "strata": strata,
-            "drop_missing": drop_missing,
-        }
+        data |= {"weights": weights, "counts": counts, "drop_missing": drop_missing}
+        data |= {"cluster": cluster, "strata": strata}
         return estimate_paths(self._findings, self.coefficients, effects, constraints, confidence=confidence, **data)
 
     def laid_out(self, layout: PathLayout, indent: int) -> Iterator[tuple[PathCoefficient, list[Line]]]:

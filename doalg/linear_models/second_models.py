@@ -143,9 +143,8 @@ def two_models(
             shown = [*model.coefficients, *model.errors, *equations.definitions]
             first = {atom: point[atom] for atom in (*shown, *unknowns)}
             for start in range(_STARTS):
-                if not (
-                    root := _other_root(system, [first[atom] for atom in unknowns], rng.choice(sought), start, rng)
-                ):
+                root = _other_root(system, [first[atom] for atom in unknowns], rng.choice(sought), start, rng)
+                if not root:
                     continue
                 point.update(zip(unknowns, root, strict=False))
                 point.update({atom: Decimal(value_of(equations.parameter(atom), point)) for atom in model.errors})

@@ -95,6 +95,11 @@ def aligned(lines: Sequence[Line], environment: str = "aligned") -> str:
     return f"\\begin{{{environment}}}\n{body}\n\\end{{{environment}}}"
 
 
+def block(lines: Sequence[Line]) -> str:
+    """For math mode. One line needs no environment."""
+    return aligned(lines) if len(lines) > 1 else source(lines[0].row)
+
+
 def latex(expr: Expr, notation: Notation = DEFAULT) -> str:
     """For math mode. What is too long for one line comes as an `aligned` block."""
     return formula_latex(Formula(expr), None, notation)
@@ -103,5 +108,4 @@ def latex(expr: Expr, notation: Notation = DEFAULT) -> str:
 def formula_latex(formula: Formula, query: Expr | None = None, notation: Notation = DEFAULT) -> str:
     """The formula, after `query =` if there is one; then its named parts, and the symbols that are arbitrary."""
     show = Latex(notation, [formula] if query is None else [formula, query])
-    lines = show.legend() + show.equation(formula, query)
-    return aligned(lines) if len(lines) > 1 else source(lines[0].row)
+    return block(show.legend() + show.equation(formula, query))
