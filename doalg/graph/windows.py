@@ -5,7 +5,9 @@ before it, however long ago. That is the latent projection of the whole series o
 the series. Without those edges a window is a subgraph of the series: what fails in it fails in the series.
 """
 
+from collections import deque
 from collections.abc import Iterable, Iterator
+from functools import cache
 from itertools import combinations
 from typing import Any, NamedTuple
 
@@ -13,6 +15,7 @@ from doalg import limits
 from doalg.errors import GraphError, QueryError
 from doalg.graph.diagram import Diagram, Names, Pair, Parts
 from doalg.graph.lags import LaggedGraph
+from doalg.graph.masks import members
 from doalg.graph.period_names import relative_label, relative_name, timed, variable_of
 
 WINDOW_NODES = 20_000
@@ -123,25 +126,30 @@ def _with_shared_past(series: LaggedGraph, stretch: Stretch) -> Iterator[Pair]:
     if "_ancestry" not in vars(series):
         vars(series)["_ancestry"] = _ancestry(series)
     parents, related = vars(series)["_ancestry"]
-    reach = series.longest_lag
-    entries = {
-        relative_name(variable, period): before
-        for period in stretch.periods[:reach]
-        for variable, own in zip(series.nodes, parents, strict=False)
-        if (before := [(parent, period - lag) for parent, lag in own if period - lag < stretch.first])
-    }
+    reach, count = series.longest_lag, len(parents)
+    # For each node, as masks over the L periods before the stretch: its parents there, and what is related to them.
+    entries = []
+    for period in range(min(reach, len(stretch.periods))):
+        for variable, own in zip(series.nodes, parents, strict=False):
+            before = relatives = 0
+            for parent, lag in own:
+                if lag > period:
+                    before |= 1 << (reach + period - lag) * count + parent
+                    relatives |= related[parent] >> (lag - period) * count
+            if before:
+                entries.append((relative_name(variable, stretch.first + period), before, relatives))
     limits.require(len(entries) * (len(entries) - 1) // 2, limits.EDGES, "pairs of nodes that the past may link")
-    for (a, first), (b, second) in combinations(entries.items(), 2):
-        if any(related.get((u, v), 0) >> (reach + r - s) & 1 for u, s in first for v, r in second):
+    for (a, _, relatives), (b, before, _) in combinations(entries, 2):
+        if relatives & before:
             yield a, b
 
 
-def _ancestry(series: LaggedGraph) -> tuple[_Lagged, dict[tuple[int, int], int]]:
-    """Each variable's parents, and for two variables the distances in time at which they have a common ancestor.
+def _ancestry(series: LaggedGraph) -> tuple[_Lagged, list[int]]:
+    """Each variable's parents, and a mask of the nodes with which it has a common ancestor.
 
-    A hidden variable stands for each bidirected edge. With L the longest lag, bit L + d is set for (u, v) if u in some
-    period and v in d periods later have one. Two paths back to it can be walked so that the later end always moves, and
-    then the ends are never more than L apart. So following edges from the ancestor, within that distance, finds all.
+    A hidden variable stands for each bidirected edge. With n variables and L the longest lag, bit (L + d)·n + v of u's
+    mask is for v, d periods after u. Two paths back to the ancestor can be walked so that the later end always moves,
+    and then the ends are never more than L apart. So following edges from it, within that distance, finds all.
     """
     parents: _Lagged = [[] for _ in series.nodes]
     for earlier, ends, later, lag in series.all_edges:
@@ -152,22 +160,40 @@ def _ancestry(series: LaggedGraph) -> tuple[_Lagged, dict[tuple[int, int], int]]
             parents.append([])
         parents[series.index[later]].append((cause, lag))
     limits.require(len(parents), SERIES_SIZE, "variables and bidirected edges in a stationary series")
-    children: _Lagged = [[] for _ in parents]
+    reach, count = series.longest_lag, len(parents)
+    near = (1 << (2 * reach + 1) * count) - 1
+    children = [0] * count
     for child, own in enumerate(parents):
         for parent, lag in own:
-            children[parent].append((child, lag))
-    reach = series.longest_lag
-    near = (1 << 2 * reach + 1) - 1
-    related = {(node, node): 1 << reach for node in range(len(parents))}
-    fresh = dict(related)
-    while fresh:
-        found: dict[tuple[int, int], int] = {}
-        for (u, v), distances in fresh.items():
-            moves = [((child, v), distances >> lag) for child, lag in children[u]]
-            moves += [((u, child), distances << lag & near) for child, lag in children[v]]
-            for pair, reached in moves:
-                if new := reached & ~related.get(pair, 0):
-                    related[pair] = related.get(pair, 0) | new
-                    found[pair] = found.get(pair, 0) | new
-        fresh = found
+            children[parent] |= 1 << lag * count + child
+
+    @cache
+    def descendants(node: int) -> int:
+        """Of the variable in the earliest period. Those of a later one are the same, shifted."""
+        found = fresh = 1 << node
+        while fresh:
+            reached = 0
+            for bit in members(fresh):
+                period, variable = divmod(bit, count)
+                reached |= children[variable] << period * count
+            fresh = reached & near & ~found
+            found |= fresh
+        return found
+
+    related, pending = [0] * count, deque[int]()
+
+    def relate(node: int, others: int) -> None:
+        if others & ~related[node] and node not in pending:
+            pending.append(node)
+        while others := others & ~related[node]:
+            period, variable = divmod((others & -others).bit_length() - 1, count)
+            related[node] |= descendants(variable) << period * count & near
+
+    for node in range(count):
+        relate(node, 1 << reach * count + node)
+    while pending:
+        node = pending.popleft()
+        for bit in members(children[node]):
+            lag, child = divmod(bit, count)
+            relate(child, related[node] >> lag * count)
     return parents, related

@@ -15,7 +15,9 @@ _FONT = r"(?<!\\[;_])(?<!\})\\(?:math|text)(?:it|rm)?\{[\w. ]{1,200}\}"
 # The d of an integral, and the Σ_ of a sum, may stand right before a name.
 _TIMED = re.compile(
     rf"(?P<name>{QUOTED}|{_FONT}|(?:(?<![\w.\\])(?!Σ_)|(?<=Σ_))[^\W\d](?:[\w.\u0300-\u036f]{{0,200}}?))"
-    rf"(?:\[(?P<bracketed>{_PERIOD})\]|_\{{(?P<braced>{_PERIOD})\}}|_(?P<short>t|[0-9]{{1,9}})(?![^\W_]|_\w))|{QUOTED}"
+    rf"(?:\[(?P<bracketed>{_PERIOD})\]|_\{{(?P<braced>{_PERIOD})\}}"
+    # Before a period, the _1 of dose_1[t] is part of the name.
+    rf"|_(?P<short>t|[0-9]{{1,9}})(?![^\W_]|_\w|\[{_PERIOD}\]|_\{{{_PERIOD}\}}))|{QUOTED}"
 )
 _VALUE_ENDS = re.compile(r"['′]*\s*(?:[,|)\]}]|\\mid|\\[,;\\])")
 

@@ -96,7 +96,7 @@ def test_two_models_may_not_use_the_past_as_a_hidden_cause():
     assert not doalg.check(projected | {"graph": series, "window": {"first": -1, "last": 0}})
 
 
-@pytest.mark.parametrize("names", ["ZXY", ['"Fuel price"', "minimum_wage", "Employment"]])
+@pytest.mark.parametrize("names", ["ZXY", ['"Fuel price"', "minimum_wage", "Employment"], ["z", "dose_1", "pain_2"]])
 def test_what_is_printed_reads_back(names):
     z, x, y = names
     graph = Graph(
