@@ -4,9 +4,9 @@ All is decided at one random point modulo a prime, and the formula is written fr
 Z -> X -> Y with X <-> Y:
 
 1. X less its cause does not covary with Z, so Z -> X is a regression.
-2. The one equation left, cov(Z, Y − λ X) = 0, has a derivative in λ that is not 0. So λ is not free.
-3. The known methods are tried, the most familiar first: no set closes the single door, but Z is an instrument.
-4. Had none worked, products of unknowns would be eliminated; failing that, a second model would be sought.
+2. The known methods are tried, the most familiar first: no set closes the single door, but Z is an instrument.
+3. Had it not been, the derivative of cov(Z, Y − λ X) = 0, the one equation left, would tell whether λ is free.
+4. If it is not, products of unknowns are eliminated; failing that, a second model is sought.
 5. Both formulas are evaluated at another random point, where they must give that point's coefficients.
 """
 
@@ -68,7 +68,7 @@ class LinearFindings(NamedTuple):
         needed = set(atoms)
         for atom in reversed(self.formulas):
             if atom in needed:
-                needed.update(self.formulas[atom].system.atoms())
+                needed |= self.formulas.keys() & self.formulas[atom].system.atoms()
         return [atom for atom in self.formulas if atom in needed]
 
 
@@ -91,7 +91,7 @@ def search(model: PathModel, demand: Demand, budget: int | None = None) -> Linea
 class _CoefficientSearch:
     def __init__(self, equations: MomentEquations, wanted: Collection[Atom], budget: int) -> None:
         self._equations, self._model, self._point = equations, equations.model, equations.point
-        self._wanted, self._budget, self._rng = wanted, budget, Random(0)
+        self._wanted, self._budget, self._rng = dict.fromkeys(wanted), budget, Random(0)
         self.formulas: dict[Atom, Cramer] = {}
         self.obstructions: dict[Atom, Obstruction] = {}
         # What is not wanted may still lead to what is.
@@ -100,8 +100,8 @@ class _CoefficientSearch:
     def _is_known(self, atom: Atom) -> bool:
         return atom in self.formulas or (atom.kind == "cov" and not self._equations.is_hidden(atom))
 
-    def _is_done(self) -> bool:
-        return not any(atom in self._pending for atom in self._wanted)
+    def _still_wanted(self) -> dict[Atom, None]:
+        return {atom: None for atom in self._pending if atom in self._wanted}
 
     def _take(self, found: Iterable[tuple[Atom, Cramer]]) -> bool:
         before = len(self.formulas)
@@ -123,14 +123,21 @@ class _CoefficientSearch:
         methods, pending, fixed = KnownMethods(self._equations), self._pending, self._model.fixed
         self._take((atom, equal_to("fixed", ((fixed[atom],),))) for atom in pending if atom in fixed)
         self._take(methods.regressions(pending))
-        if self._is_done():
+        # These two are quick, and settle most queries before any equation is written out.
+        for method in methods.adjusted, methods.instruments:
+            self._take(method(self._still_wanted()))
+        if not self._still_wanted():
             return
         jacobian = Jacobian(self._open_equations(), self._point)
         self._rule_out({atom: Free(jacobian.moving_with(atom)) for atom in pending if not jacobian.confines(atom)})
-        for method in methods.adjusted, methods.instruments, methods.conditional_instruments, methods.instrumental_sets:
-            if not self._is_done():
-                self._take(method(pending))
-        while not self._is_done() and (
+        self._take(methods.conditional_instruments(self._still_wanted()))
+        unwanted = [atom for atom in pending if atom not in self._wanted]
+        for method in methods.adjusted, methods.instruments, methods.conditional_instruments:
+            if self._still_wanted():
+                self._take(method({atom: None for atom in unwanted if atom in pending}))
+        if self._still_wanted():
+            self._take(methods.instrumental_sets(pending))
+        while self._still_wanted() and (
             self._take(self._substituted())
             or self._take(methods.half_treks(pending, self.formulas))
             or self._take(self._eliminated(min(_QUICK, self._budget)))

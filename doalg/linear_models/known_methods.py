@@ -45,9 +45,18 @@ class KnownMethods:
 
     def __init__(self, equations: MomentEquations) -> None:
         self._equations, self._point, self._model = equations, equations.point, equations.model
+        self._regressions: dict[tuple[str, ...], Cramer] = {}
 
     def _solved(self, moments: Moments, column: int = 0) -> Cramer:
         return Cramer(_method(moments, column), moments.system(), column, moments)
+
+    def _regression(self, outcome: str, cause: str, controls: list[str]) -> Cramer:
+        """The slope of `cause`. All the slopes of one regression share its system."""
+        names = sorted([cause, *controls], key=self._model.index.__getitem__)
+        if (key := (outcome, *names)) not in self._regressions:
+            regressors = tuple(map(alone, names))
+            self._regressions[key] = self._solved(Moments(regressors, regressors, alone(outcome)))
+        return self._regressions[key]._replace(column=names.index(cause))
 
     def _open(self, pending: Collection[Atom]) -> Iterator[ObservedEquation]:
         return (each for each in self._equations.observed if any(atom in pending for atom in each.regressors))
@@ -75,7 +84,7 @@ class KnownMethods:
     def _between_observed(self, pending: Collection[Atom]) -> list[Atom]:
         return [a for a in pending if a.kind in ("coefficient", "effect") and not self._equations.is_hidden(a)]
 
-    def _conditioned(self, atom: Atom, instruments: Iterable[str]) -> Found:
+    def _conditioned(self, atom: Atom, candidates: Iterable[str]) -> Found:
         model, edges = self._model, self._model.edges
         cause, outcome = model.index[atom.first], model.index[atom.second]
         causal = {outcome} if atom.kind == "coefficient" else model.between(atom.first, atom.second, atom.held)
@@ -84,16 +93,19 @@ class KnownMethods:
         children[cause] = [child for child in children[cause] if child not in causal]
         cut = edges._replace(parents=parents, children=children)
         allowed = {model.index[name] for name in model.observed} - closure(causal, children) - {cause}
-        for name in instruments:
-            if (
-                name != atom.second
-                and (given := minimal_separator(cut, model.index[name], outcome, allowed)) is not None
-            ):
-                controls = [alone(model.nodes[node]) for node in given]
-                moments = Moments((alone(name), *controls), (alone(atom.first), *controls), alone(atom.second))
-                if self._point.bears_out(atom, formula := self._solved(moments)):
-                    yield atom, formula
-                    return
+        for name in candidates:
+            given = None if name == atom.second else minimal_separator(cut, model.index[name], outcome, allowed)
+            if given is None:
+                continue
+            controls = [model.nodes[node] for node in given]
+            if name == atom.first:
+                formula = self._regression(atom.second, name, controls)
+            else:
+                instruments, regressors = (tuple(map(alone, [first, *controls])) for first in (name, atom.first))
+                formula = self._solved(Moments(instruments, regressors, alone(atom.second)))
+            if self._point.bears_out(atom, formula):
+                yield atom, formula
+                return
 
     def nearest(self, causes: Iterable[str]) -> list[str]:
         """The observed nodes that a path joins to the causes. Nearer ones, first, tend to be stronger instruments."""

@@ -9,21 +9,26 @@ SparseRow = dict[int, int]
 
 
 def solved(matrix: Sequence[Sequence[int]], rights: Iterable[Sequence[int]], prime: int = PRIME) -> list[list[int]]:
-    """The X of `matrix` X = `rights`. A singular matrix is a ZeroDivisionError."""
-    rows, size = [[*row, *right] for row, right in zip(matrix, rights, strict=True)], len(matrix)
-    for column in range(size):
-        pivot = next((i for i in range(column, size) if rows[i][column] % prime), None)
-        if pivot is None:
+    """The X of `matrix` X = `rights`, by Gauss's elimination. A singular matrix is a ZeroDivisionError."""
+    rows, tops = [[*row, *right] for row, right in zip(matrix, rights, strict=True)], []
+    while rows:
+        if (place := next((i for i, row in enumerate(rows) if row[0] % prime), None)) is None:
             raise ZeroDivisionError
-        top, rows[pivot] = rows[pivot], rows[column]
-        if top[column] != 1:
-            inverse = pow(top[column], -1, prime)
-            top = [x * inverse % prime for x in top]
-        rows[column] = top
+        pivot, *top = rows.pop(place)
+        inverse = pow(pivot, -1, prime)
+        tops.append(top := [x * inverse % prime for x in top])
         for i, row in enumerate(rows):
-            if (factor := row[column]) and i != column:
-                rows[i] = [(x - factor * y) % prime for x, y in zip(row, top, strict=True)]
-    return [row[size:] for row in rows]
+            # An entry is reduced only when it is read, which saves most of the divisions.
+            if factor := row.pop(0) % prime:
+                rows[i] = [x - factor * y for x, y in zip(row, top, strict=True)]
+    solution: list[list[int]] = []
+    for top in reversed(tops):
+        right = top[len(solution) :]
+        for factor, known in zip(top, solution, strict=False):
+            if factor:
+                right = [x - factor * y for x, y in zip(right, known, strict=True)]
+        solution.insert(0, [x % prime for x in right])
+    return solution
 
 
 def determinant(matrix: Sequence[Sequence[int]], prime: int = PRIME) -> int:

@@ -1,6 +1,6 @@
 """The formulas of a linear model. Each is one unknown of a square linear system, whose entries are polynomials."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Set
 from fractions import Fraction
 from math import prod
 from typing import Any, Literal, NamedTuple, TypeAlias
@@ -77,9 +77,12 @@ class LinearSystem:
 
     def __init__(self, rows: Iterable[Iterable[Polynomial]], right: Iterable[Polynomial]) -> None:
         self.rows, self.right = [list(row) for row in rows], list(right)
+        self._atoms: set[Atom] | None = None
 
-    def atoms(self) -> Iterator[Atom]:
-        return (atom for row in (*self.rows, self.right) for entry in row for atom in atoms_in(entry))
+    def atoms(self) -> Set[Atom]:
+        if self._atoms is None:
+            self._atoms = {atom for row in (*self.rows, self.right) for entry in row for atom in atoms_in(entry)}
+        return self._atoms
 
 
 class Cramer(NamedTuple):

@@ -251,3 +251,11 @@ def test_what_is_said_of_scales():
     assert doalg.linear("f =~ NA*a + b + c; f ~~ 1*f")["f", "a"].reason.startswith("It changes with the sign of f")
     both = doalg.linear("f =~ a + b; g =~ c + d; y ~ f + g")["f", "y"]
     assert both.description.endswith("with a for f and c for g")
+
+
+def test_an_effect_with_an_instrument_is_found_without_solving_for_the_rest():
+    rest = "; ".join(f"W{i} -> {{W{i + 1} V{i} Y}}; V{i} -> W{i + 1}; W{i} <-> W{i + 1}" for i in range(8))
+    answer = doalg.identify(f"Z -> X -> Y; X <-> Y; {rest}", "E[Y | do(X=1)] - E[Y | do(X=0)]", assume="linear")
+    findings = answer.estimand.findings
+    assert [each.method for each in answer.estimand.slopes] == ["instrument"]
+    assert not findings.obstructions and not [atom for atom in findings.formulas if atom.second.startswith("W")]
