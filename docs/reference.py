@@ -14,9 +14,10 @@ HERE = Path(__file__).resolve().parent
 
 INTRODUCTION = """# Python reference
 
-A name that starts with `doalg.` is yours to call. The other classes are the results that those calls return.
+A name that starts with `doalg.` can be imported from the package. The other classes are results, which you never build.
 Wherever a graph or a query is expected, its text will do, and wherever several nodes are, one name will do.
-Every result can be printed. Bad input raises a [`DoalgError`](#doalgdoalgerror).
+A `notation` is always a [`Notation`](#doalgnotation). Bad input raises a [`DoalgError`](#doalgdoalgerror).
+
 `python -m docs.reference` writes this page from the code."""
 
 CONTENTS = {
@@ -85,7 +86,6 @@ SHARED = {
     "estimate": "table weights counts categorical continuous drop_missing cluster strata confidence",
     "Graph": "rows latent coding names pick",
     "Graph.adjustment": "treatment outcome required forbidden",
-    "Notation": "notation",
 }
 
 # The names that a user knows these by.
@@ -163,7 +163,7 @@ class Reference:
     def spelled(self, expression: griffe.Expr | str | None, owner: str) -> str:
         """A type or a default, with doalg's aliases and constants written out."""
         if not isinstance(expression, griffe.Expr):
-            return expression or ""
+            return (expression or "").replace("'", '"')
         parts = [part if isinstance(part, str) else self._name(part, owner) for part in expression.iterate(flat=True)]
         text = "".join(parts).replace("typing.", "").replace("'", '"').removesuffix(f" | {PRIVATE_TYPE}")
         return re.sub(r"^ClassVar\[(.*)\]$", r"\1", text)
@@ -215,7 +215,7 @@ class Reference:
         text, own = description(documented), entries(documented, "parameters")
         parts = [self.signature(called, parameters, returns, owner), text]
         parts += table(["Parameter", "Meaning"], [[f"`{name}`", meaning] for name, meaning in own.items()])
-        others = [p.name for p in parameters if p.name not in own and f"`{p.name}`" not in text]
+        others = [p.name for p in parameters if p.name not in (*own, "notation") and f"`{p.name}`" not in text]
         notes = []
         for home, names in SHARED.items():
             if shared := [name for name in others if name in names.split() and home != owner]:
@@ -246,19 +246,21 @@ class Reference:
 
     def of_class(self, kind: griffe.Class) -> list[str]:
         name, base = kind.name, self.listed_base(kind)
-        if name in self.public and not base and name != "DoalgError":
+        if entries(kind, "parameters"):
             parts = self.call(self.title(name), kind["__init__"], kind, name)
         else:
             parts = [description(kind)]
         if not description(kind):
             self.gaps.append(f"{name} has no docstring")
         if base:
-            parts.append(f"It also has all that {self.link(SHOWN_AS.get(base.name, base.name))} has.")
+            parts.append(f"It also has the attributes and methods of {self.link(SHOWN_AS.get(base.name, base.name))}.")
         lineage, members = self.members(kind)
         meanings = {field: meaning for each in lineage for field, meaning in entries(each, "attributes").items()}
         fields, rows, methods = [], [], []
         for field, member in members.items():
             called = f"{SHOWN_AS.get(name, name)}.{field}"
+            if base and field in base.all_members and not member.docstring and field not in meanings:
+                continue
             if member.is_function:
                 methods += [f"#### `{called}`", *self.call(called, member, member, name)]
             elif meaning := description(member) or meanings.get(field):
@@ -266,7 +268,7 @@ class Reference:
                 rows.append([f"`{field}`", self.linked(shown) if shown else "", meaning])
             elif f"`{field}`" in description(kind):
                 fields.append(f"`{field}`: {self.linked(self.spelled(member.annotation, name))}")
-            elif field not in entries(kind, "parameters") and not (base and field in base.all_members):
+            elif field not in entries(kind, "parameters"):
                 self.gaps.append(f"{called} is not described")
         self.gaps += [f"{name} has no `{field}`" for field in meanings if field not in members]
         parts.append("\n".join(f"- {field}" for field in fields))

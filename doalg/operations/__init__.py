@@ -18,7 +18,7 @@ Result = TypeVar("Result", bound=Record, covariant=True)
 SUMMARIES = {
     "identify": "find an estimand for a query, or show that none exists",
     "verify": "test whether a formula equals a query",
-    "check": "replay the evidence of a stored answer",
+    "check": "check the proof or the counterexample of a stored answer",
     "rewrite": "apply a rule of do-calculus or of probability, or list those that apply",
     "independent": "test an independence of counterfactuals, such as Y_{X=x} _||_ X | Z",
     "remedy": "say what would make a query identifiable",
@@ -38,7 +38,7 @@ SUMMARIES = {
     "falsify": "test a graph's implications against data",
     "simulate": "draw a sample from a structural model",
     "report": "write a LaTeX appendix or an HTML page",
-    "explain": "typeset an answer for a web page, with what each piece points to in the graph",
+    "explain": "typeset an answer for a web page, with the nodes and edges that each piece is about",
 }
 
 

@@ -28,7 +28,7 @@ class BoundsRequest(NotationOptions, QuantityOptions, TableOptions, DataOptions)
     greatest: Annotated[float | None, "the greatest value that an outcome can take, for a mean"] = None
     tolerance: Annotated[float, "how far each observed probability may be off"] = 0
     weights: Weights = None
-    budget: Annotated[int, "the most response types in a programme"] = COLUMNS
+    budget: Annotated[int, "the most response types in a linear programme"] = COLUMNS
 
 
 def run(request: BoundsRequest) -> Outcome[BoundsResult]:

@@ -23,7 +23,7 @@ class ConversionRequest(GraphRequest):
     mag: Annotated[bool, "give the maximal ancestral graph"] = False
     equivalence_class: Annotated[bool, "give the CPDAG or, if anything is hidden, the PAG"] = False
     closed: Annotated[bool, "check that a class has members, and direct what Meek's rules direct"] = False
-    mended: Annotated[bool, "for a class that has no member, guess a near one that has"] = False
+    mended: Annotated[bool, "if no graph fits a class's edges, guess a near class that some do"] = False
     swig: Annotated[NodeNames, "give the single-world intervention graph for this action: X or X=1"] = ()
     twin: Annotated[NodeNames, "give the twin network for this action: X or X=1"] = ()
 

@@ -19,7 +19,7 @@ _MOST = 10_000_000
 
 
 class MarkOptions(GraphRequest):
-    """Marks"""
+    """Marked nodes"""
 
     ignore_marks: Annotated[bool, "disregard the adjusted and selected marks"] = False
 

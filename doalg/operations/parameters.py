@@ -76,7 +76,7 @@ class Parameter(NamedTuple):
 
 
 class Request(Record):
-    """Time"""
+    """Time limit"""
 
     timeout: Annotated[float | None, "give up after this many seconds"] = None
 

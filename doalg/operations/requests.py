@@ -14,7 +14,11 @@ from doalg.operations.parameters import NodeNames, Option, Request, Texts, param
 from doalg.render.notation import DEFAULT, Notation
 
 Query = Annotated[
-    str | None, Option("such as P(Y | do(X)), or a quantity such as ATE; by default, from the marks", positional=True)
+    str | None,
+    Option(
+        "such as P(Y | do(X)), or a quantity such as ATE; by default, the effect of the marked exposure",
+        positional=True,
+    ),
 ]
 Tables = Annotated[
     Sequence[Any],
@@ -39,7 +43,7 @@ class GraphRequest(Request):
     source: Annotated[object, Option("a graph file, - for stdin, or graph text", "graph", "graph", positional=True)]
     latent: Annotated[NodeNames, "mark this node as hidden"] = ()
     rows: Annotated[Literal["causes", "effects"] | None, "what the rows of a matrix stand for"] = None
-    coding: Annotated[Coding | None, "whose end marks a matrix holds"] = None
+    coding: Annotated[Coding | None, "the program whose codes for edges a matrix holds"] = None
     names: Annotated[Texts, 'names for nodes that are only numbered, in their order: "Age,Dose,Pain"'] = ()
     pick: Annotated[int | str | None, Option("one of a script's graphs, by its number or name", kind="value")] = None
     unroll: Annotated[int | None, "write a graph with lags out as a study of this many periods"] = None
