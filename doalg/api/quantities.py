@@ -11,6 +11,7 @@ from doalg.calculus.laws import without
 from doalg.errors import QueryError, about, listed, propose
 from doalg.expr.tree import Event, Events, Expr, Literal, Ratio, Sum, Term, add, bare, negated, product
 from doalg.graph.any_member import any_member
+from doalg.graph.classes import WrittenGraph
 from doalg.graph.diagram import Diagram, Names, listed_names
 from doalg.graph.lags import LaggedGraph
 from doalg.graph.windows import Window, require_stationary, stretch_of, window_of
@@ -49,43 +50,22 @@ def quantity(
 
     `treated` and `control` are the two values of the treatment that are compared.
     """
-    name, written = str(name).upper(), written_graph(graph)
-    if isinstance(written, LaggedGraph):
-        named = [
-            treatment,
-            outcome,
-            instrument,
-            *(n for each in (given, mediators, within) for n in listed_names(each)),
-        ]
-        diagram: Diagram = _window(written, [each for each in named if each is not None])
-    else:
-        diagram = any_member(written)
-    if name not in QUANTITIES:
-        raise QueryError(
-            f"{name} is neither a query, such as P(Y | do(X)), nor a quantity. {propose(name, QUANTITIES)}",
-            field="query",
-        )
-    if paths and name != "PSE":
-        raise QueryError(f"The {name} takes no paths. Ask for the PSE, or leave them out.", field="paths")
-    if mediators is not None and name not in _MEDIATED:
-        raise QueryError(
-            f"The {name} takes no mediators. Ask for one of {listed(_MEDIATED)}, or leave them out.", field="mediators"
-        )
-    if instrument is not None and name != "LATE":
-        raise QueryError(f"The {name} takes no instrument. Ask for the LATE, or leave it out.", field="instrument")
-    if within is not None and name not in ("IDE", "IIE"):
-        raise QueryError(f"The {name} draws no mediators at random. Ask for the IDE or IIE, or use `given`.", "within")
+    name, given = str(name).upper(), listed_names(given)
+    mediators, within = (None if names is None else listed_names(names) for names in (mediators, within))
+    named = [treatment, outcome, instrument, *given, *(mediators or ()), *(within or ())]
+    diagram = _graph_for(written_graph(graph), [each for each in named if each is not None])
+    _require_options(name, paths, mediators, instrument, within)
     x, y = _role(diagram, "treatment", treatment, name), _role(diagram, "outcome", outcome, name)
     on, off = Event(x, value=_literal("treated", treated)), Event(x, value=_literal("control", control))
     with about("given"):
-        context, star = tuple(map(bare, diagram.in_order(given or ()))), bool(diagram.population)
+        context, star = tuple(map(bare, diagram.in_order(given))), bool(diagram.population)
     if name == "CATE" and not context:
         raise QueryError('The CATE needs its covariates: E[Y | do(X=1), Z] - E[Y | do(X=0), Z], or given="Z".', "given")
 
     def set_to(*do: Event) -> Term:
         return Term((bare(y),), context, do, mean=True, star=star)
 
-    def had(*world: Event, seen: Events = ()) -> Term:
+    def potential(*world: Event, seen: Events = ()) -> Term:
         return Term((bare(y).within(world),), seen + context, mean=True, star=star)
 
     yes, no = Event(y, value=1), Event(y, value=0)
@@ -102,48 +82,56 @@ def quantity(
         case "ATE" | "CATE":
             sides = set_to(on), set_to(off)
         case "ATT" | "ETT":
-            sides = had(on, seen=(on,)), had(off, seen=(on,))
+            sides = potential(on, seen=(on,)), potential(off, seen=(on,))
         case "LATE":
             with about("instrument"):
                 encouraged, left = _arms(diagram, instrument, x, y)
             compliers = on.within((encouraged,)), off.within((left,))
-            sides = had(on, seen=compliers), had(off, seen=compliers)
+            sides = potential(on, seen=compliers), potential(off, seen=compliers)
         case "PSE":
             with about("paths"):
-                sides = had(*_along(diagram.project(), _paths(diagram, paths, x, y), on, off)), had(off)
+                sides = potential(*_along(diagram.project(), _paths(diagram, paths, x, y), on, off)), potential(off)
         case "CDE":
             fixed = list(map(bare, _mediators(diagram, mediators, x, y)))
             sides = set_to(on, *fixed), set_to(off, *fixed)
         case "PIIE":
-            sides = had(), had(*(Event(m, world=(off,)) for m in _mediators(diagram, mediators, x, y)))
+            sides = potential(), potential(*(Event(m, world=(off,)) for m in _mediators(diagram, mediators, x, y)))
         case "IDE" | "IIE":
-            m = tuple(map(bare, _mediators(diagram, mediators, x, y)))
-            c = without(tuple(map(bare, _strata(diagram, within, x, y))), context + m)
-            if late := [event.var for event in c + context if event.var in diagram.descendants(x)]:
-                message = f"The mediators are drawn within strata of what comes before {x}. {late[0]} does not."
-                raise QueryError(message, "given" if bare(late[0]) in context else "within")
-
-            def response(arm: Event) -> Term:
-                return Term((bare(y),), c + context, (arm, *m), mean=True, star=star)
-
-            def draw(arm: Event) -> Term:
-                return Term(m, c + context, (arm,), star=star)
-
-            if name == "IDE":
-                factors = [add([response(on), negated(response(off))]), draw(off)]
-            else:
-                factors = [response(on), add([draw(on), negated(draw(off))])]
-            return Sum(c + m, product([*factors, Term(c, context, star=star)] if c else factors))
+            drawn = tuple(map(bare, _mediators(diagram, mediators, x, y)))
+            strata = without(tuple(map(bare, _strata(diagram, within, x, y))), context + drawn)
+            _require_earlier(diagram, x, strata, context)
+            return _interventional(set_to(), drawn, strata, on, off, is_direct=name == "IDE")
         case _:
-            crossed = had(on, *(Event(m, world=(off,)) for m in _mediators(diagram, mediators, x, y)))
-            sides = (crossed, had(off)) if name == "NDE" else (had(on), crossed)
+            crossed = potential(on, *(Event(m, world=(off,)) for m in _mediators(diagram, mediators, x, y)))
+            sides = (crossed, potential(off)) if name == "NDE" else (potential(on), crossed)
     return add([sides[0], negated(sides[1])])
 
 
-def _window(series: LaggedGraph, names: Sequence[str]) -> Window:
-    """The periods of the nodes that are named, and of their parents."""
-    require_stationary(series, names)
-    return window_of(series, stretch_of(names).earlier(series.longest_lag))
+def _graph_for(graph: WrittenGraph, names: Sequence[str]) -> Diagram:
+    """Of a series, the periods of the nodes that are named, and of their parents."""
+    if not isinstance(graph, LaggedGraph):
+        return any_member(graph)
+    require_stationary(graph, names)
+    return window_of(graph, stretch_of(names).earlier(graph.longest_lag))
+
+
+def _require_options(name: str, paths: object, mediators: object, instrument: object, within: object) -> None:
+    """The quantity exists, and takes each option that is given."""
+    if name not in QUANTITIES:
+        raise QueryError(
+            f"{name} is neither a query, such as P(Y | do(X)), nor a quantity. {propose(name, QUANTITIES)}",
+            field="query",
+        )
+    if paths and name != "PSE":
+        raise QueryError(f"The {name} takes no paths. Ask for the PSE, or leave them out.", field="paths")
+    if mediators is not None and name not in _MEDIATED:
+        raise QueryError(
+            f"The {name} takes no mediators. Ask for one of {listed(_MEDIATED)}, or leave them out.", field="mediators"
+        )
+    if instrument is not None and name != "LATE":
+        raise QueryError(f"The {name} takes no instrument. Ask for the LATE, or leave it out.", field="instrument")
+    if within is not None and name not in ("IDE", "IIE"):
+        raise QueryError(f"The {name} draws no mediators at random. Ask for the IDE or IIE, or use `given`.", "within")
 
 
 def _literal(field: str, value: object) -> Literal:
@@ -208,12 +196,35 @@ def _strata(graph: Diagram, names: Names | None, x: str, y: str) -> tuple[str, .
         return graph.in_order(names)
 
 
+def _require_earlier(graph: Diagram, x: str, strata: Events, context: Events) -> None:
+    affected = graph.descendants(x)
+    for event in strata + context:
+        if event.var in affected:
+            message = f"The mediators are drawn within strata of what comes before {x}. {event.var} does not."
+            raise QueryError(message, "given" if event in context else "within")
+
+
+def _interventional(mean: Term, mediators: Events, strata: Events, on: Event, off: Event, is_direct: bool) -> Expr:
+    """Σ_{c,m} E[Y | do(x, m), c] P(m | do(x), c) P(c), with the arms compared in the first factor or in the second."""
+    given = strata + mean.given
+    responses = [mean._replace(given=given, do=(arm, *mediators)) for arm in (on, off)]
+    draws = [Term(mediators, given, (arm,), star=mean.star) for arm in (on, off)]
+    if is_direct:
+        factors = [add([responses[0], negated(responses[1])]), draws[1]]
+    else:
+        factors = [responses[0], add([draws[0], negated(draws[1])])]
+    if strata:
+        factors.append(Term(strata, mean.given, star=mean.star))
+    return Sum(strata + mediators, product(factors))
+
+
 def _paths(graph: Diagram, paths: Iterable[str | Sequence[str]], x: str, y: str) -> set[tuple[str, ...]]:
     found, edges = set(), set(graph.project().directed)
     for path in [paths] if isinstance(paths, str) else paths:
-        nodes = as_diagram(path).nodes if isinstance(path, str) else tuple(path)
+        drawn = as_diagram(path) if isinstance(path, str) else None
+        nodes = drawn.nodes if drawn else tuple(path)
         graph.numbers(nodes)
-        if isinstance(path, str) and as_diagram(path).parts[1:3] != (tuple(pairwise(nodes)), ()):
+        if drawn and (drawn.bidirected or drawn.directed != tuple(pairwise(nodes))):
             raise QueryError(f'{path} is not one directed path. List each by itself, as in ["X -> M -> Y", "X -> Y"].')
         if (nodes[:1], nodes[-1:]) != ((x,), (y,)) or not edges.issuperset(pairwise(nodes)):
             raise QueryError(f"{' -> '.join(nodes)} is not a causal path from {x} to {y} through observed nodes.")

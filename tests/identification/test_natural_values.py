@@ -163,3 +163,9 @@ def test_the_population_indirect_effect_survives_confounding_of_the_treatment_an
     assert_equal_in_models(answer.graph, answer.query, answer.estimand)
     assert not equal_in_models(doalg.Graph(f"{graph}; A <-> M"), answer.query, answer.estimand)
     assert not isinstance(identify(graph, "NIE"), Identified)
+
+
+def test_a_quantity_in_a_series_keeps_names_that_can_be_read_only_once():
+    series = "Z -> X; {Z X Y} -> Y [lag=1]"
+    query = doalg.quantity(series, "ATE", "X[t-1]", "Y[t]", given=iter(["Z[t-1]"]))
+    assert query == doalg.quantity(series, "CATE", "X[t-1]", "Y[t]", given="Z[t-1]")
