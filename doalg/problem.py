@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from doalg import limits
 from doalg.expr.tree import Event, Expr, Term, bare
-from doalg.expr.walk import free_symbols, settings_in, terms
+from doalg.expr.walk import events_in, free_symbols, settings_in, terms
 from doalg.graph.diagram import Diagram
-from doalg.hypotheses import Hypothesis
+from doalg.hypotheses import Hypothesis, declared
 
 # The patterns of up to this many indicators of missingness are all listed.
 LISTED_INDICATORS = 4
@@ -138,6 +138,14 @@ class Problem(NamedTuple):
         events = [event for term in terms(self.query) for event in term.events]
         events += [event for term in terms(self.query) for policy in term.policies for event in policy.reads]
         return self.graph.in_order([*self.treatments, *(event.var for event in events)])
+
+    def may_be_binary(self, names: Iterable[str]) -> list[str]:
+        """Those of the variables that are not assumed continuous, and that nothing gives a value but 0 or 1."""
+        unfit = {
+            event.var for event in events_in([self.query, *self.sources.listed]) if event.value not in (None, 0, 1)
+        }
+        unfit |= declared(self.assumptions, "continuous")
+        return [name for name in names if name not in unfit]
 
 
 def treatments_of(query: Expr) -> set[str]:

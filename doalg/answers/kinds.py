@@ -34,7 +34,7 @@ from doalg.render.text import hypothesis_text
 if TYPE_CHECKING:
     from doalg.answers.class_evidence import Dissent
     from doalg.api.proofs import Proof
-    from doalg.counterexamples.construction import Counterexample
+    from doalg.counterexamples.counterexample import Counterexample
     from doalg.identification.interpretation.assumptions import Assumption
     from doalg.remedies.catalogue import Remedies
     from doalg.remedies.class_remedies import ClassRemedies

@@ -13,7 +13,7 @@ from doalg.calculus.laws import is_defined, is_ordinary
 from doalg.calculus.proof import load_proof
 from doalg.calculus.worlds import Worlds
 from doalg.counterexamples.checking import check_counterexample
-from doalg.counterexamples.construction import Counterexample
+from doalg.counterexamples.counterexample import Counterexample
 from doalg.criteria.criterion import Verdict
 from doalg.errors import NoEstimandError, ParseError, ProofError, QueryError, about, propose
 from doalg.expr import wire

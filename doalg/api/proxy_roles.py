@@ -19,7 +19,7 @@ def objection_to(problem: Problem, proxies: Hypothesis) -> str | None:
     if not graph.latent:
         return (
             "the graph has no latent node for them to measure, and <-> does not say which variables share one hidden "
-            f"cause. Draw it, as in U [latent]; U -> {{{' '.join(map(name_text, sum(roles[:4], ())))}}}."
+            f"cause. Draw it, as in U [latent]; U -> {{{' '.join(map(name_text, roles.principals))}}}."
         )
     roles = roles._replace(outcomes=tuple(name for name in roles.outcomes if name not in proxies.names), covariates=())
     if not (fault := _fault(graph, roles)):
@@ -32,7 +32,7 @@ def objection_to(problem: Problem, proxies: Hypothesis) -> str | None:
 
 def _fault(graph: Diagram, roles: Proximal) -> str | None:
     """If any set separates two others, their ancestors do (van der Zander et al. 2019)."""
-    a, y, z, w = (listed(map(name_text, names)) for names in roles[:4])
+    a, y, z, w, _, _ = (listed(map(name_text, names)) for names in roles)
     needs = f"{z} must be independent of {y} given {a},", f"{w} must be independent of {z} and of {a} given"
     for (first, second, given), words in zip(roles.independences(), needs, strict=True):
         held = earlier_causes(graph, roles, first + second + given) | graph.numbers(given)

@@ -33,6 +33,11 @@ class Proximal(NamedTuple):
     hidden: tuple[str, ...] = ()
     covariates: tuple[str, ...] = ()
 
+    @property
+    def principals(self) -> tuple[str, ...]:
+        """The treatments, the outcomes and the proxies."""
+        return self.treatments + self.outcomes + self.treatment_proxies + self.outcome_proxies
+
     def independences(self) -> list[tuple[tuple[str, ...], tuple[str, ...], tuple[str, ...]]]:
         """The two that make Z and W proxies, each as its sides and its conditions."""
         a, y, z, w, u, c = self
@@ -58,7 +63,7 @@ def asked_roles(problem: Problem, proxies: Hypothesis) -> Proximal:
 def earlier_causes(graph: Diagram, roles: Proximal, names: Iterable[str]) -> set[int]:
     """The ancestors of `names` that have no other role, and that no treatment affects."""
     affected = closure(graph.numbers(roles.treatments), graph.edges.children)
-    return closure(graph.numbers(names), graph.edges.parents) - affected - graph.numbers(sum(roles[:4], ()))
+    return closure(graph.numbers(names), graph.edges.parents) - affected - graph.numbers(roles.principals)
 
 
 def proximal(problem: Problem, proxies: Hypothesis) -> Proximal | Unbridged:

@@ -8,7 +8,7 @@ from typing import Any
 from doalg import limits
 from doalg.api.arguments import fixed_by
 from doalg.counterexamples.circuits import ParityAlgebra
-from doalg.counterexamples.construction import Counterexample, with_fixed_actions
+from doalg.counterexamples.counterexample import Counterexample, with_fixed_actions
 from doalg.counterexamples.idle import active_part, laws_on
 from doalg.counterexamples.recognition import circuit_of
 from doalg.counterexamples.restriction import Restriction, restriction_of

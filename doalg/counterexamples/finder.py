@@ -1,8 +1,8 @@
 """Two small models for any query and any data.
 
-`subproblems` picks a few edges. Here they get domains, from the smallest up, until the query is loose in a generic
-model. `twins` then finds a pair in simple fractions, and the rest of the graph is left idle. The checker has the last
-word, on the whole problem and in exact arithmetic, so a pair that is returned is a proof.
+`subproblems` picks a few edges. Here they get domains, from the smallest up, until the query can vary in a generic
+model while the data do not. `perturbation` then finds a pair in simple fractions, and the rest of the graph is left
+idle. The checker has the last word, on the whole problem and in exact arithmetic, so a returned pair is a proof.
 """
 
 from collections import Counter
@@ -17,13 +17,13 @@ import numpy as np
 
 from doalg.api.arguments import keyed
 from doalg.counterexamples.checking import query_values
-from doalg.counterexamples.construction import Counterexample, with_fixed_actions
+from doalg.counterexamples.counterexample import Counterexample, with_fixed_actions
 from doalg.counterexamples.families import Codes, Family, Recipe
 from doalg.counterexamples.idle import laws_on
+from doalg.counterexamples.perturbation import can_vary, generic_model, perturbed, simple_model
 from doalg.counterexamples.restriction import Restriction, restriction_of
 from doalg.counterexamples.subproblems import Subproblems
 from doalg.counterexamples.tabular import equation_of, idle_equation
-from doalg.counterexamples.twins import generic_model, is_loose, simple_model, twins
 from doalg.errors import LimitError, ProofError, QueryError
 from doalg.expr.tree import Event, Expr, Term
 from doalg.expr.walk import free_symbols, terms
@@ -92,20 +92,20 @@ class _Finder:
         domains, recipes = self._mechanisms(part, sizes)
         laws = [law for law in laws_on(part.graph, part.sources) if law.of]
 
-        def loose(trial: Mapping[str, Recipe]) -> Family | None:
+        def varying(trial: Mapping[str, Recipe]) -> Family | None:
             family = Family(trial, domains, laws, self._budget, self._compared)
-            return family if is_loose(family, part.query, generic_model(family, self._random)) else None
+            return family if can_vary(family, part.query, generic_model(family, self._random)) else None
 
-        if not (family := loose(recipes)):
+        if not (family := varying(recipes)):
             return None
         for name, recipe in recipes.items():
             if recipe.responses is not None:
-                recipes[name] = _with_fewest_responses(recipes, name, len(domains[name]), loose)
-                family = loose(recipes) or family
+                recipes[name] = _with_fewest_responses(recipes, name, len(domains[name]), varying)
+                family = varying(recipes) or family
         candidates = []
         for attempt in range(_TRIES):
             first = simple_model(family, self._random, attempt % 8 // 4)
-            for second in twins(family, part.query, first, self._random, long=attempt >= _TRIES // 2):
+            for second in perturbed(family, part.query, first, self._random, long=attempt >= _TRIES // 2):
                 candidates.append((max(cell.denominator for cell in second), first, second))
                 if candidates[-1][0] <= _READABLE:
                     break
@@ -198,13 +198,13 @@ def _in_several_worlds(graph: Diagram, query: Expr) -> set[str]:
 
 
 def _with_fewest_responses(
-    recipes: Mapping[str, Recipe], name: str, kept: int, loose: Callable[[Mapping[str, Recipe]], object]
+    recipes: Mapping[str, Recipe], name: str, kept: int, varying: Callable[[Mapping[str, Recipe]], object]
 ) -> Recipe:
-    """With as few response types as leave the query loose. The first `kept` stay, to keep the model positive."""
+    """With as few response types as let the query vary. The first `kept` stay, to keep the model positive."""
     recipe, responses = recipes[name], recipes[name].responses
     assert responses is not None
 
     def having(others: frozenset[int]) -> Recipe:
         return recipe._replace(responses=responses[[*range(kept), *sorted(others)]])
 
-    return having(shrunk(range(kept, len(responses)), lambda others: bool(loose({**recipes, name: having(others)}))))
+    return having(shrunk(range(kept, len(responses)), lambda others: bool(varying({**recipes, name: having(others)}))))

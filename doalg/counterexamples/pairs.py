@@ -3,7 +3,8 @@
 from dataclasses import replace
 
 from doalg.counterexamples.checking import check_counterexample
-from doalg.counterexamples.construction import Counterexample, counterexample, with_fixed_actions
+from doalg.counterexamples.construction import counterexample
+from doalg.counterexamples.counterexample import Counterexample, with_fixed_actions
 from doalg.errors import LimitError, ProofError
 from doalg.graph.any_member import AnyMember
 from doalg.identification.failures import Failure, Hedge, LongFormula, Unsettled

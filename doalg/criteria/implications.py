@@ -8,7 +8,7 @@ from doalg import limits
 from doalg.criteria.criterion import Nodes, require_choice, require_unselected
 from doalg.criteria.separators import Separators
 from doalg.graph.diagram import Diagram
-from doalg.graph.masks import Masks, around, members, project, spread
+from doalg.graph.masks import Masks, around, members, spread
 
 KINDS = ("pairs", "all", "basis")
 # The masks of a graph take memory that grows with the square of its size.
@@ -61,9 +61,7 @@ def _pairs(graph: Diagram, every: bool) -> Iterator[Independence]:
 
 def observed_masks(graph: Diagram) -> Masks:
     limits.require(len(graph.nodes), MOST_NODES, "nodes for a basis or for Verma constraints")
-    if graph.masks is not None and not graph.latent:
-        return graph.masks
-    return project(graph.nodes, graph.edges, range(len(graph.nodes)), sorted(graph.numbers(graph.observed)))
+    return graph.projected_masks()
 
 
 def blanket(graph: Masks, node: int, within: int) -> int:

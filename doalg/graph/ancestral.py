@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from doalg import limits
 from doalg.graph.diagram import Diagram
-from doalg.graph.masks import Masks, around, members, project, spread
+from doalg.graph.masks import Masks, around, members, spread
 
 # Masks take memory that grows with the square of the graph's size.
 MOST_MAG_NODES = 20_000
@@ -16,9 +16,7 @@ MOST_MAG_NODES = 20_000
 def masks_of(graph: Diagram, hide: bool = True) -> Masks:
     """The observed nodes, with the hidden paths between them as edges. Without `hide`, all the nodes."""
     limits.require(len(graph.nodes), MOST_MAG_NODES, "nodes for a MAG or a PAG")
-    if hide and graph.latent:
-        return project(graph.nodes, graph.edges, range(len(graph.nodes)), sorted(graph.numbers(graph.observed)))
-    return graph.masks or Masks.of(graph.nodes, graph.edges, ())
+    return graph.projected_masks() if hide else graph.masks or Masks.of(graph.nodes, graph.edges, ())
 
 
 def ancestry(neighbours: Sequence[int], order: range) -> list[int]:

@@ -231,11 +231,17 @@ class Diagram(NamedNodes):
         changed = {mark: self.in_order(names) for mark, names in marks.items()}
         return Diagram(self.parts._replace(marks={**self.marks, **changed}))
 
+    def projected_masks(self) -> Masks:
+        """The latent projection as masks, which take memory that grows with the square of the graph's size."""
+        if self.latent:
+            return project(self.nodes, self.edges, range(len(self.nodes)), sorted(self.numbers(self.observed)))
+        return self.masks or Masks.of(self.nodes, self.edges, ())
+
     def project(self) -> "Diagram":
         """The latent projection: the observed nodes, with the hidden paths between them as edges."""
         if not self.latent:
             return self
-        masks = project(self.nodes, self.edges, range(len(self.nodes)), sorted(self.numbers(self.observed)))
+        masks = self.projected_masks()
         directed, bidirected = (
             [(name, masks.names[end]) for name, ends in zip(masks.names, kind, strict=True) for end in members(ends)]
             for kind in (masks.children, masks.siblings)

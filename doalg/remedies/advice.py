@@ -3,7 +3,7 @@
 from itertools import islice
 
 from doalg.errors import listed
-from doalg.expr.tree import Events
+from doalg.expr.tree import Events, Term
 from doalg.expr.walk import terms
 from doalg.graph.diagram import Diagram
 from doalg.graph.edges import closure
@@ -105,6 +105,18 @@ def removes_effect(problem: Problem, change: Change) -> bool:
             children[graph.index[tail]] = [node for node in children[graph.index[tail]] if node != graph.index[head]]
     before, after = (closure(graph.numbers(problem.treatments), each) for each in (graph.edges.children, children))
     return bool(outcomes & before) and not outcomes & after
+
+
+def with_cost(advice: str, experiments: tuple[tuple[str, ...], ...], cost: float | None) -> str:
+    """The cost goes unsaid if it is 1 for each node that is set."""
+    return advice if cost in (None, sum(map(len, experiments))) else f"{advice} Cost: {cost:g}."
+
+
+def none_found(problem: Problem, thing: str, proven: bool, some_unsettable: bool) -> str:
+    """The search is exact for each term. Terms without a formula may still offset each other."""
+    enough = "would do" if isinstance(problem.query, Term) else "would make every term identifiable"
+    allowed = " on the nodes that can be set" if some_unsettable else ""
+    return f"No {thing}{allowed} {enough if proven else 'was found'}."
 
 
 def wald_advice(wald: Wald) -> str:

@@ -13,12 +13,12 @@ from doalg.api.posing import Posed
 from doalg.criteria.instruments import Instrument
 from doalg.errors import QueryError, listed
 from doalg.expr.linear_wire import LinearEstimandJson
-from doalg.expr.tree import Formula, Term
+from doalg.expr.tree import Formula
 from doalg.expr.wire import FormulaJson
 from doalg.graph.diagram import Names
 from doalg.problem import Problem
 from doalg.records import Json, Record
-from doalg.remedies.advice import NEEDLESS, advice, removes_effect, wald_advice, wald_assumptions
+from doalg.remedies.advice import NEEDLESS, advice, none_found, removes_effect, wald_advice, wald_assumptions, with_cost
 from doalg.remedies.changes import Change, Edge, EdgeJson, attempt, changed, edges_json
 from doalg.remedies.cheapest import Found
 from doalg.remedies.options import STEPS, Options, checked_steps
@@ -113,8 +113,13 @@ class Remedy(Posed):
         lines = self.estimand.equation(query, notation.on(self.problem.graph)).splitlines()
         if len(lines) > _SHOWN_LINES:
             lines[_SHOWN_LINES - 1 :] = [f"… and {len(lines) - _SHOWN_LINES + 1} more lines, which the JSON form has"]
-        price = "" if self.cost is None or self.cost == sum(map(len, self.experiments)) else f" Cost: {self.cost:g}."
-        return "\n    ".join([self.advice + price, *lines, *(f"With {words}." for words in self.assumptions)])
+        return "\n    ".join(
+            [
+                with_cost(self.advice, self.experiments, self.cost),
+                *lines,
+                *(f"With {words}." for words in self.assumptions),
+            ]
+        )
 
     def __repr__(self) -> str:
         return self.display()
@@ -277,17 +282,16 @@ class Remedies:
         if self._options.needless:
             return (RemedyNote("not searched", NEEDLESS),)
         notes = []
-        # The search is exact for each term. Terms without a formula may still offset each other.
-        enough = "would do" if isinstance(self.problem.query, Term) else "would make every term identifiable"
         exact = self._options.exact
         things = {"measure": "measurement", "randomise": "set of experiments", "assume": "removal of edges"}
         for kind, found in self._searches.items():
             if kind == "randomise" and self.problem.sources.all_experiments:
                 notes.append(RemedyNote("not searched", _NO_EXPERIMENTS))
             elif not found.options:
-                allowed = " on the nodes that can be set" if kind == "randomise" and self.unsettable else ""
-                verdict = enough if self.proven[kind] else "was found"
-                notes.append(RemedyNote("none found", f"No {things[kind]}{allowed} {verdict}."))
+                words = none_found(
+                    self.problem, things[kind], self.proven[kind], kind == "randomise" and bool(self.unsettable)
+                )
+                notes.append(RemedyNote("none found", words))
             elif exact and not found.proven:
                 best = "cheapest" if kind == "randomise" else "smallest"
                 words = f"The budget ran out: the {things[kind]} works, but is not proven {best}."
@@ -303,18 +307,20 @@ class Remedies:
             notes.append(RemedyNote("not searched", _NO_COVARIATES))
         return tuple(notes)
 
+    @property
+    def _by_kind(self) -> tuple[tuple[Remedy, ...], ...]:
+        return self.measure, self.randomise, self.instruments, self.designs, self.linear, self.assume
+
     def __iter__(self) -> Iterator[Remedy]:
         """The best of each kind, then the second best, and so on. Getting data goes before assuming."""
-        ranks = zip_longest(self.measure, self.randomise, self.instruments, self.designs, self.linear, self.assume)
-        return (remedy for rank in ranks for remedy in rank if remedy)
+        return (remedy for rank in zip_longest(*self._by_kind) for remedy in rank if remedy)
 
     def __len__(self) -> int:
         return sum(1 for _ in self)
 
     def display(self, notation: Notation = DEFAULT) -> str:
         """The remedies and their estimands as plain text. `print` shows this."""
-        kinds = self.measure, self.randomise, self.instruments, self.designs, self.linear, self.assume
-        blocks = ["\n".join(remedy.display(notation) for remedy in kind) for kind in kinds]
+        blocks = ["\n".join(remedy.display(notation) for remedy in kind) for kind in self._by_kind]
         return "\n\n".join(filter(None, [*blocks, "\n".join(self.notes)]))
 
     def __repr__(self) -> str:

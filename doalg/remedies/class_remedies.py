@@ -20,7 +20,7 @@ from doalg.identification.failures import Failure
 from doalg.identification.solver import solve
 from doalg.problem import Problem, Sources
 from doalg.records import Json, Record
-from doalg.remedies.advice import names
+from doalg.remedies.advice import names, none_found, with_cost
 from doalg.remedies.catalogue import Remedies
 from doalg.remedies.changes import EdgeJson
 from doalg.remedies.options import STEPS
@@ -68,12 +68,11 @@ class ClassRemedy(Posed):
 
     def display(self, notation: Notation = DEFAULT) -> str:
         """The advice, and its estimand if it has one, as plain text."""
-        price = "" if self.cost in (None, sum(map(len, self.experiments))) else f" Cost: {self.cost:g}."
         own = notation.on(self.problem.graph)
         lines = display_formula(self.estimand, self.problem.query, own).splitlines() if self.estimand else []
         if self.estimand and self.estimand.formula == self.problem.query:
             lines = ["That gives the query directly."]
-        return "\n    ".join([self.advice + price, *lines])
+        return "\n    ".join([with_cost(self.advice, self.experiments, self.cost), *lines])
 
     def __repr__(self) -> str:
         return self.display()
@@ -200,9 +199,7 @@ class ClassRemedies:
         """What was not found, or not proved."""
         notes, proven = [], self.proven["randomise"]
         if not self.randomise:
-            enough = "would do" if isinstance(self.problem.query, Term) else "would make every term identifiable"
-            allowed = " on the nodes that can be set" if self.unsettable else ""
-            notes.append(f"No experiment{allowed} {enough if proven else 'was found'}.")
+            notes.append(none_found(self.problem, "experiment", proven, bool(self.unsettable)))
         if self.orient and not all(self.proven.values()):
             notes.append("The budget ran out: these remedies work, but are not proven the smallest.")
         elif not proven:

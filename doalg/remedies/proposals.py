@@ -7,8 +7,8 @@ from typing import NamedTuple
 from doalg.api.quantities import instrument_candidates, quantity
 from doalg.errors import LimitError, QueryError, listed
 from doalg.expr.tree import Expr, Formula
-from doalg.expr.walk import events_in, terms
-from doalg.hypotheses import Hypothesis, binary, declared, of_kind, signs
+from doalg.expr.walk import terms
+from doalg.hypotheses import Hypothesis, binary, of_kind, signs
 from doalg.identification.binding import bind
 from doalg.identification.interpretation.indicators import indicators_of
 from doalg.identification.solutions import Solution
@@ -45,8 +45,7 @@ class Proposed(NamedTuple):
 
 def proposals(problem: Problem) -> Iterator[Proposed]:
     for proposer in PROPOSERS:
-        confirmed = (found for proposal in proposer(problem) if (found := _confirmed(problem, proposal)))
-        yield from islice(confirmed, _MOST_OF_A_SHAPE)
+        yield from islice(filter(None, proposer(problem)), _MOST_OF_A_SHAPE)
 
 
 def by_linearity(problem: Problem) -> Iterator[Proposed]:
@@ -82,16 +81,14 @@ def _confirmed(problem: Problem, proposal: Proposal) -> Proposed | None:
 
 
 def _may_be_binary(problem: Problem, names: list[str]) -> list[Hypothesis]:
-    events = events_in([problem.query, *problem.sources.listed])
-    unfit = {event.var for event in events if event.value not in (None, 0, 1)}
-    return [binary(name) for name in names if name not in unfit | declared(problem.assumptions, "continuous")]
+    return [binary(name) for name in problem.may_be_binary(names)]
 
 
 def _rising(problem: Problem, edges: list[tuple[str, str]]) -> list[Hypothesis]:
     return [Hypothesis("monotone", (a,), (b,)) for a, b in edges if (a, b) not in signs(problem.assumptions)]
 
 
-def _for_two_worlds(problem: Problem) -> Iterator[Proposal]:
+def _for_two_worlds(problem: Problem) -> Iterator[Proposed | None]:
     """Binary variables, with monotone edges if they are not enough, on the paths from the treatments."""
     graph = problem.graph
     if not any(term.counterfactual for term in terms(problem.query)):
@@ -99,10 +96,10 @@ def _for_two_worlds(problem: Problem) -> Iterator[Proposal]:
     between = set(graph.descendants(problem.treatments)).intersection(graph.ancestors(problem.outcomes))
     two_valued = _may_be_binary(problem, [name for name in graph.observed if name in {*between, *problem.variables}])
     edges = [edge for edge in graph.directed if between.issuperset(edge)]
-    if _confirmed(problem, alone := Proposal(tuple(two_valued))):
+    if alone := _confirmed(problem, Proposal(tuple(two_valued))):
         yield alone
     elif len(edges) <= _MOST_EDGES:
-        yield Proposal((*two_valued, *_rising(problem, edges)))
+        yield _confirmed(problem, Proposal((*two_valued, *_rising(problem, edges))))
 
 
 def _single_effect(problem: Problem) -> tuple[str, str] | None:
@@ -117,7 +114,7 @@ def _single_effect(problem: Problem) -> tuple[str, str] | None:
     return None
 
 
-def _for_compliers(problem: Problem) -> Iterator[Proposal]:
+def _for_compliers(problem: Problem) -> Iterator[Proposed | None]:
     graph = problem.graph
     if not (has_instrument_form(problem) and (pair := _single_effect(problem))):
         return
@@ -126,17 +123,17 @@ def _for_compliers(problem: Problem) -> Iterator[Proposal]:
         arm = "=0" if signs(problem.assumptions).get((z, x)) == -1 else ""
         query = bind(graph, quantity(graph, "LATE", x, y, instrument=z + arm))
         called = f"the effect among compliers (LATE, with the instrument {name_text(z)}{arm})"
-        yield Proposal((*_may_be_binary(problem, [x]), *_rising(problem, [(z, x)])), query, called)
+        yield _confirmed(problem, Proposal((*_may_be_binary(problem, [x]), *_rising(problem, [(z, x)])), query, called))
 
 
-def _for_trends(problem: Problem) -> Iterator[Proposal]:
+def _for_trends(problem: Problem) -> Iterator[Proposed | None]:
     """The graph cannot tell which variable is the outcome at an earlier time, so the nearest name is taken."""
     if not (pair := _single_effect(problem)):
         return
     (a, y), graph = pair, problem.graph.project()
     treated = bind(problem.graph, quantity(problem.graph, "ATT", a, y)), "the effect on the treated (ATT)"
     if stated := of_kind(problem.assumptions, "parallel"):
-        yield Proposal(stated, *treated)
+        yield _confirmed(problem, Proposal(stated, *treated))
         return
     before = set(graph.nodes).difference(graph.descendants(a), graph.population, graph.selected)
     beside = {name: set(graph.named(graph.edges.siblings[graph.index[name]])) for name in (a, y)}
@@ -152,19 +149,17 @@ def _for_trends(problem: Problem) -> Iterator[Proposal]:
     trends = Hypothesis("parallel", (y0,), (y,), problem.graph.in_order(given))
     hypotheses = (trends, *_may_be_binary(problem, [y]))
     condition = f"if {name_text(y0)} is {name_text(y)} measured before the treatment, and trends would be parallel"
-    if _confirmed(problem, own := Proposal(hypotheses, condition=condition)):
-        yield own
-    else:
-        yield Proposal(hypotheses, *treated, condition)
+    own = _confirmed(problem, Proposal(hypotheses, condition=condition))
+    yield own or _confirmed(problem, Proposal(hypotheses, *treated, condition))
 
 
-def _for_odds(problem: Problem) -> Iterator[Proposal]:
+def _for_odds(problem: Problem) -> Iterator[Proposed | None]:
     """Sampling on the outcome spares an odds ratio, if need be within the strata of the covariates."""
     graph, design = problem.graph, indicators_of(problem)
     if not (design.selection and (pair := _single_effect(problem)) and _may_be_binary(problem, [pair[1]])):
         return
     x, y = pair
-    if _confirmed(problem, own := Proposal((binary(y),))):
+    if own := _confirmed(problem, Proposal((binary(y),))):
         yield own
         return
     covariates = set(graph.ancestors(y)).difference(graph.descendants(x), graph.latent, design.nodes)
@@ -172,18 +167,21 @@ def _for_odds(problem: Problem) -> Iterator[Proposal]:
         query = bind(graph, quantity(graph, "OR", x, y, given=given))
         within = f", given {listed(map(name_text, given))}" if given else ""
         odds_ratio = Proposal((), query, f"the odds ratio (OR{within})", f"if {name_text(y)} is 0 or 1")
-        if _confirmed(problem, odds_ratio):
-            yield odds_ratio
+        if found := _confirmed(problem, odds_ratio):
+            yield found
             return
 
 
-def _for_proxies(problem: Problem) -> Iterator[Proposal]:
+def _for_proxies(problem: Problem) -> Iterator[Proposed | None]:
     for proxies in proxy_pairs(problem):
         names = listed(map(name_text, proxies.names))
-        yield Proposal((proxies,), condition=f"if {names} vary richly enough with the hidden causes")
+        yield _confirmed(
+            problem, Proposal((proxies,), condition=f"if {names} vary richly enough with the hidden causes")
+        )
 
 
-PROPOSERS: tuple[Callable[[Problem], Iterator[Proposal]], ...] = (
+# Each gives None for a proposal that does not work.
+PROPOSERS: tuple[Callable[[Problem], Iterator[Proposed | None]], ...] = (
     _for_two_worlds,
     _for_compliers,
     _for_odds,

@@ -15,7 +15,9 @@ def proxy_designs(problem: Problem) -> dict[Hypothesis, Proximal]:
     found = {}
     for proxies in of_kind(problem.assumptions, "proxies"):
         asked = asked_roles(problem, proxies)
-        outcomes, context = (tuple(n for n in side if n not in proxies.names) for side in (asked[1], asked[5]))
+        outcomes, context = (
+            tuple(n for n in side if n not in proxies.names) for side in (asked.outcomes, asked.covariates)
+        )
         roles = completed(problem.graph, asked._replace(outcomes=outcomes, covariates=context))
         if isinstance(roles, Proximal) and roles.hidden:
             found[proxies] = roles
@@ -24,7 +26,8 @@ def proxy_designs(problem: Problem) -> dict[Hypothesis, Proximal]:
 
 def roomy_proxies(problem: Problem) -> dict[str, int]:
     """How many values some proxies need, where the others of their side and the hidden causes have two each."""
-    sides = [(side, roles.hidden) for roles in proxy_designs(problem).values() for side in roles[2:4]]
+    designs = proxy_designs(problem).values()
+    sides = [(side, roles.hidden) for roles in designs for side in (roles.treatment_proxies, roles.outcome_proxies)]
     return {side[0]: 2 ** (1 + len(hidden) - len(side)) for side, hidden in sides if len(hidden) > len(side)}
 
 

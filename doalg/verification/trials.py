@@ -233,7 +233,7 @@ class Trials:
                 return found
         elif agreed:
             cause = None  # A finite model had every edge live, so no Gaussian one is needed.
-        always = [name for roles in proxy_designs(self._problem).values() for name in sum(roles[:5], ())]
+        always = [name for roles in proxy_designs(self._problem).values() for name in roles.principals + roles.hidden]
         for number, part in enumerate(windows(whole, *self._sides, self._seed, always)):
             finite = self._finite(part, self._seed + number)
             sizes = (2, 3) if gaussian else _ROOMY

@@ -12,7 +12,8 @@ import doalg
 from doalg.api.graph import as_diagram
 from doalg.api.posing import pose
 from doalg.counterexamples.checking import check_counterexample
-from doalg.counterexamples.construction import Counterexample, counterexample
+from doalg.counterexamples.construction import counterexample
+from doalg.counterexamples.counterexample import Counterexample
 from doalg.errors import ParseError, ProofError
 from doalg.problem import Problem
 

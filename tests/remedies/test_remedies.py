@@ -18,12 +18,14 @@ from doalg.api.graph import as_diagram
 from doalg.api.posing import pose
 from doalg.errors import DoalgError, GraphError
 from doalg.graph.diagram import Parts
-from doalg.identification.solver import Solution, solve
+from doalg.identification.solutions import Solution
+from doalg.identification.solver import solve
+from doalg.limits import Budget
+from doalg.remedies.added_edges import _Projection
 from doalg.remedies.advice import quick_advice
 from doalg.remedies.catalogue import Remedies
 from doalg.remedies.changes import Edge
-from doalg.remedies.cheapest import Budget, minimal_sets
-from doalg.remedies.reliance import _Shadow
+from doalg.remedies.cheapest import minimal_sets
 from doalg.shells.batch import answer
 
 SMOKING = "G -> Smoking; G -> Cancer; Smoking -> Cancer; G [latent]"
@@ -300,7 +302,7 @@ def test_command_and_batch(cli):
 @given(graphs(most=7), st.randoms())
 def test_what_an_edge_adds_to_a_projection(graph, random):
     kept = set(random.sample(graph.nodes, random.randint(2, len(graph.nodes))))
-    shadow = _Shadow(as_diagram(graph), kept)
+    shadow = _Projection(as_diagram(graph), kept)
     for a, b in combinations(graph.nodes, 2):
         for edge in Edge(a, "->", b), Edge(a, "<->", b):
             larger = rebuilt(graph, [*edges_of(graph), edge]).marked(latent=set(graph.nodes) - kept).project()

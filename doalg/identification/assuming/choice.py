@@ -57,9 +57,8 @@ def _two_valued(problem: Problem) -> Iterator[Hypothesis]:
     names = {event.var for event in events if event.value in (0, 1)}
     names.update(effect for _, effect in signs(problem.assumptions))
     names.update(name for trends in of_kind(problem.assumptions, "parallel") for name in trends.first + trends.second)
-    names -= {event.var for event in events if event.value not in (None, 0, 1)}
-    names -= declared(problem.assumptions, "binary") | declared(problem.assumptions, "continuous")
-    return map(binary, problem.graph.in_order(names))
+    names -= declared(problem.assumptions, "binary")
+    return map(binary, problem.graph.in_order(problem.may_be_binary(names)))
 
 
 def _wider_trends(problem: Problem) -> Iterator[Hypothesis]:

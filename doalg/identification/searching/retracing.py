@@ -80,7 +80,9 @@ class Retracing(CFactors):
         values = dict(pins)
         for nodes in _subsets(mask_of(node for node in members(given) if (OF, values.get(node)) in offset[node])):
             yield Law.RATIO, (Source(of | nodes, given ^ nodes, do, pins), _term(nodes, given ^ nodes, do, pins))
-        others = [(node, value) for node, value, *_ in self.table.pinned if node in absent and value is not None]
+        others = [
+            (each.node, each.value) for each in self.table.pinned if each.node in absent and each.value is not None
+        ]
         for extra in (c for count in range(1, len(others) + 1) for c in combinations(others, count)):
             if (nodes := mask_of(node for node, _ in extra)).bit_count() == len(extra):
                 more = tuple(sorted(pins + extra))

@@ -24,7 +24,7 @@ class Roles:
         alike: dict[Hashable, int] = {}
         values = [dict(term.pins) for term in terms]
         for node in range(len(graph.names)):
-            places = tuple([side >> node & 1 for term in terms for side in term[:3]])
+            places = tuple([side >> node & 1 for term in terms for side in (term.of, term.given, term.do)])
             key = places, tuple([pins.get(node) for pins in values])
             alike[key] = alike.get(key, 0) | 1 << node
         self.roles: Clusters = tuple(alike.values())

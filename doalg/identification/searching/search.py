@@ -24,6 +24,7 @@ from doalg.identification.plans import Plan, Source
 from doalg.identification.searching.retracing import Retracing
 from doalg.identification.searching.roles import Clusters, Roles, expanded, merged_graph, merged_term
 from doalg.identification.searching.table import NodeState, TermTable, states_of
+from doalg.limits import SpentError
 
 DEFAULT_BUDGET = 1000
 # One unit of the budget, in bits operated on: a few milliseconds.
@@ -38,10 +39,6 @@ _ROOMY = 1 << 20
 _SPLITS, _SPLIT_TERMS = 4, 1 << 20
 # Filling this many terms of a table takes as long as one unit of the effort for hiding.
 _TERMS_A_VISIT = 16
-
-
-class _Spent(Exception):
-    pass
 
 
 class _Attempt(NamedTuple):
@@ -73,7 +70,7 @@ def search(graph: Diagram, term: Term, data: tuple[Term, ...], budget: int | Non
         with _spending(budget) as spend:
             spend(1)
             return _Search(graph, term, data, spend).run()
-    except _Spent:
+    except SpentError:
         return SearchEnd("budget spent", budget)
 
 
@@ -150,7 +147,7 @@ class _Search:
                 best = min((frame, expanded(found, fewer.clusters)), best, key=lambda pair: pair[1].size)
             return not found
 
-        with suppress(_Spent):
+        with suppress(SpentError):
             hide((1 << len(self.optional)) - 1, 0, effort.test(10 * len(attempt.frame.bits), obstacle))
         return best
 
@@ -192,7 +189,7 @@ def _spending(budget: int) -> Iterator[Callable[[int], None]]:
         nonlocal spent, bar
         spent += bits
         if spent > budget * UNIT:
-            raise _Spent
+            raise SpentError
         if bar is None and spent > 100 * UNIT and sys.stderr and sys.stderr.isatty():
             from tqdm import tqdm
 

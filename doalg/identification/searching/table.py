@@ -8,6 +8,7 @@ over such integers decides every side condition.
 from collections.abc import Iterator, Sequence
 from itertools import combinations, product
 from math import prod
+from typing import NamedTuple
 
 from doalg.expr.tree import Literal
 from doalg.graph.masks import Masks, members
@@ -17,6 +18,19 @@ OF, GIVEN, DO = range(3)
 # A role and a literal, or None for a symbol. The state None is absence, and is digit 0.
 NodeState = tuple[int, Literal | None] | None
 Digits = dict[NodeState, int]
+
+
+class _Outcome(NamedTuple):
+    """A node as an outcome, at a literal `value` or a symbol, and the `terms` that have it so.
+
+    Adding it to a term adds `shift` to the term's number, and making it a condition then adds `onward`.
+    """
+
+    node: int
+    value: Literal | None
+    terms: int
+    shift: int
+    onward: int
 
 
 def states_of(graph: Masks, terms: Sequence[Source]) -> list[list[NodeState]]:
@@ -58,21 +72,19 @@ class TermTable:
             stride *= len(own)
         self.nodes = range(len(states))
         self.role = [[self._any(node, role) for node in self.nodes] for role in (OF, GIVEN, DO)]
-        # For each value of each node that can be an outcome: the terms where it is, and its two offsets.
         self.outcomes = [
-            (node, state[1], self.having[node][state], shift, self.offset[node][GIVEN, state[1]] - shift)
+            _Outcome(node, state[1], self.having[node][state], shift, self.offset[node][GIVEN, state[1]] - shift)
             for node in self.nodes
             for state, shift in self.offset[node].items()
             if state and state[0] == OF
         ]
-        self.pinned = [outcome for outcome in self.outcomes if outcome[1] is not None]
-        self.proper = several = with_pinned = 0
+        self.pinned = [outcome for outcome in self.outcomes if outcome.value is not None]
+        # The terms that have an outcome, and those that have just one.
+        self.proper = several = 0
         for terms in self.role[OF]:
             several |= self.proper & terms
             self.proper |= terms
-        for _, _, terms, _, _ in self.pinned:
-            with_pinned |= terms
-        self.single, self.unpinned = self.proper ^ several, self.all ^ with_pinned
+        self.single = self.proper ^ several
         self.rules = list(self._rules(graph))
 
     def _any(self, node: int, role: int) -> int:
@@ -86,9 +98,13 @@ class TermTable:
         """Each use of rules 1 to 3 on one node, as the terms that allow it and the shift to their equals."""
         starts, given, do = self.role
         passes = [self.all ^ (given[node] | do[node]) for node in self.nodes]
-        parents, children, siblings = ([members(mask) for mask in kind] for kind in graph[1:4])
+        parents, children, siblings = (
+            [*map(members, kind)] for kind in (graph.parents, graph.children, graph.siblings)
+        )
+        # For each node, the terms in which a walk from the outcomes enters it by a tail, and by an arrowhead.
         by_tail, by_head, before = list(starts), [0] * len(starts), None
-        while before != (before := by_tail + by_head):
+        while before != by_tail + by_head:
+            before = by_tail + by_head
             for node in reversed(self.nodes):
                 back = by_tail[node] & passes[node] | by_head[node] & given[node]
                 for parent in parents[node]:
@@ -118,7 +134,8 @@ class TermTable:
             number, digit = divmod(number, len(offset))
             if state := list(offset)[digit]:
                 roles[state[0]] |= 1 << node
-                pins += [] if state[1] is None else [(node, state[1])]
+                if state[1] is not None:
+                    pins.append((node, state[1]))
         return Source(roles[OF], roles[GIVEN], roles[DO], tuple(pins))
 
     def equals(self, known: int) -> int:
@@ -141,21 +158,17 @@ class TermTable:
         return terms ^ terms & padded
 
     def margins(self, known: int) -> int:
-        for _, value, having, shift, _ in self.outcomes:
-            if value is None:
-                known |= (known & having) >> shift
+        for outcome in self.outcomes:
+            if outcome.value is None:
+                known |= (known & outcome.terms) >> outcome.shift
         return known & self.proper
 
     def conditionals(self, known: int) -> int:
         """Pinned outcomes cannot be summed out of the denominator, so they all become conditions first."""
-        free = known
-        for _, _, having, _, onward in self.pinned:
-            moved = free & having
-            free ^= moved
-            free |= moved << onward
-        for _, value, having, _, onward in self.outcomes:
-            if value is None:
-                free |= (free & having) << onward
+        free = _as_conditions(known, self.pinned)
+        for outcome in self.outcomes:
+            if outcome.value is None:
+                free |= (free & outcome.terms) << outcome.onward
         return known | free & self.proper
 
     def instances(self, known: int) -> int:
@@ -172,29 +185,24 @@ class TermTable:
         It is enough that `a` be one variable or a set of pinned ones: any other follows from its margins.
         """
         found = known
-        for group in self._groups():
-            nodes = [outcome[0] for outcome in group]
-            shift = sum(outcome[3] for outcome in group)
-            second, first = known, known & self.single if len(group) == 1 else known
-            for node, _, having, _, _ in group:
-                second &= self.having[node][None]
-                first &= having
-            others = [outcome for outcome in self.outcomes if outcome[0] not in nodes]
+        for group, others in self._groups():
+            shift = sum(outcome.shift for outcome in group)
+            # The first factors have just `a` as outcomes, and the second ones lack it.
+            first, second = known & self.single if len(group) == 1 else known, known
+            for outcome in group:
+                first &= outcome.terms
+                second &= self.having[outcome.node][None]
             if len(group) > 1:
-                for _, _, having, _, _ in others:
-                    first ^= first & having
+                first = _lacking(first, others)
+            # Each factor becomes the products that it can be a part of.
             second <<= shift
             if first:
-                for _, _, having, _, onward in others:
-                    first |= first >> onward & having
+                for other in others:
+                    first |= first >> other.onward & other.terms
                 found |= first & second
-            if group[0][1] is not None:
+            if group[0].value is not None:
                 found |= (known & first) >> shift & self.proper
-                quotients = known & second
-                for _, _, having, _, onward in others:
-                    moved = quotients & having
-                    quotients = quotients ^ moved | moved << onward
-                found |= quotients
+                found |= _as_conditions(known & second, others)
         return found
 
     def reciprocals(self, known: int) -> int:
@@ -203,34 +211,50 @@ class TermTable:
         It is enough that `b` be one variable or a set of pinned ones: any other follows in turns.
         """
         found = known
-        for group in self._groups():
-            nodes = [outcome[0] for outcome in group]
-            others = [outcome for outcome in self.outcomes if outcome[0] not in nodes]
-            moved = sum(outcome[4] for outcome in group)
+        for group, others in self._groups():
+            moved = sum(outcome.onward for outcome in group)
             pairs = known
-            for _, _, having, _, _ in group:
-                pairs &= having
-            for _, _, having, _, _ in others:
-                pairs ^= pairs & having
+            for outcome in group:
+                pairs &= outcome.terms
             # From each P(b | a, c) to P(a | b, c), for any of its conditions as `a`; and from those known to P(b | c).
-            pairs <<= moved
-            for _, value, having, _, onward in others:
-                pairs |= pairs >> onward & having if value is None else 0
+            pairs = _lacking(pairs, others) << moved
+            for other in others:
+                if other.value is None:
+                    pairs |= pairs >> other.onward & other.terms
             pairs &= known
-            for _, _, having, shift, _ in others:
-                summed = pairs & having
-                pairs = pairs ^ summed | summed >> shift
+            for other in others:
+                summed = pairs & other.terms
+                pairs = pairs ^ summed | summed >> other.shift
             found |= pairs >> moved
         return found
 
-    def _groups(self) -> Iterator[Sequence[tuple[int, Literal | None, int, int, int]]]:
-        yield from ([outcome] for outcome in self.outcomes)
-        nodes = sorted({outcome[0] for outcome in self.pinned})
+    def _groups(self) -> Iterator[tuple[Sequence[_Outcome], list[_Outcome]]]:
+        """Each outcome alone, and each set of pinned ones; with the outcomes of all other nodes."""
+        for outcome in self.outcomes:
+            yield [outcome], [other for other in self.outcomes if other.node != outcome.node]
+        nodes = sorted({outcome.node for outcome in self.pinned})
         for count in range(2, len(nodes) + 1):
             for chosen in combinations(nodes, count):
-                yield from product(*([outcome for outcome in self.pinned if outcome[0] == node] for node in chosen))
+                others = [other for other in self.outcomes if other.node not in chosen]
+                for group in product(*([each for each in self.pinned if each.node == node] for node in chosen)):
+                    yield group, others
 
     def round_cost(self) -> int:
         """About how many operations on the whole table a round of all the rules takes."""
-        groups = len(self.outcomes) + 2 * (1 << len({outcome[0] for outcome in self.pinned}))
+        groups = len(self.outcomes) + 2 * (1 << len({outcome.node for outcome in self.pinned}))
         return 18 * len(self.rules) + 3 * groups * len(self.outcomes)
+
+
+def _lacking(terms: int, outcomes: Sequence[_Outcome]) -> int:
+    """Those of the terms that have none of these outcomes."""
+    for outcome in outcomes:
+        terms ^= terms & outcome.terms
+    return terms
+
+
+def _as_conditions(terms: int, outcomes: Sequence[_Outcome]) -> int:
+    """The terms, with each of these outcomes that they have as a condition instead."""
+    for outcome in outcomes:
+        moved = terms & outcome.terms
+        terms = terms ^ moved | moved << outcome.onward
+    return terms

@@ -65,7 +65,7 @@ def _moves(wanted: Floats, free: Floats) -> bool:
     return bool(np.abs(wanted @ free).max(initial=0) > 10 * _NOISE)
 
 
-def is_loose(family: Family, query: Expr, cells: Floats) -> bool:
+def can_vary(family: Family, query: Expr, cells: Floats) -> bool:
     """Whether the query can change from this model, to first order, while the data do not."""
     free, wanted = _directions(family, query, cells)
     return _moves(wanted, free)
@@ -132,7 +132,7 @@ def _refined(family: Family, first: Floats, second: Floats, unknown: Codes) -> I
     return (Fraction(cell, one) for cell in cells)
 
 
-def twins(family: Family, query: Expr, cells: Floats, random: Random, long: bool) -> Iterator[list[Fraction]]:
+def perturbed(family: Family, query: Expr, cells: Floats, random: Random, long: bool) -> Iterator[list[Fraction]]:
     """Other models that seem to have the same data. With `long`, their fractions may have many digits."""
     free, wanted = _directions(family, query, cells)
     if not _moves(wanted, free):
