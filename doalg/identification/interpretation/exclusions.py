@@ -23,12 +23,12 @@ def exclusions_between(graph: Diagram, before: Term, after: Term) -> Iterator[Ex
     """What makes two spellings of a term equal in any recursive model."""
     known = without(before.events + after.events, before.of + after.of if before.mean else ())
     olds, news = without(before.events, after.events), without(after.events, before.events)
-    spellings: dict[str, list[Event]] = {}
+    facts, spellings = _Facts(known), dict[str, list[Event]]()
     for event in olds + news:
         spellings.setdefault(event.var, []).append(event)
     for name, events in spellings.items():
         is_pair = len(events) == 2 and events[0] in olds and events[1] in news
-        if is_pair and _is_axiomatic(events[0].world, events[1].world, known):
+        if is_pair and facts.are_alike(events[0].world, events[1].world):
             continue
         always = set(events[0].world).intersection(*(event.world for event in events)) if is_pair else set()
         fixed = {setting.var for setting in always if not setting.nested}
@@ -51,19 +51,27 @@ def among(graph: Diagram, name: str, fixed: set[str], free: set[str], known: Eve
         yield from _exclusions(graph, effect, others - direct, direct)
 
 
-def _is_axiomatic(first: Events, second: Events, known: Events) -> bool:
-    """Whether each setting that one world adds is what its variable would be anyway."""
-    values = {(event.var, frozenset(event.world)): event.within(()) for event in known}
-    small, large = sorted(
-        ({values.get((e.var, frozenset(e.world)), e) if e.nested else e for e in world} for world in (first, second)),
-        key=len,
-    )
+class _Facts:
+    """Events that are known to hold, as the values of variables in worlds."""
 
-    def is_natural(setting: Event) -> bool:
-        worlds = [setting.world] if setting.nested else [e.world for e in known if e.within(()) == setting]
-        return any(small <= set(world) <= large for world in worlds)
+    def __init__(self, events: Events) -> None:
+        self._values = {(event.var, frozenset(event.world)): event.within(()) for event in events}
+        self._worlds: dict[Event, list[frozenset[Event]]] = {}
+        for event in events:
+            self._worlds.setdefault(event.within(()), []).append(frozenset(event.world))
 
-    return small <= large and all(map(is_natural, large - small))
+    def are_alike(self, first: Events, second: Events) -> bool:
+        """Whether each setting that one world adds is what its variable would be anyway."""
+        small, large = sorted(map(self._resolved, (first, second)), key=len)
+
+        def is_natural(setting: Event) -> bool:
+            worlds = [frozenset(setting.world)] if setting.nested else self._worlds.get(setting, ())
+            return any(small <= world <= large for world in worlds)
+
+        return small <= large and all(map(is_natural, large - small))
+
+    def _resolved(self, world: Events) -> set[Event]:
+        return {self._values.get((e.var, frozenset(e.world)), e) if e.nested else e for e in world}
 
 
 def _direct_causes(graph: Diagram, effect: str, names: set[str]) -> set[str]:
