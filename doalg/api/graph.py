@@ -53,7 +53,7 @@ def as_graph(source: object, what: str = "This") -> AnyGraph:
 
 def as_diagram(source: object, what: str = "This") -> Diagram:
     """The one diagram that `what` needs. A class and lags are refused."""
-    return one_diagram(written_graph(source), what)
+    return source if isinstance(source, Diagram) else one_diagram(written_graph(source), what)
 
 
 def posed_graph(source: object) -> Diagram:

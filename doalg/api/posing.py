@@ -90,7 +90,7 @@ def pose(
 ) -> Problem:
     """The problem, checked against its graph and with every shorthand spelled out."""
     diagram = as_diagram(graph)
-    assumed = read_hypotheses(diagram, assume)
+    assumed = read_hypotheses(diagram, assume) if assume else {}
     if isinstance(query, str) and query.strip().isalpha():
         from doalg.api.quantities import quantity
 

@@ -26,10 +26,16 @@ _Meant = TypeVar("_Meant")
 
 def read_query(graph: Diagram, source: object, field: str = "query") -> Expr:
     """Text or a tree, checked against the graph and with its shorthands spelled out."""
+    if not isinstance(source, str):
+        with about(field):
+            return bind(graph, as_expr(source, field))
     return _read(graph, source, field, lambda text: as_expr(text, field), lambda expr: bind(graph, expr))
 
 
 def read_source(graph: Diagram, source: object) -> Term:
+    if not isinstance(source, str):
+        with about("data"):
+            return bind_source(graph, as_expr(source, "data"))
     return _read(graph, source, "data", lambda text: as_expr(text, "data"), lambda expr: bind_source(graph, expr))
 
 
@@ -74,13 +80,13 @@ def read_claim(graph: Diagram, text: object) -> tuple[Expr, Formula]:
 
 def _read(
     graph: Diagram,
-    source: object,
+    source: str,
     field: str,
     parse: Callable[..., _Parsed],
     meaning: Callable[[_Parsed], _Meant],
     is_plain: Callable[[Diagram, _Parsed], bool] | None = None,
 ) -> _Meant:
-    if not (isinstance(source, str) and "Let" in source):
+    if "Let" not in source:
         return _read_periods(graph, source, field, parse, meaning, is_plain)
     from doalg.syntax.abbreviations import Abbreviations
     from doalg.syntax.preamble import read_legend
@@ -104,7 +110,7 @@ def _read(
 
 def _read_periods(
     graph: Diagram,
-    source: object,
+    source: str,
     field: str,
     parse: Callable[..., _Parsed],
     meaning: Callable[[_Parsed], _Meant],
@@ -132,7 +138,7 @@ def read_with_periods(graph: Diagram, source: Any, field: str, read: Callable[[A
 
 def _read_mathematics(
     graph: Diagram,
-    source: object,
+    source: str,
     field: str,
     parse: Callable[..., _Parsed],
     meaning: Callable[[_Parsed], _Meant],
@@ -146,14 +152,14 @@ def _read_mathematics(
                 return meaning(parsed)
     except _REFUSALS as error:
         # An error about a node of the graph shows that the text was understood.
-        if not isinstance(source, str) or error.node in graph.index:
+        if error.node in graph.index:
             raise
         if isinstance(graph, Window) and error.node:
             with about(field, source):
                 require_stationary(graph.series, [error.node])
         refusal = error
     with about(field, source):
-        return meaning(_read_draft(graph, str(source), field, parse, refusal))
+        return meaning(_read_draft(graph, source, field, parse, refusal))
 
 
 def _read_draft(

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
+from math import prod
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias, cast
 
 if TYPE_CHECKING:
@@ -121,7 +122,10 @@ class Term(_TermFields, Node):
 
     @property
     def counterfactual(self) -> bool:
-        return any(event.world for event in self.of + self.given)
+        for event in self.of + self.given:  # noqa: SIM110, since a generator costs more than the test
+            if event.world:
+                return True
+        return False
 
 
 @dataclass(frozen=True, slots=True)
@@ -254,18 +258,24 @@ def factors_of(expr: Expr) -> tuple[Expr, ...]:
 def product(factors: Iterable[Expr]) -> Expr:
     """A flat product, with its numbers multiplied out and put first."""
     flat: list[Expr] = []
-    number = None
     for factor in factors:
-        for part in factor.factors if isinstance(factor, Product) else (factor,):
-            if isinstance(part, Number):
-                number = part.value if number is None else number * part.value
-            else:
-                flat.append(part)
-    if number is not None and number != 1:
-        flat = [Number(number), *flat] if number else [ZERO]
+        if isinstance(factor, Product):
+            flat += factor.factors
+        else:
+            flat.append(factor)
+    if Number in map(type, flat):
+        flat = _with_one_number(flat)
     if not flat:
         return ONE
     return Product(tuple(flat)) if len(flat) > 1 else flat[0]
+
+
+def _with_one_number(factors: list[Expr]) -> list[Expr]:
+    number = prod((factor.value for factor in factors if isinstance(factor, Number)), start=Fraction(1))
+    others = [factor for factor in factors if not isinstance(factor, Number)]
+    if number == 0:
+        return [ZERO]
+    return others if number == 1 else [Number(number), *others]
 
 
 def add(terms: Iterable[Expr]) -> Expr:

@@ -66,7 +66,12 @@ class Masks(NamedTuple):
         return (1 << len(self.names)) - 1
 
     def named(self, mask: int) -> tuple[str, ...]:
-        return tuple([self.names[node] for node in members(mask)])
+        names, found = self.names, []
+        while mask:
+            low = mask & -mask
+            found.append(names[low.bit_length() - 1])
+            mask ^= low
+        return tuple(found)
 
 
 def project(names: Sequence[str], edges: Edges, nodes: Sequence[int], kept: Sequence[int]) -> Masks:

@@ -14,10 +14,10 @@ Take the front-door query P(y | do(x)). Sets of nodes are bit masks.
 >>> planner.core(Y, 0, X) == (M | Y, X)
 True
 
-So the effect is Σ_m Q[M, Y]. X <-> Y stops rule 2 (`direct`) and adjustment, and with M hidden there is a hedge.
+So the effect is Σ_m Q[M, Y]. X <-> Y stops rule 2 (`direct`), and with M hidden there is a hedge.
 M therefore stays, and `split` takes the core apart into its districts: Q[M] = P(m | do(x)), Q[Y] = P(y | do(m)).
 
->>> plan = planner.best(Y, 0, X, M | Y)
+>>> plan = planner.solve(Y, 0, X, hidden=0)
 >>> mediator, outcome = plan.parts
 >>> plan.law.name, graph.named(plan.over)
 ('DISTRICTS', ('M',))
@@ -40,6 +40,7 @@ from doalg.identification.cfactors import CFactors
 from doalg.identification.covariates import covariates
 from doalg.identification.hiding import Effort, Test, hide
 from doalg.identification.plans import Law, Pins, Plan, Source, shortest
+from doalg.identification.textbook import back_door, front_door
 
 # A formula of this size is worth other choices of what to hide. Below it, the first is all but always the best.
 WORTH_IMPROVING = 9
@@ -111,12 +112,12 @@ class Planner(Splitter):
     def solve(self, of: int, given: int, do: int, hidden: int) -> Plan | None:
         core, do = self.core(of, given, do)
         given &= core
-        if plan := self.direct(of, given, do, core):
+        above = self.ancestors(core, do)
+        if plan := self.direct(of, given, do, core, above):
             return plan
         key = of, given, do
         if key not in self.known:
             self.known[key] = None  # A term cannot be part of its own plan.
-            above = spread(core | self.selected, self.parents, self.region)
             if optional := above & ~(hidden | of | given | do | self.selected):
                 hidden = hide(optional, hidden, self.test(do, core, above))
             self.known[key] = self.expand(of, given, do, core, hidden)
@@ -127,17 +128,20 @@ class Planner(Splitter):
 
         A first attempt that does not beat the size of a `rival` is not improved on.
         """
-        if plan := self.direct(of, given, do, core):
+        above, hidden = self.ancestors(core, do), self.hidden
+        if plan := self.direct(of, given, do, core, above):
             return plan
-        hidden = self.hidden
-        above = spread(core | self.selected, self.parents, self.region)
         self.stuck = self.hedge(do, core, above, hidden)
         if self.stuck and not self.selected:
             return None
+        is_textbook = not (given or self.source.given or self.source.do)
         if nodes := covariates(self, of, given, do, above, hidden):
-            plan = self.adjusted(of, given, do, nodes, above)
-            if plan and nodes.bit_count() == 1:
+            plan = back_door(of, do, nodes) if is_textbook else self.adjusted(of, given, do, nodes, above)
+            # A formula can beat two covariates by leaving one at any value, but not if both cause the outcome.
+            if plan and (nodes.bit_count() == 1 or (plan.size < WORTH_IMPROVING and not nodes & ~core)):
                 return plan
+        elif is_textbook and (plan := front_door(self, of, do, core, above, hidden)):
+            return plan
         if self.stuck:
             return plan
         self.known[of, given, do] = None
@@ -149,13 +153,16 @@ class Planner(Splitter):
         self.known[of, given, do] = plan = shortest(plan, *plans.values())
         return plan
 
-    def direct(self, of: int, given: int, do: int, core: int) -> Plan | None:
+    def ancestors(self, core: int, do: int) -> int:
+        """A core, whose parents are `do`, and the selected nodes, with all their ancestors that are left to chance."""
+        starts = do & self.region | self.selected & ~core
+        return core | spread(starts, self.parents, self.region) if starts else core
+
+    def direct(self, of: int, given: int, do: int, core: int, above: int) -> Plan | None:
         """The term as a conditional of the source, if rule 2 lets its actions be observed instead."""
-        source, selected = self.source, self.selected
-        if selected & core & ~given:
+        if self.selected & core & ~given:
             return None
-        if starts := do & self.region | selected & ~core:
-            outside = spread(starts, self.parents, self.region) & ~core
+        if outside := above ^ core:
             siblings, children, rest = self.siblings, self.children, core
             while rest:
                 node = rest.bit_length() - 1
@@ -163,6 +170,7 @@ class Planner(Splitter):
                 if siblings[node] & outside or (children[node] & outside and not bit & given):
                     return None
                 rest ^= bit
+        source = self.source
         return Plan(Law.GIVEN, of, (given | do | source.given) & ~source.do, source.do, (), source.pins)
 
     def hedge(self, do: int, core: int, above: int, hidden: int) -> tuple[int, int] | None:
@@ -182,7 +190,18 @@ class Planner(Splitter):
 
     def test(self, do: int, core: int, above: int) -> Test:
         """Whether the term stays identifiable with some nodes hidden."""
-        return self.effort.test(above.bit_count(), partial(self.hedge, do, core, above))
+        # The hidden nodes of each hedge that was met. It stays a hedge whatever else is hidden or shown.
+        culprits: list[int] = []
+
+        def has_hedge(hidden: int) -> bool:
+            for nodes in culprits:
+                if not nodes & ~hidden:
+                    return True
+            if hedge := self.hedge(do, core, above, hidden):
+                culprits.append(hidden if self.selected else hidden & hedge[1])
+            return bool(hedge)
+
+        return self.effort.test(above.bit_count(), has_hedge)
 
     def supplies(self, nodes: int, hidden: int) -> bool:
         return self.narrow(nodes, self.region, hidden, self.selected)[0]
@@ -215,7 +234,7 @@ class Planner(Splitter):
         """One block of a c-factor, as a conditional in the kernel Q[above] that it came from, not in P."""
         core, do = self.core(of, given, do)
         given &= core
-        if plan := self.direct(of, given, do, core):
+        if plan := self.direct(of, given, do, core, self.ancestors(core, do)):
             return plan
         given |= do & above | selected
         core = spread(of | given, self.parents, above)
@@ -233,7 +252,7 @@ class Planner(Splitter):
         parts = []
         for outcomes, conditions in ((nodes, given), (of, given | nodes)):
             core, inputs = self.core(outcomes, conditions, do)
-            if not (part := self.direct(outcomes, conditions & core, inputs, core)):
+            if not (part := self.direct(outcomes, conditions & core, inputs, core, self.ancestors(core, inputs))):
                 return None
             parts.append(part)
         return Plan(Law.CHAIN, of, given, do, parts, self.source.pins)

@@ -8,7 +8,21 @@ from collections.abc import Iterable
 from copy import copy
 
 from doalg import limits
-from doalg.expr.tree import ONE, Definition, Event, Events, Expr, Ratio, Ref, Sum, Term, bare, default_symbol, product
+from doalg.expr.tree import (
+    ONE,
+    Definition,
+    Event,
+    Events,
+    Expr,
+    Product,
+    Ratio,
+    Ref,
+    Sum,
+    Term,
+    bare,
+    default_symbol,
+    product,
+)
 from doalg.graph.masks import members
 from doalg.identification.frames import Frame
 from doalg.identification.plans import Law, Plan
@@ -63,8 +77,11 @@ class PlanReader:
         return scope | {node: Event(self.names[node], value=value) for node, value in plan.pins}
 
     def term(self, plan: Plan, scope: Scope) -> Term:
-        """The plan's own term. `scope` must be `pinned` already."""
+        """The plan's own term."""
         events = self.events
+        if not (plan.pins or plan.mean or plan.do):
+            return Term(events(plan.of, scope), events(plan.given, scope))
+        scope = self.pinned(plan, scope) if plan.pins else scope
         # A mean's own variable has no value, so a part that stands alone does not have it in scope.
         of = (bare(self.names[plan.of.bit_length() - 1]),) if plan.mean else events(plan.of, scope)
         given = events(plan.given, scope)
@@ -74,28 +91,29 @@ class PlanReader:
         return Term(of, given, events(plan.do, scope), plan.mean)
 
     def read(self, plan: Plan, scope: Scope) -> Expr:
-        if plan in self.named:
-            return Ref(self.named[plan], self.events(plan.free, scope))
-        return self.body(plan, scope)
-
-    def body(self, plan: Plan, scope: Scope) -> Expr:
-        if plan.pins:
-            scope = self.pinned(plan, scope)
+        """The plan's formula, or its name if it has one."""
         parts, over = plan.parts, plan.over
         if not parts:
             return self.term(plan, scope)
+        if plan in self.named:
+            return Ref(self.named[plan], self.events(plan.free, scope))
+        if plan.pins:
+            scope = self.pinned(plan, scope)
+        if over:
+            scope = self.widened(scope, over)
+        elif len(parts) == 1:
+            return self.read(parts[0], scope)
         if plan.law is Law.RATIO:
             return Ratio(self.read(parts[0], scope), self.read(parts[1], scope))
         if plan.law is Law.RECIPROCAL:
             self.loose = True
-            scope = self.widened(scope, over)
             return Ratio(ONE, Sum(self.events(over, scope), Ratio(*(self.read(part, scope) for part in parts))))
-        for part in parts:
-            if (part.parts and not part.over) or (over and not part.free & over):
+        factors = []
+        for part in in_print_order(plan):
+            factors.append(factor := self.read(part, scope))
+            if type(factor) in (Product, Ratio) or (over and not part.free & over):
                 self.loose = True
-        scope = self.widened(scope, over) if over else scope
-        body = product([self.read(part, scope) for part in in_print_order(plan)])
-        return Sum(self.events(over, scope), body) if over else body
+        return Sum(self.events(over, scope), product(factors)) if over else product(factors)
 
     def general_scope(self, nodes: Iterable[int]) -> Scope:
         return {node: bare(self.names[node]) for node in nodes}
@@ -135,7 +153,7 @@ class PlanReader:
         inner = self.apart(plan.free)
         scope = inner.general_scope(members(plan.free))
         name = f"Q{len(self.where) + 1}"
-        self.where.append(Definition(name, inner.events(plan.free, scope), inner.body(plan, scope)))
+        self.where.append(Definition(name, inner.events(plan.free, scope), inner.read(plan, scope)))
         self.named[plan] = name
 
     def apart(self, free: int) -> "PlanReader":
@@ -153,5 +171,8 @@ def _is_weighted(plan: Plan) -> bool:
 
 def in_print_order(plan: Plan) -> list[Plan]:
     """Single terms before sums, so that no brackets are needed, and each kind from the outcome backwards."""
-    parts = plan.parts[::-1]
-    return [part for part in parts if not part.parts] + [part for part in parts if part.parts]
+    single: list[Plan] = []
+    compound: list[Plan] = []
+    for part in reversed(plan.parts):
+        (compound if part.parts else single).append(part)
+    return single + compound

@@ -13,6 +13,7 @@ from doalg.expr.walk import free_symbols, map_terms, places, symbols_at, symbols
 from doalg.graph.any_member import AnyMember
 from doalg.graph.diagram import Diagram
 from doalg.identification.algebra.tidying import finished, shorten
+from doalg.graph.masks import mask_of
 from doalg.identification.failures import Failure
 from doalg.identification.frames import Frame
 from doalg.identification.plans import Plan
@@ -58,12 +59,13 @@ def solve(problem: Problem, budget: int | None = None, two_models: "TwoModels | 
     def planning(term: Term) -> Planned | Failure:
         return plan_term(problem.graph, term, problem.sources, budget)
 
+    by_graph = problem._replace(assumptions=()) if problem.assumptions else problem
     try:
         if isinstance(problem.graph, AnyMember):
             from doalg.identification.classwise.class_terms import plan_in_class
 
-            return solve_with(problem._replace(assumptions=()), partial(plan_in_class, problem.graph, problem.sources))
-        found = solve_with(problem._replace(assumptions=()), planning, budget, two_models, textbook=True)
+            return solve_with(by_graph, partial(plan_in_class, problem.graph, problem.sources))
+        found = solve_with(by_graph, planning, budget, two_models, textbook=True)
         if not (problem.assumptions and isinstance(found, Failure)):
             return found
         from doalg.identification.assuming.choice import by_assumptions
@@ -175,7 +177,8 @@ def _of_compound(
 
 
 def _scope(term: Term, frame: Frame) -> Scope:
-    return {frame.bits[event.var]: event for event in term.events if event.var in frame.bits}
+    bits = frame.bits
+    return {bits[event.var]: event for event in term.events if event.var in bits}
 
 
 def _piece(term: Term, planned: Planned, reader: PlanReader) -> tuple[PlannedTerm, tuple[Event, ...]]:
@@ -187,7 +190,7 @@ def _piece(term: Term, planned: Planned, reader: PlanReader) -> tuple[PlannedTer
         plan = in_means
     scope = _scope(term, frame)
     extra: tuple[Event, ...] = ()
-    if arbitrary := plan.free & ~frame.mask(term.events):
+    if arbitrary := plan.free & ~mask_of(scope):
         scope = reader.widened(scope, arbitrary)
         extra = reader.events(arbitrary, scope)
         reader.taken.update(extra)

@@ -51,7 +51,7 @@ def from_observation(frame: Frame, term: Term, hidden: int = 0) -> Planned | Fai
 
     hedge = planner.stuck
     assert hedge, "ID is complete"
-    inner, outer = (masks.named(nodes & ~planner.hidden) for nodes in hedge)
+    inner, outer = masks.named(hedge[0] & ~planner.hidden), masks.named(hedge[1] & ~planner.hidden)
     conditions = masks.named(given & core)
     actions = tuple([event.var for event in term.do + term.given if event.var not in conditions])
     return by_hedge(term, Hedge(inner, outer, actions, masks.named(of), conditions))
