@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, Self, cast
 
 from doalg.errors import QueryError
 from doalg.expr import wire
-from doalg.expr.tree import Events, Expr, Formula, Node, Ref
+from doalg.expr.tree import Events, Expr, Formula, Node, Ref, Term
 from doalg.expr.walk import free_symbols, size
 from doalg.hypotheses import Hypothesis
 from doalg.records import Json
@@ -32,6 +32,8 @@ def _all_free(formula: Formula) -> Formula:
 
 
 def as_expr(source: object, called: str = "query") -> Expr:
+    if isinstance(source, Term):
+        return source
     if isinstance(source, str):
         from doalg.syntax.queries import parse_expression
 

@@ -272,7 +272,7 @@ def product(factors: Iterable[Expr]) -> Expr:
 
 def _with_one_number(factors: list[Expr]) -> list[Expr]:
     number = prod((factor.value for factor in factors if isinstance(factor, Number)), start=Fraction(1))
-    others = [factor for factor in factors if not isinstance(factor, Number)]
+    others: list[Expr] = [factor for factor in factors if not isinstance(factor, Number)]
     if number == 0:
         return [ZERO]
     return others if number == 1 else [Number(number), *others]

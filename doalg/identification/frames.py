@@ -1,7 +1,6 @@
 """The part of a graph that a question needs, in masks. A large graph is cut down in linear time first."""
 
 from collections.abc import Collection, Iterable, Mapping
-from typing import NamedTuple
 
 from doalg.expr.tree import Events, Term
 from doalg.graph.any_member import AnyMember
@@ -22,11 +21,13 @@ _districts = walk(
 )
 
 
-class Frame(NamedTuple):
+class Frame:
     """`bits` gives each node's bit. A variable that the frame lacks makes no difference to the question."""
 
-    masks: Masks
-    bits: Mapping[str, int]
+    __slots__ = ("bits", "masks")
+
+    def __init__(self, masks: Masks, bits: Mapping[str, int]) -> None:
+        self.masks, self.bits = masks, bits
 
     def mask(self, events: Events) -> int:
         index, mask = self.bits, 0
@@ -63,8 +64,9 @@ def ancestral(graph: Diagram, names: Iterable[str]) -> Frame:
     """A frame that holds the ancestors of `names`."""
     if graph.masks:
         return Frame(graph.masks, graph.index)
-    masks, index = projected(graph, closure(graph.numbers(names), graph.edges.parents))
-    return Frame(masks._replace(latent=mask_of(index[name] for name in graph.latent if name in index)), index)
+    frame = projected(graph, closure(graph.numbers(names), graph.edges.parents))
+    latent = mask_of(frame.bits[name] for name in graph.latent if name in frame.bits)
+    return Frame(frame.masks._replace(latent=latent), frame.bits)
 
 
 def nearby(graph: Diagram, term: Term, fixed: Collection[str] = ()) -> Frame:

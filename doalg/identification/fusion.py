@@ -78,7 +78,7 @@ class Fusion(Splitter):
             else:
                 core, do = self.core(plan.of, plan.given, plan.do)
                 holders = self.holders(plan.of, plan.given & core | do, core, plan.pins)
-                leaves = (each.direct(plan.of, plan.given & core, do, core, each.ancestors(core, do)) for each in holders)
+                leaves = (planner.observed(plan.of, plan.given, plan.do) for planner in holders)
                 done[plan] = shortest(plan, *leaves) or plan
         return done[plan]
 

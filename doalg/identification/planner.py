@@ -173,6 +173,11 @@ class Planner(Splitter):
         source = self.source
         return Plan(Law.GIVEN, of, (given | do | source.given) & ~source.do, source.do, (), source.pins)
 
+    def observed(self, of: int, given: int, do: int) -> Plan | None:
+        """As `direct`, for a term in any spelling."""
+        core, do = self.core(of, given, do)
+        return self.direct(of, given & core, do, core, self.ancestors(core, do))
+
     def hedge(self, do: int, core: int, above: int, hidden: int) -> tuple[int, int] | None:
         """A district of `core` that the source cannot give, and the set at which IDENTIFY stops."""
         selected = self.selected
@@ -249,13 +254,9 @@ class Planner(Splitter):
         # The source's own actions hold throughout, and the covariates may depend on them.
         if self.source.do or self.source.given:
             do |= around(above, self.parents) & ~above
-        parts = []
-        for outcomes, conditions in ((nodes, given), (of, given | nodes)):
-            core, inputs = self.core(outcomes, conditions, do)
-            if not (part := self.direct(outcomes, conditions & core, inputs, core, self.ancestors(core, inputs))):
-                return None
-            parts.append(part)
-        return Plan(Law.CHAIN, of, given, do, parts, self.source.pins)
+        weights = self.observed(nodes, given, do)
+        response = weights and self.observed(of, given | nodes, do)
+        return Plan(Law.CHAIN, of, given, do, [weights, response], self.source.pins) if weights and response else None
 
 
 def improve(

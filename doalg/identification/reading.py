@@ -50,12 +50,12 @@ class PlanReader:
         """The query's own actions and outcomes first, as the textbooks have them; then in the graph's order."""
         if not mask & mask - 1:
             return (scope[mask.bit_length() - 1],) if mask else ()
-        found = []
-        for nodes in (mask & self.first, mask & ~self.first):
-            while nodes:
-                low = nodes & -nodes
-                found.append(scope[low.bit_length() - 1])
-                nodes ^= low
+        found, first = [], self.first
+        while mask:
+            nodes = mask & first or mask
+            low = nodes & -nodes
+            found.append(scope[low.bit_length() - 1])
+            mask ^= low
         return tuple(found)
 
     def widened(self, scope: Scope, nodes: int) -> Scope:

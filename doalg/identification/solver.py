@@ -12,8 +12,8 @@ from doalg.expr.tree import Definition, Event, Expr, Formula, Term
 from doalg.expr.walk import free_symbols, map_terms, places, symbols_at, symbols_in, terms
 from doalg.graph.any_member import AnyMember
 from doalg.graph.diagram import Diagram
-from doalg.identification.algebra.tidying import finished, shorten
 from doalg.graph.masks import mask_of
+from doalg.identification.algebra.tidying import finished, shorten
 from doalg.identification.failures import Failure
 from doalg.identification.frames import Frame
 from doalg.identification.plans import Plan
@@ -177,8 +177,11 @@ def _of_compound(
 
 
 def _scope(term: Term, frame: Frame) -> Scope:
-    bits = frame.bits
-    return {bits[event.var]: event for event in term.events if event.var in bits}
+    bits, scope = frame.bits, {}
+    for event in term.events:
+        if event.var in bits:
+            scope[bits[event.var]] = event
+    return scope
 
 
 def _piece(term: Term, planned: Planned, reader: PlanReader) -> tuple[PlannedTerm, tuple[Event, ...]]:

@@ -1,10 +1,49 @@
-"""The worked example in the planner's docstring runs."""
+"""The planner's worked example runs, and its shortcuts give what its search would."""
 
 import doctest
+import random
+from itertools import combinations
 
+from doalg.graph.diagram import Diagram, Parts
 from doalg.identification import planner
+from doalg.identification.planner import Planner
+from doalg.identification.plans import Law, Source
 
 
 def test_the_worked_example():
     failed, attempted = doctest.testmod(planner)
     assert attempted and not failed
+
+
+def _effects(count):
+    """Planners of random graphs on A to G, each with an effect on G."""
+    chance, pairs = random.Random(0), list(combinations("ABCDEFG", 2))
+    for _ in range(count):
+        graph = Diagram(Parts("ABCDEFG", chance.sample(pairs, 9), chance.sample(pairs, 3)))
+        of, do = (1 << graph.index[name] for name in ("G", chance.choice("ABCD")))
+        yield (lambda masks=graph.masks: Planner(masks, Source(masks.everything))), of, do
+
+
+def test_a_textbook_formula_is_as_short_as_the_searched_one():
+    front_doors = 0
+    for fresh, of, do in _effects(1500):
+        core, acting = fresh().core(of, 0, do)
+        if plan := fresh().best(of, 0, acting, core):
+            assert plan.size <= fresh().solve(of, 0, do, 0).size
+            front_doors += plan.law is Law.DISTRICTS and plan.size == 8
+    assert front_doors > 20
+
+
+def test_hedges_that_were_met_decide_later_trials_rightly():
+    refused = 0
+    for fresh, of, do in _effects(150):
+        own = fresh()
+        core, acting = own.core(of, 0, do)
+        above = own.ancestors(core, acting)
+        works = own.test(acting, core, above)
+        for hidden in reversed(range(above + 1)):
+            if not hidden & (~above | of | do):
+                has_hedge = own.hedge(acting, core, above, hidden) is not None
+                assert works(hidden) != has_hedge
+                refused += has_hedge
+    assert refused > 100

@@ -22,15 +22,14 @@ class PdagPlanner:
         self.planner, self.do, self.doubtful = Planner(member, Source(member.everything)), do, doubtful
 
     def direct(self, of: int, given: int) -> Plan | None:
-        core, do = self.planner.core(of, given, self.do)
-        return self.planner.direct(of, given & core, do, core)
+        return self.planner.observed(of, given, self.do)
 
     def best(self, of: int, given: int) -> Plan | None:
         if plan := self.direct(of, given):
             return plan
         planner = self.planner
         core, do = planner.core(of, given, self.do)
-        above = spread(core, planner.parents, planner.region)
+        above = planner.ancestors(core, do)
         if nodes := covariates(planner, of, given & core, do, above, self.doubtful | self.do | given):
             plan = self.chained(of, given, [nodes, of])
         if plan and nodes.bit_count() == 1:
