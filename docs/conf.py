@@ -41,7 +41,8 @@ def add_sidebar(app: Sphinx, page: str, source: list[str]) -> None:
 def write_mathml(writer: HTML5Translator, formula: nodes.math | nodes.math_block) -> None:
     """Browsers typeset MathML themselves, so the site fetches nothing."""
     display = "block" if isinstance(formula, nodes.math_block) else "inline"
-    mathml = convert(formula.astext(), display=display)
+    # The converter does not space the sign of independence as a relation.
+    mathml = convert(formula.astext().replace(r"\perp", r"\;\perp\;"), display=display)
     # The converter passes on a command that it does not know.
     if "\\" in mathml:
         logging.getLogger(__name__).warning("cannot typeset %s", formula.astext(), location=formula)

@@ -40,6 +40,21 @@ CONTENTS = {
     "Handle errors": "DoalgError OtherReading",
 }
 
+# The pages that show each section in use.
+GUIDES = {
+    "Describe a graph": "graphs pictures classes",
+    "Ask about a graph": "toolkit",
+    "Identify a query": "identification queries answers",
+    "Work with formulas": "notation sympy",
+    "Check the evidence": "proofs counterexamples verify",
+    "Go on without an estimand": "remedies bounds",
+    "Estimate from data": "estimation tables diagnostics falsify",
+    "Simulate": "models",
+    "Analyse a linear model": "linear",
+    "Publish and embed": "reports embedding",
+    "Handle errors": "json",
+}
+
 # What the packages use of one another, by the class that defines it. "*" is any class.
 INTERNAL = {
     "*": "problem remarks",
@@ -293,12 +308,17 @@ class Reference:
         ]
         parts = [INTRODUCTION, *table(["To", "Start from"], index)]
         for heading, names in CONTENTS.items():
-            parts.append(f"## {heading}")
+            parts += [f"## {heading}", f"See also: {', '.join(map(page_link, GUIDES[heading].split()))}."]
             for name in names.split():
                 thing, title = self.listed[name], self.title(name)
                 parts.append(f"### `{title}`")
                 parts += self.of_class(thing) if thing.is_class else self.call(title, thing, thing, name)
         return "\n\n".join(filter(None, [*parts, *self.errors(), *self.symbolic()])) + "\n"
+
+
+def page_link(page: str) -> str:
+    title = (HERE / f"{page}.md").read_text("utf-8").partition("\n")[0]
+    return f"[{title.removeprefix('# ')}]({page}.md)"
 
 
 def is_internal(owner: str, name: str) -> bool:

@@ -34,7 +34,7 @@ def quantity(
     treated: Literal = 1,
     control: Literal = 0,
 ) -> Expr:
-    """The query that `name` stands for, between the graph's marked exposure and outcome unless others are given.
+    """The query that `name` stands for, about a `treatment` and an `outcome` that are by default the marked ones.
 
     - "ATE", "ATT" and "CATE": the average effect, that on the treated (also "ETT"), and that at each `given`.
     - "LATE": the average effect among compliers, who are treated if the `instrument` is 1 and not if it is 0. With

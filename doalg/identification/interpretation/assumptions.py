@@ -25,7 +25,7 @@ _ASSUMED: dict[str, tuple[str, tuple[HypothesisKind, ...]]] = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Assumption:
     """One thing that an estimand takes for granted. Each kind fills only the fields that concern it.
 
@@ -76,6 +76,9 @@ class Assumption:
 
     def __str__(self) -> str:
         return self.display()
+
+    def __repr__(self) -> str:
+        return f"<{self}>"
 
 
 def assumptions(problem: Problem, formula: Formula, chains: Sequence[Chain]) -> tuple[Assumption, ...]:
