@@ -16,7 +16,7 @@ from doalg.errors import DataError, QueryError, listed
 from doalg.expr.thresholds import thresholds_in
 from doalg.expr.tree import Expr
 from doalg.expr.walk import terms
-from doalg.graph.diagram import Names
+from doalg.graph.diagram import Names, listed_names
 from doalg.hypotheses import declared, of_kind
 from doalg.problem import Problem
 from doalg.render.text import hypothesis_text, name_text
@@ -77,9 +77,7 @@ def bounds(
     known = problem.sources.listed or [None]
     if len(known) < len(laws):
         raise DataError("Two tables sample one distribution. Join them into one.")
-    reading = Reading(
-        weights, counts, (categorical,) if isinstance(categorical, str) else (*categorical,), (), drop_missing
-    ).under(problem.assumptions)
+    reading = Reading(weights, counts, tuple(listed_names(categorical)), (), drop_missing).under(problem.assumptions)
     sources = sources_of(list(zip(known, laws.values() or [table], strict=True)), graph.nodes, reading, ())
     held = {name for source in sources for name in columns_of(source, graph)}.union(problem.variables)
     absent = [name for name in graph.observed if name not in held]

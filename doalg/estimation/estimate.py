@@ -25,7 +25,7 @@ from doalg.expr.tree import Expr, Formula, Literal, Term
 from doalg.expr.walk import bodies, own_events, places
 from doalg.graph.any_member import AnyMember, as_written
 from doalg.graph.classes import one_diagram
-from doalg.graph.diagram import Diagram, Names
+from doalg.graph.diagram import Diagram, Names, listed_names
 from doalg.graph.lags import LaggedGraph
 from doalg.hypotheses import of_kind
 from doalg.problem import Problem
@@ -34,10 +34,6 @@ from doalg.render.text import hypothesis_text
 from doalg.syntax.queries import parse_expression
 
 _TERM = re.compile(r"\s*(P\*?\(.*\)|E\*?\[.*\])\s*", re.DOTALL)
-
-
-def _names(names: Names | None) -> tuple[str, ...]:
-    return (names,) if isinstance(names, str) else tuple(names or ())
 
 
 def laws_in(table: Any) -> dict[Any, object]:
@@ -71,7 +67,7 @@ def evaluate(
         tables.append((term, own))
     events = [event for body in bodies(formula) for _, node in places(body) for event in own_events(node)]
     names = {event.var for event in (*events, *formula.free)}
-    reading = Reading(weights, counts, _names(categorical), (), drop_missing)
+    reading = Reading(weights, counts, tuple(listed_names(categorical)), (), drop_missing)
     sources = sources_of(tables or [(None, table)], sorted(names), reading, missing_entries(missing))
     data = CountedSources(sources, bodies(formula), formula.free)
     return Estimate.of(plug_in(formula, data, policies or {}, at or {}, uncertainty))
@@ -159,8 +155,8 @@ def estimate(
     """
     arguments = dict(locals())
     uncertainty = Uncertainty(confidence, bootstrap, seed, cluster, strata).checked()
-    covariates = None if adjust is None else _names(adjust)
-    choices = Choices(method, covariates, _names(using), learner, propensity, sensitivity, policies or {})
+    covariates = None if adjust is None else listed_names(adjust)
+    choices = Choices(method, covariates, listed_names(using), learner, propensity, sensitivity, policies or {})
     if (laws := laws_in(table)) and data is not None:
         raise QueryError("The keys of the tables say what the data are, so leave out `data`.")
     graph, data = written_graph(graph), list(laws) or data
@@ -181,7 +177,9 @@ def estimate(
         laws = {columns.law(law): own for law, own in laws.items()}
         missing, data = columns.missing(missing), list(laws) or columns.data(data)
     pairs = [pair for law, own in laws.items() or [(data, table)] for pair in _sampled(graph, law, missing, own)]
-    reading = Reading(weights, counts, _names(categorical), _names(continuous), drop_missing).under(posed.assumptions)
+    reading = Reading(
+        weights, counts, tuple(listed_names(categorical)), tuple(listed_names(continuous)), drop_missing
+    ).under(posed.assumptions)
     identified = None
     if not (choices.modelled and method == "instrument"):
         stated = [*map(hypothesis_text, columns.assumptions(posed.assumptions))]

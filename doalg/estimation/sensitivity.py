@@ -73,7 +73,7 @@ def sensitivity(
             "the robustness value for the interval takes a confounder to leave the effect of the clusters as it is."
         )
     values = e_value(risks[0]), e_value(nearest), robustness_value(t, freedom), robustness_value(t, freedom, critical)
-    return Sensitivity(values[0], values[1], values[2], values[3], tuple(approximations))
+    return Sensitivity(*values, tuple(approximations))
 
 
 def _compares_two(contrast: Contrast) -> bool:

@@ -7,7 +7,7 @@ from doalg.disk import Upload
 from doalg.errors import GraphError
 from doalg.formats.settings import UNSAID, ReadSettings, renamed
 from doalg.graph.classes import GraphClass, WrittenGraph, graph_of
-from doalg.graph.diagram import Diagram, Names, Parts
+from doalg.graph.diagram import Diagram, Names, Parts, listed_names
 from doalg.graph.lags import LaggedGraph
 from doalg.graph.mixed import MixedGraph
 from doalg.syntax.graphs import scan_graph
@@ -26,7 +26,7 @@ def graph_from(
     adapt: Callable[[MixedGraph], MixedGraph] | None = None,
 ) -> WrittenGraph:
     """`adapt` may first take out of what was read the things that no graph can hold."""
-    hidden = [latent] if latent and isinstance(latent, str) else list(latent or ())
+    hidden = listed_names(latent) if latent else []
     given = source if isinstance(source, (Diagram, GraphClass, LaggedGraph, Parts)) else read_mixed(source, settings)
     if settings != UNSAID:
         _require_used(settings, source, given if isinstance(given, MixedGraph) else None)

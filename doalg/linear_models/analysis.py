@@ -9,7 +9,7 @@ from doalg import extras
 from doalg.api.expressions import for_notebook, in_notebook
 from doalg.errors import GraphError, QueryError, about, propose
 from doalg.formats.settings import ReadSettings
-from doalg.graph.diagram import Diagram, Names
+from doalg.graph.diagram import Diagram, Names, listed_names
 from doalg.linear_models.coefficient_search import LinearFindings, LinearStatus, search
 from doalg.linear_models.linear_layout import PathLayout, latex_layout, text_layout
 from doalg.linear_models.linear_writer import LinearWriter
@@ -47,8 +47,9 @@ def linear(
     """
     if budget is not None and not (isinstance(budget, int) and budget >= 0):
         raise QueryError(f"The budget is a whole number, 0 or more, but it is {budget!r:.40}.", "budget")
+    settings = ReadSettings(rows, coding, tuple(listed_names(names)), pick)
     with about("graph"):
-        return LinearModel(*read_model(graph, feedback, ReadSettings(rows, coding, tuple(names), pick), latent), budget)
+        return LinearModel(*read_model(graph, feedback, settings, latent), budget)
 
 
 class LinearModel:
@@ -80,7 +81,7 @@ class LinearModel:
         return "unknown" if "unknown" in statuses else "identified"
 
     def _nodes(self, *groups: Names) -> list[str]:
-        names = [name for group in groups for name in ([group] if isinstance(group, str) else group)]
+        names = [name for group in groups for name in listed_names(group)]
         self.acyclic.numbers(names)
         return names
 

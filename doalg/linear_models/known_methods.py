@@ -140,9 +140,8 @@ class KnownMethods:
             valid = [name for name in self._model.observed if not residual[index[name]]]
             columns = list(map(point.with_nodes, regressors))
             relevance = [[column[index[name]] for column in columns] for name in valid]
-            if len(independent_columns([dict(enumerate(row)) for row in relevance], range(len(columns)))) == len(
-                columns
-            ):
+            rank = len(independent_columns([dict(enumerate(row)) for row in relevance], range(len(columns))))
+            if rank == len(columns):
                 first_stage = solved([[point[cov(a, b)] for b in valid] for a in valid], relevance)
                 instruments = tuple(alone(name) for name, row in zip(valid, first_stage, strict=True) if any(row))
                 moments = Moments(instruments, regressors, equation.outcome)

@@ -193,11 +193,10 @@ class PathCoefficient:
 
     def latex(self, notation: Notation = DEFAULT) -> str:
         """Its formula in LaTeX, for math mode."""
-        from doalg.render.latex import aligned, source
+        from doalg.render.latex import block
 
         layout = latex_layout(self._model, notation)
-        lines = layout.show.legend() + self.lines(layout)
-        return aligned(lines) if lines[1:] else source(lines[0].row)
+        return block(layout.show.legend() + self.lines(layout))
 
     def sympy(self) -> Any:
         """Its formula in the observed covariances alone, in sympy."""

@@ -86,11 +86,8 @@ def _fitted(learner: Any, features: Floats, target: Floats, weights: Floats, see
     unseeded = [key for key, value in model.get_params().items() if key.endswith("random_state") and value is None]
     model.set_params(**dict.fromkeys(unseeded, seed))
     for splitter in model.get_params().values():
-        if (
-            getattr(splitter, "shuffle", True)
-            and hasattr(splitter, "split")
-            and getattr(splitter, "random_state", 0) is None
-        ):
+        shuffles = hasattr(splitter, "split") and getattr(splitter, "shuffle", True)
+        if shuffles and getattr(splitter, "random_state", 0) is None:
             splitter.random_state = seed
     options = {}
     if np.ptp(weights) > 1e-9 * weights.max():

@@ -102,9 +102,8 @@ class Smoother:
                 break
             noise = 1.0
             if squares is not None:
-                noise = max(float(squares - 2 * beta @ moments + beta @ gram @ beta), 1e-9) / max(
-                    size - self.freedom, 1
-                )
+                residual = max(float(squares - 2 * beta @ moments + beta @ gram @ beta), 1e-9)
+                noise = residual / max(size - self.freedom, 1)
             moved = noise * np.maximum(np.bincount(groups, freedoms), 1e-8)
             moved /= np.maximum(np.bincount(groups, beta**2), 1e-16)
             # The rows of a cluster share their noise, and a function of what they also share could fit it.

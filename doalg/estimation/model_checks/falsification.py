@@ -23,7 +23,7 @@ from doalg.estimation.results import aligned, require_share
 from doalg.estimation.samples import Sample, load
 from doalg.estimation.summaries import Check, FalsificationSummary
 from doalg.graph.closing import representative
-from doalg.graph.diagram import Diagram, Names
+from doalg.graph.diagram import Diagram, Names, listed_names
 from doalg.records import Json
 
 STRATIFIED, RESIDUAL, UNTESTABLE = "chi-square", "residual", "none"
@@ -107,8 +107,8 @@ def falsify(
     graph = representative(as_graph(graph))
     found = list(islice(independences(graph), IMPLICATIONS + 1))
     limits.require(len(found), IMPLICATIONS, "or more implications to test")
-    declared = (tuple([names] if isinstance(names, str) else names or ()) for names in (categorical, continuous))
-    opened = Table(table, graph.nodes, Reading(None, counts, next(declared), next(declared), drop_missing))
+    reading = Reading(None, counts, tuple(listed_names(categorical)), tuple(listed_names(continuous)), drop_missing)
+    opened = Table(table, graph.nodes, reading)
     indicators = indicators_of(graph, opened, missing_in(graph, missing))
     statements = [(first[0], second[0], given) for first, second, given in found]
     if not statements:

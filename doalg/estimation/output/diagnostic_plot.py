@@ -7,7 +7,7 @@ import numpy as np
 
 from doalg.errors import QueryError
 from doalg.estimation.output.comparisons import Comparison
-from doalg.estimation.output.diagnostics import BRIEF, weighed
+from doalg.estimation.output.diagnostics import least_effective, weighed
 from doalg.estimation.output.plot import BLUE, ORANGE, shortened
 from doalg.estimation.results import Estimated
 from doalg.estimation.summaries import Weighting
@@ -32,7 +32,7 @@ def plot_diagnostics(result: Estimated) -> "Figure":
     every = [pair for pair in weighed(result) if pair[0].balance]
     if not every:
         raise QueryError(f"This estimate ({result.method}) has no balance of covariates to plot.")
-    shown = [every[i] for i in sorted(sorted(range(len(every)), key=lambda i: every[i][0].effective_size)[:BRIEF])]
+    shown = [every[i] for i in least_effective([weighting for weighting, _ in every])]
     worst: dict[str, float] = {}
     for each in (each for weighting, _ in shown for each in weighting.balance):
         worst[each.covariate] = max(worst.get(each.covariate, 0), abs(each.before), abs(each.after))

@@ -12,8 +12,8 @@ from doalg.estimation.results import Estimated, aligned
 from doalg.estimation.samples import Variate
 from doalg.estimation.summaries import Balance, Coding, DiagnosticsSummary, Weighting
 
-# The estimate's own text has this many weightings, those with the fewest effective rows.
-BRIEF = 4
+# The estimate's own text, and the plot, have this many weightings.
+_BRIEF = 4
 
 
 class Diagnostics(DiagnosticsSummary):
@@ -25,10 +25,9 @@ class Diagnostics(DiagnosticsSummary):
 
     def brief(self) -> list[str]:
         """A few lines for the estimate's own text."""
-        worst = sorted(range(len(self.weightings)), key=lambda i: self.weightings[i].effective_size)[:BRIEF]
-        shown = [self.weightings[i] for i in sorted(worst)]
         if not self.covariates:
             return []
+        shown = [self.weightings[i] for i in least_effective(self.weightings)]
         rest = len(self.weightings) - len(shown)
         more = [f"… and {rest:,} more with larger effective sizes, which `diagnostics` has."] if rest else []
         return [*self._codings(), *_weights_table(shown), *more]
@@ -51,6 +50,11 @@ class Diagnostics(DiagnosticsSummary):
         return "\n".join(lines)
 
     __repr__ = __str__
+
+
+def least_effective(weightings: Sequence[Weighting]) -> list[int]:
+    """The places, in order, of the few that have the fewest effective rows."""
+    return sorted(sorted(range(len(weightings)), key=lambda i: weightings[i].effective_size)[:_BRIEF])
 
 
 def _rows(weighting: Weighting) -> str:
