@@ -26,7 +26,7 @@ class DoalgError(Exception):
         alternatives: If the input can be read in several ways, each of them.
     """
 
-    code = "input"
+    code: str = "input"
     field: str | None = None
     node: str | None = None
     line: int | None = None

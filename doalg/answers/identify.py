@@ -30,15 +30,21 @@ def identify(
     budget: int | None = None,
     assume: Assumed = (),
 ) -> Identified | NotIdentifiable | Unknown:
-    """Find a short estimand for `query`, or say why there is none.
+    """Find a short estimand for a query, or say why there is none.
 
-    The graph may be a class, and then the estimand holds in every member. With lags, it holds in a stationary
-    series, and the query counts periods from t: P(Y[t] | do(X[t-1])).
-    Without a query, the graph's marked exposure and outcome make one. `data` lists the distributions at hand,
-    or is "all experiments"; by default it is the joint law of the observed nodes. `missing` names the variables
-    that are missing when their indicator (R_Y for Y, or as in "Y=R") is 0. `budget` bounds the search that
-    takes over where no complete algorithm applies, and that for two models. `assume` lists what is assumed beyond
-    the graph, such as "monotone(Z -> X)"; an assumption is used only if the graph alone gives no formula.
+    Args:
+        graph: A `Graph`, or anything that `Graph` reads. For a class, the estimand holds in every member. With lags it
+            holds in a stationary series, and the query counts periods from t: `P(Y[t] | do(X[t-1]))`.
+        query: Such as `P(Y | do(X))`, or the name of a quantity, such as `ATE`. By default, the graph's marked exposure
+            and outcome make one.
+        data: The distributions at hand, such as `["P(X, Z)", "P(Y | do(Z))"]`, or "all experiments". By default it is
+            the joint distribution of the observed nodes.
+        missing: The variables that have missing values. The indicator of Y is the node R_Y; write "Y=R" to name
+            another.
+        budget: The most work for the search that takes over where no complete algorithm applies, and for the search for
+            a counterexample. The default, 1,000, is a few seconds.
+        assume: What you assume beyond the graph, such as `monotone(Z -> X)`. It is used only if the graph alone gives
+            no formula.
     """
     problem = pose_anywhere(graph, query, data, missing, assume)
     if budget is not None and not (isinstance(budget, int) and budget >= 0):

@@ -162,7 +162,7 @@ class Identified(Answer):
 
     @cached_property
     def method(self) -> str:
-        """Such as "adjustment for Z", "front-door through M", "g-formula" or "general"."""
+        """The kind of formula, such as "adjustment for Z", "front-door through M", "g-formula" or "general"."""
         return method_text(self.method_used) if self.method_used else "general"
 
     @cached_property
@@ -209,7 +209,7 @@ class Identified(Answer):
 
     @property
     def notes(self) -> tuple[str, ...]:
-        """A sentence for the treatments that have no causal path to the outcome."""
+        """A remark for each treatment that has no causal path to the outcome."""
         found: dict[str, None] = {}
         for term in (term for term in terms(self.query) if not term.policies):
             outcomes = dict.fromkeys(event.var for event in term.of)

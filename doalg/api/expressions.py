@@ -20,7 +20,10 @@ if TYPE_CHECKING:
 
 
 def parse(text: str) -> "Expr | Estimand":
-    """The expression tree of a query or a formula; with named parts, an Estimand. It is accepted wherever text is."""
+    """Read the `text` of a query or a formula. The result is accepted wherever text is.
+
+    It is an `Expr` or, if the text has named parts, an `Estimand`.
+    """
     from doalg.syntax.queries import parse_formula
 
     formula = parse_formula(text)
@@ -55,7 +58,7 @@ def for_notebook(notation: Notation) -> Notation:
 
 @dataclass(frozen=True, repr=False)
 class Estimand(Formula):
-    """A formula in the distributions at hand: `formula`, its named parts `where`, and its symbols."""
+    """A formula in the distributions at hand, which can be printed, stored, differentiated and evaluated."""
 
     # Those of its problem, which say whether a variable is binary or continuous.
     hypotheses: tuple[Hypothesis, ...] = field(default=(), compare=False, kw_only=True)
@@ -66,24 +69,25 @@ class Estimand(Formula):
 
     @classmethod
     def from_text(cls, text: str) -> Self:
-        """Read what `text()` wrote. Text does not say which symbols are arbitrary, so all count as free."""
+        """Read `text` as `Estimand.text` writes it. Text does not say which symbols are arbitrary, so all are free."""
         from doalg.syntax.queries import parse_formula
 
         return cls.of(_all_free(parse_formula(text)))
 
     @classmethod
     def from_json(cls, source: str | Json) -> Self:
+        """Read the `source` that `to_json` wrote, as an object or as JSON text."""
         node = wire.parse_json(source) if isinstance(source, str) else source
         wire.require_version(node)
         return cls.of(wire.load_formula(node))
 
     @property
     def size(self) -> int:
-        """How many variable names a reader has to read."""
+        """The number of variable names in the formula, which measures its length."""
         return size(self)
 
     def text(self) -> str:
-        """The form that parses back to the same tree."""
+        """The formula in the query language, which `parse` reads back."""
         return formula_text(self)
 
     def _notation(self, notation: Notation) -> Notation:
@@ -92,10 +96,11 @@ class Estimand(Formula):
         return abbreviated(notation, None, [self]) if notation.abbreviate else notation
 
     def display(self, notation: Notation = DEFAULT) -> str:
+        """The formula as plain text for people. `print` shows this."""
         return display_formula(self, None, self._notation(notation))
 
     def latex(self, notation: Notation = DEFAULT) -> str:
-        """For math mode, with amsmath."""
+        """The formula in LaTeX, for math mode with amsmath."""
         from doalg.render.latex import formula_latex
 
         return formula_latex(self, None, self._notation(notation))
@@ -108,6 +113,7 @@ class Estimand(Formula):
         return wire.dump_formula(self)
 
     def to_json(self) -> Json:
+        """The formula's tree as plain values, which `from_json` reads back."""
         return {"version": wire.VERSION, **self.dumped()}
 
     def sympy(self, domains: Any = None) -> Any:
@@ -127,7 +133,12 @@ class Estimand(Formula):
         return Influence(found.formula, found.where, found.free, observation=observation, hypotheses=self.hypotheses)
 
     def evaluate(self, table: Any, **options: Any) -> "Estimate":
-        """The formula's value on discrete data."""
+        """The formula's value at the frequencies of a table of discrete data: the plug-in estimate.
+
+        The `options` are `at`, which fixes free variables as in {"X": 1}, and these of `estimate`: `policies`,
+        `missing`, `weights`, `counts`, `categorical`, `drop_missing`, `bootstrap`, `confidence` and `seed`. There is no
+        interval unless you set `bootstrap`.
+        """
         from doalg.estimation.estimate import evaluate
 
         return evaluate(self, table, **options)

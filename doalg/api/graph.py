@@ -17,11 +17,14 @@ from doalg.graph.diagram import Diagram, Names
 class Graph(Questions, Equivalence, Conversions):
     """A causal graph, as in `Graph("X -> M -> Y; X <-> Y")`. It never changes; its methods return new ones.
 
-    `source` is text in any format that doalg reads, a `pathlib.Path`, the object that `to_json` gives, a list of
-    edges, a matrix, the result of a search, or another library's graph. `latent` names more hidden nodes.
-
-    `rows` says whether the rows of a matrix are the "causes" or the "effects", and `coding` whose end marks it holds.
-    `names` replaces numbered nodes, such as X1 and X2. `pick` chooses one of a script's graphs, by number or name.
+    Args:
+        source: Text in any format that doalg reads, a `pathlib.Path`, the object that `to_json` gives, a list of edges,
+            a matrix, the result of a causal search, or another library's graph.
+        rows: Whether the rows of a matrix are the "causes" or the "effects".
+        latent: More nodes to mark as hidden.
+        coding: Whose codes for the ends of edges a matrix holds, such as "pcalg" or "causal-learn".
+        names: Names, in order, for nodes that are only numbered, such as X1 and X2.
+        pick: The number or the name of one graph, in a script that has several.
     """
 
     def __init__(
@@ -70,7 +73,7 @@ def read_graph(
     names: Iterable[str] = (),
     pick: int | str | None = None,
 ) -> Graph:
-    """Read a graph file. The options are those of `Graph`."""
+    """Read the graph in the file at `path`. The options are those of `Graph`."""
     from pathlib import Path
 
     return Graph(Path(path), rows=rows, latent=latent, coding=coding, names=names, pick=pick)

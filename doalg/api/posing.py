@@ -39,12 +39,13 @@ class ProblemResult(Record):
 
 
 class Posed:
-    """A result, which shows its problem as users pose one."""
+    """What every result about a query has: the problem that it answers."""
 
     problem: Problem
 
     @cached_property
     def graph(self) -> Graph:
+        """The graph that was given."""
         graph = self.problem.graph
         return Graph(graph.series if isinstance(graph, Window) else as_written(graph))
 
@@ -55,7 +56,7 @@ class Posed:
 
     @property
     def query(self) -> Expr:
-        """With its shorthands spelled out."""
+        """The query, with any name or shorthand written out."""
         return self.problem.query
 
     @property
@@ -66,7 +67,7 @@ class Posed:
 
     @property
     def missing(self) -> tuple[str, ...]:
-        """The variables, each as "Y=R", whose patterns of gaps are at hand but too many for `data` to list."""
+        """The variables with missing values, each as "Y=R", if their patterns are too many for `data` to list."""
         return tuple(missing_entries(dict(self.problem.sources.as_posed().missing)))
 
     @property

@@ -152,10 +152,11 @@ class Adjustment(Separators):
         )
 
     def optimal(self) -> Optimal | None:
-        """The O-set (Henckel, Perković and Maathuis 2022), as Runge (2021) extends it to hidden variables.
+        """The valid set that gives the least asymptotic variance, or None if there is no valid set.
 
-        It holds the allowed nodes that colliders alone link to the outcomes, save those that would let bias in.
-        It is proved optimal when no valid set tells more about the outcomes, and none less about the treatments.
+        It is the O-set (Henckel, Perković and Maathuis 2022), as Runge (2021) extends it to hidden variables: the
+        allowed nodes that colliders alone link to the outcomes, save those that would let bias in. It is proved optimal
+        when no valid set tells more about the outcomes, and none less about the treatments.
         """
         if self._found() is None:
             return None

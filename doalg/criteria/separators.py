@@ -86,9 +86,9 @@ class Separators(Criterion):
         return None if self._found() is None else self._named(self._ancestors(self.required) & self.allowed)
 
     def minimal_sets(self) -> Iterator[Nodes]:
-        """Every set from which no node but a required one can go, lazily and with polynomial delay.
+        """One by one, every valid set from which no node but a required one can go. The wait for each is polynomial.
 
-        Each node of a separator either stays in it, or moves over to the side of `second` (Takata 2010).
+        Each node of a separator either stays in it, or moves over to the far side (Takata 2010).
         """
         if (found := self._found()) is None:
             return

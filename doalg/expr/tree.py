@@ -15,11 +15,11 @@ _NOT_WORD = re.compile(r"\W+")
 
 
 class Event(NamedTuple):
-    """A variable at a symbol or, when `symbol` is empty, at the literal `value`.
+    """The variable `var` at a `symbol`, as in X=x, or when that is empty at a `value`, as in X=1.
 
-    A symbol belongs to its variable. `world` is the subscript of a counterfactual. There, an event with a
-    `world` of its own sets its variable to what it would be in that world, as M_{X=0} in Y_{X=1, M_{X=0}};
-    it has neither symbol nor value, and with an empty `world` it is the variable's natural value.
+    A symbol belongs to its variable. `world` is the subscript of a counterfactual. There, an event with a `world` of
+    its own sets its variable to what it would be in that world, as `M_{X=0}` in `Y_{X=1, M_{X=0}}`; it has neither
+    symbol nor value, and with an empty `world` it is the variable's natural value.
     """
 
     var: str
@@ -29,6 +29,7 @@ class Event(NamedTuple):
 
     @property
     def nested(self) -> bool:
+        """Whether it has neither a symbol nor a value."""
         return not self.symbol and self.value is None
 
     def within(self, world: tuple["Event", ...]) -> "Event":
@@ -53,22 +54,24 @@ def bare(var: str) -> Event:
 
 
 class Node:
-    """What all nodes share. As in sympy, a node hands itself to a printer, and knows no notation."""
+    """An expression's tree: a `Term`, or a sum, product, ratio or the like. The classes are in `doalg.expr.tree`."""
 
     __slots__ = ()
 
     def text(self) -> str:
-        """The form that parses back to the same tree."""
+        """The expression in the query language, which `parse` reads back."""
         from doalg.render.text import text
 
         return text(cast(Expr, self))
 
     def latex(self, notation: "Notation | None" = None) -> str:
+        """The expression in LaTeX, for math mode."""
         from doalg.render.latex import latex
 
         return latex(cast(Expr, self), *filter(None, [notation]))
 
     def display(self, notation: "Notation | None" = None) -> str:
+        """The expression as plain text for people. `print` shows this."""
         from doalg.render.display import display
 
         return display(cast(Expr, self), *filter(None, [notation]))
@@ -108,20 +111,23 @@ class _TermFields(NamedTuple):
 
 
 class Term(_TermFields, Node):
-    """P(of | do(do), given), or with `mean` the expectation of the one variable in `of`.
+    """One probability or mean: that of the events `of`, under the actions `do` and the `policies`, and `given` others.
 
-    The symbols in `policies`, and that of a mean's variable, are placeholders: they are not free.
-    `star` is the P* of a target population, which a graph turns into conditions.
+    With `mean` it is the expectation of the one variable in `of`. The symbols in `policies`, and that of a mean's
+    variable, are placeholders: they are not free. `star` is the P* of a target population, which a graph turns into
+    conditions.
     """
 
     __slots__ = ()
 
     @property
     def events(self) -> Events:
+        """The outcomes, the conditions and the actions."""
         return self.of + self.given + self.do
 
     @property
     def counterfactual(self) -> bool:
+        """Whether any of its variables has a counterfactual subscript."""
         for event in self.of + self.given:  # noqa: SIM110, since a generator costs more than the test
             if event.world:
                 return True
@@ -231,7 +237,7 @@ ZERO, ONE, MINUS_ONE = Number(Fraction(0)), Number(Fraction(1)), Number(Fraction
 
 
 class Definition(NamedTuple):
-    """A named part. The free symbols of `body` are all among `params`."""
+    """A part of a formula that has a `name`. The free symbols of its `body` are all among its `params`."""
 
     name: str
     params: Events
@@ -240,9 +246,13 @@ class Definition(NamedTuple):
 
 @dataclass(frozen=True)
 class Formula:
-    """An expression with its named parts, each of which refers only to those before it.
+    """An expression with the parts that it names.
 
-    `free` lists the query's symbols, and `any_value` those that are mentioned but make no difference.
+    Attributes:
+        formula: The expression's tree.
+        where: The named parts. Each refers only to those before it.
+        free: The symbols of the query, of which the formula is a function.
+        any_value: The symbols that are mentioned, but whose values make no difference.
     """
 
     formula: Expr

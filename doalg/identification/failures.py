@@ -25,11 +25,14 @@ def value_text(event: Event) -> str:
 
 
 class Hedge(NamedTuple):
-    """The witness that P(outcomes | do(actions), conditions) is not identifiable (Shpitser and Pearl 2006).
+    """Why P(outcomes | do(actions), conditions) is not identifiable (Shpitser and Pearl 2006).
 
-    `inner` is a district of the outcomes' ancestors once the actions are removed. `outer` is a larger set, with
-    actions in it, that hidden causes link and whose every node is an ancestor of `inner`. Both are sets of the
-    latent projection. The actions include the conditions that rule 2 turns into actions.
+    Attributes:
+        inner: A c-component of the outcomes' ancestors, once the actions are removed from the latent projection.
+        outer: A larger set, with actions in it, that hidden causes link and whose every node is an ancestor of `inner`.
+        actions: The variables that are set, with the conditions that rule 2 turns into actions.
+        outcomes: The variables whose distribution is asked for.
+        conditions: The other conditions.
     """
 
     inner: tuple[str, ...]
@@ -40,7 +43,7 @@ class Hedge(NamedTuple):
 
     @property
     def account(self) -> str:
-        """What confounds what. An action reaches some of `inner`, and that some of the outcomes, but maybe not all."""
+        """What confounds what, in words. An action reaches some of `inner`, and that some of the outcomes."""
         culprits = [name for name in self.outer if name in self.actions]
         if len(self.inner) == 1:
             effect = f"{listed(culprits)} can affect {self.inner[0]}"
