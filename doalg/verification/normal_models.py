@@ -5,7 +5,7 @@ mean, and a formula in means and their weighted averages has a rational value.
 """
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from random import Random
@@ -100,7 +100,7 @@ class _NormalModel(Fold[_Weighted]):
     def _mean(self, outcome: Event, term: Term) -> Affine:
         """The regression of the outcome on the term's conditions."""
         forms = [self._in_world(term.do + event.world)[event.var] for event in (*term.given, outcome)]
-        noises = [{key: each for key, each in form.items() if isinstance(key, str)} for form in forms]
+        noises: list[Affine] = [{key: each for key, each in form.items() if isinstance(key, str)} for form in forms]
         means = [_combined([(form, 1), (noise, -1)]) for form, noise in zip(forms, noises, strict=True)]
         covariances = [[sum(a[key] * b.get(key, 0) for key in a) for b in noises] for a in noises[:-1]]
         solved = echelon(covariances, None) if covariances else {}
