@@ -43,8 +43,8 @@ def test_a_formula_is_right_in_models_with_those_domains_and_signs(problem, data
 @settings(max_examples=15)
 @given(st.randoms(use_true_random=True))
 def test_a_difference_in_differences_is_right_where_trends_are_parallel(random):
-    edges = ["C -> A", "C -> Y0", "C -> Y1", "C <-> A", "Y0 -> Y1", "Y0 -> A", "A -> M -> Y1"]
-    graph = "; ".join(["A [exposure]; Y1 [outcome]; C; A -> Y1; A <-> Y1; A <-> Y0", *random.sample(edges, 3)])
+    edges = ["C -> A", "C -> Y0", "C <-> A", "Y0 -> Y1", "Y0 -> A", "A -> M -> Y1"]
+    graph = "; ".join(["A [exposure]; Y1 [outcome]; {A C} -> Y1; A <-> {Y0 Y1}", *random.sample(edges, 3)])
     query = random.choice(["ATT", "E[Y1 | do(A=0)]", "E[Y1(0) | A=1]", "E[Y1(0) | A=1, C]"])
     answer = identify(graph, query, assume=random.choice(["parallel(Y0, Y1 | C)"] * 3 + ["parallel(Y0, Y1)"]), budget=0)
     if has_formula(answer):
@@ -265,3 +265,24 @@ def test_parallel_trends_that_give_no_ate_point_to_the_effect_on_the_treated():
 )
 def test_reliance_misses_no_edge_under_assumptions(graph, query, options, edge):
     assert edge in identify(graph, query, **options).reliance.wrong
+
+
+@pytest.mark.parametrize(
+    ("graph", "query", "assume"),
+    [
+        ("X -> Y; X <-> Y", "P(Y | do(X))", "monotone(X -> Y)"),
+        ("U [latent]; U -> {Z X W Y}; X -> Y", "P(Y, W | do(X))", "proxies(Z, W)"),
+    ],
+)
+def test_a_remedy_keeps_only_the_assumptions_that_fit_its_graph(graph, query, assume):
+    remedies = identify(graph, query, assume=assume).remedies
+    changes = [*remedies.measure, *remedies.assume]
+    assert {remedy.assume for remedy in changes} == {(), (assume,)}
+    for remedy in changes:
+        assert identify(remedy.graph, remedy.query, remedy.data, assume=remedy.assume).estimand == remedy.estimand
+
+
+def test_two_models_are_sought_under_trends_where_the_treatment_may_be_idle():
+    graph = "T [population]; T -> {A Y}; B -> {A Y}; A -> Y; A <-> {B Y}"
+    answer = identify(graph, "E*[Y | do(A=0)]", ["P(B, A | T=0)", "P(B, Y | do(A), T=1)"], assume="parallel(B, Y)")
+    assert answer.status == "not identifiable"
