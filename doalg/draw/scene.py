@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Container, Mapping, Sequence
+from math import inf
 from typing import NamedTuple
 
 from doalg.draw import labels, style
@@ -12,7 +13,7 @@ from doalg.draw.labels import Label
 from doalg.draw.layers import layered
 from doalg.draw.orienting import flow
 from doalg.draw.period_grid import alike_over_time, by_period
-from doalg.draw.positions import PAGE, stored
+from doalg.draw.positions import PAGE, room, stored
 from doalg.errors import LimitError
 from doalg.graph.classes import AnyGraph, GraphClass
 from doalg.graph.diagram import Pair
@@ -165,9 +166,17 @@ def centres(graph: AnyGraph, shape: float = PAGE) -> dict[str, complex]:
 
 
 def scene(
-    graph: AnyGraph, highlight: Highlight, symbols: Mapping[str, str], sets: Container[str] = (), shape: float = PAGE
+    graph: AnyGraph,
+    highlight: Highlight,
+    symbols: Mapping[str, str],
+    sets: Container[str] = (),
+    shape: float = PAGE,
+    tallest: float = inf,
 ) -> Scene:
-    """The nodes in `sets` stand for several each, and are set in bold. `shape` is the width at hand over the height."""
+    """The nodes in `sets` stand for several each, and are set in bold. `shape` is the width at hand over the height.
+
+    If the nodes need a space of that shape that is higher than `tallest`, a LimitError spares the routing of the edges.
+    """
     _require_drawable(graph)
     if not graph.nodes:
         return Scene(Box(0, _DIAMETER, _DIAMETER), [], [])
@@ -178,6 +187,8 @@ def scene(
     square = set(filter(action_of, graph.nodes)).union(*(graph.marks[mark] for mark in _SQUARE))
     sizes = {name: _box(label, name in square or name in split) for name, label in texts.items()}
     boxes, detours = _placed(graph, alike_over_time(sizes), split, shape)
+    if room({name: box.centre for name, box in boxes.items()}, sizes, shape) > tallest:
+        raise LimitError("The nodes do not fit the space at hand.")
     radii = {name: (0.0, 0.0) if name in square else (style.CORNER, style.CORNER) for name in graph.nodes}
     radii |= dict.fromkeys(split, (_SPLIT_CORNER, 0)) | dict.fromkeys(split.values(), (0, _SPLIT_CORNER))
     nodes = [

@@ -20,7 +20,8 @@ from doalg.render.legend import LONG, with_symbols
 from doalg.render.notation import Notation
 from doalg.reports.page import WIDTH
 
-_SMALLEST_LABEL = 8.0
+# A label may shrink to 8 points.
+_SHRINKING = style.FONT / 8.0
 # In points: under half a page and, for a graph of many nodes, most of one.
 _HEIGHTS = {30: 340.0, 300: 580.0}
 
@@ -36,8 +37,7 @@ class Figure(NamedTuple):
 
 def is_legible(drawn: Scene, width: float, height: float) -> bool:
     """Whether its labels can still be read once it is shrunk to fit this space, in points."""
-    shrinking = style.FONT / _SMALLEST_LABEL
-    return drawn.frame.width + 2 <= width * shrinking and drawn.frame.height <= height * shrinking
+    return drawn.frame.width + 2 <= width * _SHRINKING and drawn.frame.height <= height * _SHRINKING
 
 
 def figure(
@@ -51,8 +51,8 @@ def figure(
     width = asked.width or WIDTH
     for graph, own in _views(problem, notation, mentioned, asked):
         with suppress(LimitError):
-            drawn = with_key(scene(graph, highlight, dict(own.symbols), dict(own.sets), width / height), graph)
-            if is_legible(drawn, width, height):
+            drawn = scene(graph, highlight, dict(own.symbols), dict(own.sets), width / height, height * _SHRINKING)
+            if is_legible(drawn := with_key(drawn, graph), width, height):
                 return Figure(drawn, height, graph, own)
     return None
 

@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 from hypothesis import given
@@ -12,6 +13,7 @@ from strategies import graphs
 import doalg
 from doalg import DoalgError, Notation
 from doalg.api.graph import as_diagram
+from doalg.draw import scene
 from doalg.draw.merging import merged
 
 STUDY = doalg.read_graph(Path(__file__).parents[2] / "docs" / "nights.dagitty")
@@ -105,3 +107,11 @@ def test_a_report_can_hold_the_influence_function(cli, graph, efficient):
     assert r"\frac{\mathbf{1}[x = 1]}{P(X = 1 \mid z)}" in document
     assert ("is efficient" in document) == efficient
     assert "Influence" not in cli("report", graph, ATE)[1]
+
+
+def test_edges_are_routed_only_for_a_figure_whose_nodes_fit(monkeypatch):
+    routed = Mock(side_effect=scene._arrows)
+    monkeypatch.setattr(scene, "_arrows", routed)
+    names = " ".join(f"blood_pressure_at_visit_{i}" for i in range(60))
+    assert "tikzpicture" in doalg.report(doalg.identify(f"{{{names}}} -> {{X Y}}; X -> Y", ATE))
+    assert routed.call_count == 1
