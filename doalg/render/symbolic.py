@@ -191,11 +191,14 @@ class _Converter(Fold[Any]):
         body = sympy.Mul(*factors)
         sums: list[Any] = []
         integrals: list[Any] = []
+        summed = {}
         for event in reversed(over):
             symbol, index, domain = self.value(event), self.index(event), self.domain(event.var)
             (integrals if domain.continuous else sums).append((index, domain.low, domain.high))
-            body = body.subs(symbol, Level(index, *domain.levels) if domain.levels else index)
-        body = integrated(body, integrals)
+            summed[symbol] = Level(index, *domain.levels) if domain.levels else index
+        # `subs` takes a pass for each symbol, so it is kept for the inner sums that bind one of them again.
+        inner = [each for each in body.atoms(sympy.Sum, sympy.Integral) if summed.keys() & each.variables]
+        body = integrated(body.xreplace(summed | {each: each.subs(summed) for each in inner}), integrals)
         return Summation(body, *sums) if sums else body
 
 

@@ -15,7 +15,7 @@ from sympy.core.symbol import Str
 import doalg
 from doalg import symbolic
 from doalg.errors import DoalgError
-from doalg.expr.tree import Event, Formula, Policy, Sum, Term, product
+from doalg.expr.tree import Event, Formula, Policy, Sum, Term, Value, product
 from doalg.render.symbolic import to_sympy
 from doalg.symbolic import Category, Expectation, Probability
 
@@ -267,3 +267,9 @@ def test_lambdify_never_runs_a_name(name):
         counts = list(expr.free_symbols)
         assert lambdify(counts, expr, [terms, {rule: lambda value: 3}, "math"])(*[2] * len(counts)) == 6
         assert seen[-2:] == [{name: value} for value in values]
+
+
+def test_an_inner_sum_may_bind_the_same_symbol_again():
+    x = Event("X", "x")
+    formula = Formula(Sum((x,), product([Value(x), Sum((x,), Value(x))])))
+    assert to_sympy(formula, [2, 5]).doit() == (2 + 5) ** 2
