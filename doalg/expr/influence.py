@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
+from doalg import limits
 from doalg.errors import QueryError
 from doalg.expr.products import SumProduct, unmarked, written_out
 from doalg.expr.tree import (
@@ -49,6 +50,8 @@ from doalg.expr.walk import (
     with_children,
 )
 
+MOST_NAMES = 2_000_000
+
 # An event of a joint probability, and the actions under which that is taken.
 _Joint = tuple[frozenset[Event], Events]
 
@@ -64,10 +67,16 @@ def influence(formula: Formula) -> tuple[Formula, Events]:
     for term in terms(expr):
         if term.counterfactual or term.policies or term.star:
             raise QueryError(f"No sample gives {unmarked(term)}. Identify the query first, and take its estimand.")
+    # Each term's summand holds all that multiplies it, so a long product gives the square of its length.
+    cofactors, names = [], 0
+    for term, rest in _cofactors(expr, SumProduct()):
+        cofactors.append((term, rest))
+        names += sum(len(other.events) for other in terms(rest.expr))
+        limits.require(names, MOST_NAMES, "or more names in an influence function")
     fixed = (*formula.free, *free_symbols(expr))
     seen = {event.var: fresh(bare(event.var), fixed) for term in terms(expr) for event in term.events}
     samples: dict[str, list[Expr]] = {}
-    for term, rest in _cofactors(expr, SumProduct()):
+    for term, rest in cofactors:
         sample = f"do({', '.join(sorted(event.var for event in term.do))})" if term.do else "observed"
         samples.setdefault(sample, []).append(unmarked(_summand(term, rest, seen), (*fixed, *seen.values())))
     parts = [_collected(summands) for summands in samples.values()]
@@ -187,19 +196,22 @@ def _split(whole: SumProduct) -> SumProduct:
 def _tidied(whole: SumProduct) -> Expr:
     """Sums that a single probability absorbs are done: Σ_a P(a, b) is P(b), and Σ_y y P(y | b) is E[Y | b]."""
     over, above = list(whole.over), list(whole.above)
+    users = Counter(symbol for factor in (*above, *whole.below) for symbol in free_symbols(factor))
     changed = True
     while changed:
         changed = False
-        for symbol in over:
-            users = [factor for factor in (*above, *whole.below) if symbol in free_symbols(factor)]
-            laws = [f for f in users if isinstance(f, Term) and not f.mean and symbol in f.of and f in above]
+        for symbol in (symbol for symbol in over if users[symbol] <= 2):
+            laws = [f for f in above if isinstance(f, Term) and not f.mean and symbol in f.of]
             if len(laws) != 1:
                 continue
             law, place = laws[0], above.index(laws[0])
             others = tuple([event for event in law.of if event != symbol])
-            if len(users) == 1:
-                above[place] = law._replace(of=others) if others else ONE
-            elif len(users) == 2 and Value(symbol) in above and not others:
+            if users[symbol] == 1 and others:
+                above[place] = law._replace(of=others)
+            elif users[symbol] == 1:
+                above[place] = ONE
+                users.subtract(free_symbols(law).keys())
+            elif Value(symbol) in above and not others:
                 above[place] = law._replace(of=(bare(symbol.var),), mean=True)
                 above.remove(Value(symbol))
             else:
