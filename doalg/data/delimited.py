@@ -44,11 +44,11 @@ class Delimited:
         self._quoted_header = lines[self._start - 1].startswith('"')
         self._data = self._data[len("".join(lines[: self._start]).encode()) :]
 
-    def read(self, wanted: Wanted) -> Iterator[list[Column]]:
+    def read(self, wanted: Wanted) -> list[list[Column]]:
         found = None
         if self._looks_plain():
             found = self._by_arrow(wanted) if len(self._data) > LARGE else self._at_once(wanted)
-        yield found or columns_in(self.header, self._rows(), wanted, self._separator != ",", self._place)
+        return [found or columns_in(self.header, self._rows(), wanted, self._separator != ",", self._place)]
 
     def _place(self, line: int) -> str:
         return f"Line {line} of {self._path}"

@@ -57,13 +57,14 @@ def worksheet(sheet: Sheet, label: str, names: set[str]) -> TableReader:
             if any(cells := list(map(cell_text, row))):
                 yield number, cells
 
-    def read(wanted: Wanted) -> Iterator[list[Column]]:
+    def read(wanted: Wanted) -> list[list[Column]]:
         found = columns_in(header, rows(start), wanted, True, lambda number: f"Row {number} of {label}")
         # Whole numbers that were all entered as text are codes.
-        yield [
+        columns = [
             column.as_codes() if all(isinstance(row[field], str) for row in sheet.cells[start:]) else column
             for field, column in zip(map(header.index, wanted), found, strict=True)
         ]
+        return [columns]
 
     top = islice(rows(0), HEADER_LINES)
     start, header = max(top, key=lambda row: (matches(row[1], names), sum(map(bool, row[1]))), default=(0, []))

@@ -5,7 +5,8 @@ The models are imported where they are needed, so that counting starts quickly.
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -70,7 +71,8 @@ class Choices(NamedTuple):
         return any(parts) or self.method not in ("auto", "plug-in")
 
 
-class Estimation(NamedTuple):
+@dataclass(frozen=True)
+class Estimation:
     """A query with its data. `answer` is None where only a model's assumption identifies the query."""
 
     graph: Diagram
@@ -104,10 +106,10 @@ class Estimation(NamedTuple):
         if choices.modelled or uncertainty.design:
             return self._modelled(choices, uncertainty)
         try:
-            counted = self._counted(cautious_first(self.answer), choices, uncertainty)
+            counted = self._counted(self._formulas, choices, uncertainty)
         except ContinuousError:
             return self._modelled(choices, uncertainty)
-        except PositivityError:
+        except (PositivityError, LimitError):
             if (smoothed := self._smoothed(choices, uncertainty)) is None:
                 raise
             return smoothed
@@ -122,6 +124,11 @@ class Estimation(NamedTuple):
             return None
         note = "Some strata have too few rows for the plug-in, so models share information among them."
         return replace(found, notes=(*found.notes, note))
+
+    @cached_property
+    def _formulas(self) -> list[Formula]:
+        assert self.answer is not None
+        return cautious_first(self.answer)
 
     @property
     def _problem(self) -> Problem:
@@ -229,7 +236,7 @@ class Estimation(NamedTuple):
             with suppress(ObstacleError):
                 return self._by_any_formula(modelling, uncertainty)
         answer, (sources, models) = whole
-        weighted = self._replace(answer=answer, sources=sources)
+        weighted = replace(self, answer=answer, sources=sources)
         found = weighted._by_any_formula(modelling._replace(gaps=models), uncertainty)
         note = "It estimates the formula for data without gaps, in complete cases weighted to stand for all the rows."
         return replace(found, method=f"{found.method} in weighted complete cases", notes=(note, *found.notes))
@@ -241,7 +248,7 @@ class Estimation(NamedTuple):
 
         assert self.answer is not None
         failures: list[DataError] = []
-        formulas = cautious_first(self.answer)
+        formulas = self._formulas
         for formula in chain(formulas, islice(self.answer.alternatives, ALTERNATIVES)):
             try:
                 found = modelled(formula, self.query, self.sources, modelling, uncertainty)

@@ -107,6 +107,13 @@ class Eliminator(Fold[_Pending]):
     def sum_product(self, factors: Sequence[_Pending], over: Events) -> _Pending:
         free = tuple(symbol for symbol in _free(factors) if symbol not in over)
         generated = {symbol for factor in factors for symbol in factor.free if symbol not in factor.needs}
+        # An addition would be tabulated at every value of the summed symbols that only its own terms generate.
+        loose = set(over) - generated
+        match [factor for factor in factors if isinstance(factor.expr, tree.Add) and factor.needs & loose]:
+            case [_Pending(expr=tree.Add(terms)) as addition]:
+                others = [factor for factor in factors if factor is not addition]
+                products = ([*others, *map(self.visit, tree.factors_of(term))] for term in terms)
+                return self.add([self.sum_product(each, over) for each in products])
         return _Pending(free, frozenset(free) - generated, partial(self._product, over, factors))
 
     def ratio(self, numerator: _Pending, denominator: _Pending) -> _Pending:

@@ -59,7 +59,8 @@ def comparisons_of(source: Workings | Tabulation) -> list[Comparison]:
     if isinstance(source, Workings):
         found = _modelled(source) if source.weighed else []
     else:
-        found = [each for term in terms(source.query) for each in _tabulated(source, term)]
+        names = [column.name for column in covariates_of(source)]
+        found = [each for term in terms(source.query) for each in _tabulated(source, term, names)]
     # Rows that no covariate reweights are listed only where there is nothing else to say.
     return [each for each in found if each.columns or each.dosed or each.complete_cases] or found
 
@@ -102,10 +103,9 @@ def _cells(counts: Counts, name: str) -> Variate:
     return Variate(name, None, counts.levels[name], counts.codes[name], nominal=True)
 
 
-def _tabulated(source: Tabulation, term: Term) -> list[Comparison]:
+def _tabulated(source: Tabulation, term: Term, names: Sequence[str]) -> list[Comparison]:
     """The plug-in of an adjustment formula weights each row by the inverse of its arm's share of its stratum."""
-    contrast, names = as_contrast(term), [column.name for column in covariates_of(source)]
-    if contrast is None or source.graph is None:
+    if (contrast := as_contrast(term)) is None or source.graph is None:
         return []
     counts, group = source.counts[0], [event.var for event in contrast.group]
     adjustment = Adjustment(source.graph.marked(adjusted=()), contrast.treatment, contrast.outcome.var)
