@@ -11,7 +11,7 @@ from doalg import limits
 from doalg.formats.meaning import understand
 from doalg.formats.sketch import MOST_ATTRIBUTES, Link, Sketch
 from doalg.formats.tokens import WORDS, attribute_of, hint, span_of, spelled, with_circles
-from doalg.formats.vocabulary import ARROWS, MARK_KEYS, TRUTHS, Attributes, said_in
+from doalg.formats.vocabulary import ARROWS, MARK_KEYS, TRUTHS, KeyValues, attributes_in
 from doalg.graph.mixed import MixedGraph, refusal
 from doalg.syntax.graphs import MARK_SPELLINGS, position_of
 from doalg.syntax.parser import Language, Misplaced
@@ -23,7 +23,7 @@ _ARROW = re.compile(r"[-<>@→←↔]+")
 class _Fact(NamedTuple):
     """Attributes of the edges from every node of `left` to every node of `right`, or of the nodes, or of the graph."""
 
-    attributes: Attributes
+    attributes: KeyValues
     token: Token
     left: list[str] | None = None
     right: list[str] | None = None
@@ -39,21 +39,21 @@ def _joined(statements: list[_Statement]) -> _Statement:
     return _Statement(list(names), [fact for statement in statements for fact in statement.facts])
 
 
-def _attributes(listed: list[list[Token]], of_edge: bool) -> Attributes:
+def _attributes(listed: list[list[Token]], of_edge: bool) -> KeyValues:
     limits.require(len(listed), MOST_ATTRIBUTES, "attributes")
-    said: list[tuple[str, object]] = []
+    attrs: list[tuple[str, object]] = []
     for tokens in listed:
         key, value = attribute_of(tokens)
         key = MARK_SPELLINGS.get(key, key) if value.lower() in TRUTHS else key
         if of_edge and key in (*MARK_KEYS, "observed"):
             raise Misplaced(tokens[0], f"A mark after an edge would belong to the edge. Mark a node alone: X [{key}]")
         if key != "pos":
-            said.append((key, value))
+            attrs.append((key, value))
         elif not (position := position_of(value)):
             raise Misplaced(tokens[1], 'A position is two numbers, as in pos="1.5,-2".')
         elif not of_edge:  # On an edge it is the control point of a curve.
-            said.append(("graphics", position))
-    return said
+            attrs.append(("graphics", position))
+    return attrs
 
 
 class _DagittyBuilder(Transformer[Token, _Statement]):
@@ -90,10 +90,12 @@ class _DagittyBuilder(Transformer[Token, _Statement]):
         listed = items.pop() if len(items) % 2 == 0 else []
         ends = [item if isinstance(item, _Statement) else _Statement([spelled(item)], []) for item in items[::2]]
         names, facts = _joined(ends)
-        said = _attributes(listed, of_edge=len(ends) > 1) if listed else ()
-        facts += [_Fact(said, sign, a.names, b.names) for (a, b), sign in zip(pairwise(ends), items[1::2], strict=True)]
-        if said and len(ends) == 1:
-            facts.append(_Fact(said, listed[0][0], names))
+        attrs = _attributes(listed, of_edge=len(ends) > 1) if listed else ()
+        facts += [
+            _Fact(attrs, sign, a.names, b.names) for (a, b), sign in zip(pairwise(ends), items[1::2], strict=True)
+        ]
+        if attrs and len(ends) == 1:
+            facts.append(_Fact(attrs, listed[0][0], names))
         return _Statement(names, facts)
 
     attributes = attribute = list
@@ -110,7 +112,7 @@ def read(text: str) -> MixedGraph:
     for attributes, token, left, right in facts:
         place = span_of("graph", text, token)
         if left is None:
-            sketch.said += said_in(attributes, place)
+            sketch.attributes += attributes_in(attributes, place)
         elif right is None:
             for name in left:
                 sketch.describe(name, attributes, place)

@@ -11,7 +11,7 @@ from doalg import limits
 from doalg.formats.meaning import understand
 from doalg.formats.sketch import MOST_ATTRIBUTES, Link, Sketch
 from doalg.formats.tokens import WORDS, attribute_of, hint, require_no_circles, span_of, spelled
-from doalg.formats.vocabulary import ARROWS, MARK_KEYS, OBSERVED_KEYS, said_in
+from doalg.formats.vocabulary import ARROWS, MARK_KEYS, OBSERVED_KEYS, attributes_in
 from doalg.graph.mixed import MixedGraph, refusal
 from doalg.syntax.graphs import Span
 from doalg.syntax.parser import Language
@@ -81,12 +81,12 @@ class _Graph:
         defaults = {scope: _merged(outer[scope], graph.defaults[scope]) for scope in outer}
         for statement in block.statements:
             if isinstance(statement, _Defaults):
-                scope, said, token = statement
-                graph.defaults[scope] = _merged(graph.defaults[scope], said)
+                scope, attrs, token = statement
+                graph.defaults[scope] = _merged(graph.defaults[scope], attrs)
                 if scope == "graph":
-                    self.sketch.said += said_in(list(said.items()), span_of(_FORM, self.text, token))
+                    self.sketch.attributes += attributes_in(list(attrs.items()), span_of(_FORM, self.text, token))
                 else:
-                    defaults[scope] = _merged(defaults[scope], said)
+                    defaults[scope] = _merged(defaults[scope], attrs)
                 continue
             ends = [self._end(end, statement, graph, defaults, depth) for end in statement.ends]
             for tails, arrow, heads in zip(ends, statement.arrows, ends[1:], strict=False):
@@ -124,18 +124,18 @@ class _Graph:
     def _set(self, name: str, attributes: dict[str, str], place: Span) -> None:
         self.nodes[name] |= {key: (value, place) for key, value in attributes.items()}
 
-    def _link(self, tails: list[_Port], arrow: Token, heads: list[_Port], said: dict[str, str]) -> None:
+    def _link(self, tails: list[_Port], arrow: Token, heads: list[_Port], attrs: dict[str, str]) -> None:
         links, ends, place = self.sketch.links, ARROWS[arrow], span_of(_FORM, self.text, arrow)
         limits.require(len(links) + len(tails) * len(heads), limits.EDGES, "edges")
-        shared = list(said.items())
+        shared = list(attrs.items())
         for (a, tail), (b, head) in product(tails, heads):
             attributes = [*shared, ("tailport", tail), ("headport", head)] if tail or head else shared
             links.append(Link(a, b, ends, attributes, place))
 
     def finished(self) -> Sketch:
-        for name, said in self.nodes.items():
+        for name, attrs in self.nodes.items():
             self.sketch.nodes[name] = [
-                each for key, (value, place) in said.items() for each in said_in([(key, value)], place)
+                each for key, (value, place) in attrs.items() for each in attributes_in([(key, value)], place)
             ]
         for subgraph in self.subgraphs:
             titles = [("subgraph name", subgraph.name), ("subgraph label", subgraph.defaults["graph"].get("label"))]

@@ -6,7 +6,7 @@ from collections.abc import Collection, Hashable, Iterator, Mapping
 from doalg.errors import DoalgError
 from doalg.formats import vocabulary as known
 from doalg.formats.sketch import Link, Sketch
-from doalg.formats.vocabulary import ARROWS, KINDS, TRUTHS, Said, number_in, said_in
+from doalg.formats.vocabulary import ARROWS, KINDS, TRUTHS, Attribute, attributes_in, number_in
 from doalg.graph.mixed import Doubt, Ends, Lag, Location, refusal
 
 # A key that holds yes or no, and the ends for each.
@@ -35,68 +35,68 @@ class ReadEdge:
     def __init__(self, link: Link, first: str, second: str, explicit: bool) -> None:
         self.link, self.explicit = link, explicit
         self.subject = f"The edge between {first} and {second}"
-        given = said_in(link.attributes, link.place)
-        self.last = {said.key: said for said in given}
-        self.attributes = [said for said in given if not self._is_dropped(said)]
-        self.claims = [(said, ends) for said in self.attributes if (ends := self._claim(said))]
+        given = attributes_in(link.attributes, link.place)
+        self.last = {attr.key: attr for attr in given}
+        self.attributes = [attr for attr in given if not self._is_dropped(attr)]
+        self.claims = [(attr, ends) for attr in self.attributes if (ends := self._claim(attr))]
         # A chosen kind settles any doubt that the edge's looks raise.
         # Gephi calls every edge of a directed graph "Directed", so only a sign shows that someone chose the kind.
-        self.typed = any(said.value in ARROWS and said.value != "directed" for said, _ in self.claims)
+        self.typed = any(attr.value in ARROWS and attr.value != "directed" for attr, _ in self.claims)
         lines = (self.last[key] for key in _LINE_KEYS if key in self.last)
-        self.broken_line = next((said for said in lines if not known.SOLID_LINE.fullmatch(said.value)), None)
+        self.broken_line = next((attr for attr in lines if not known.SOLID_LINE.fullmatch(attr.value)), None)
         self.looks = bool(self.broken_line), self.last["color"].value if "color" in self.last else ""
         self.ends: Ends | None = None
         self.lag: Lag | None = None
         if explicit or "style" not in self.last or "invis" not in self.last["style"].value:
             self.ends, self.lag = self._drawn(self._claimed()), self._lag()
-            for said in self.attributes:
-                if not self._claim(said):
-                    self._require_harmless(said, self.ends)
+            for attr in self.attributes:
+                if not self._claim(attr):
+                    self._require_harmless(attr, self.ends)
 
-    def _is_dropped(self, said: Said) -> bool:
+    def _is_dropped(self, attr: Attribute) -> bool:
         """Graph text has a sign for each kind of edge, so its labels and notes are only that."""
-        only_note = self.explicit and said.words and said.words <= known.NOTE_WORDS
-        return bool(only_note) or said.written.lower().startswith("note_")
+        only_note = self.explicit and attr.words and attr.words <= known.NOTE_WORDS
+        return bool(only_note) or attr.written.lower().startswith("note_")
 
-    def refuse(self, said: Said, why: str) -> DoalgError:
-        return refusal(said.place, f"{self.subject} has {said}{why}")
+    def refuse(self, attr: Attribute, why: str) -> DoalgError:
+        return refusal(attr.place, f"{self.subject} has {attr}{why}")
 
-    def _claim(self, said: Said) -> Ends | None:
+    def _claim(self, attr: Attribute) -> Ends | None:
         """The ends that one attribute gives the edge, if it is about them."""
-        if said.key in _FLAGS:
-            if said.value not in TRUTHS:
-                raise self.refuse(said, f", but {said.written} is yes or no.")
-            return _FLAGS[said.key].get(TRUTHS[said.value])
-        if _asks_for_kind(said.words):
-            if said.value in KINDS:
-                return KINDS[said.value]
-            is_remark = self.explicit and said.value[0].isalpha() and "-" not in said.value[:2]
-            if is_remark or said.value.startswith("http") or self._is_as_written(said):
+        if attr.key in _FLAGS:
+            if attr.value not in TRUTHS:
+                raise self.refuse(attr, f", but {attr.written} is yes or no.")
+            return _FLAGS[attr.key].get(TRUTHS[attr.value])
+        if _asks_for_kind(attr.words):
+            if attr.value in KINDS:
+                return KINDS[attr.value]
+            is_remark = self.explicit and attr.value[0].isalpha() and "-" not in attr.value[:2]
+            if is_remark or attr.value.startswith("http") or self._is_as_written(attr):
                 return None
             raise self.refuse(
-                said,
+                attr,
                 ", which is no kind that doalg knows. Write ->, <- or, for a hidden common cause, <->. "
-                f"If it is only a remark, rename {said.written} to note_{said.written}.",
+                f"If it is only a remark, rename {attr.written} to note_{attr.written}.",
             )
-        is_dashes = said.key in _LINE_KEYS and said.value == "--"
-        return None if self._is_note(said) or is_dashes else ARROWS.get(said.value)
+        is_dashes = attr.key in _LINE_KEYS and attr.value == "--"
+        return None if self._is_note(attr) or is_dashes else ARROWS.get(attr.value)
 
-    def _is_as_written(self, said: Said) -> bool:
+    def _is_as_written(self, attr: Attribute) -> bool:
         """A `direction` may be an effect's sign or, beside bnlearn's `strength`, the share of graphs that agree."""
-        share = number_in(said.value) if "strength" in self.last else None
-        return said.key == "direction" and (said.value in ("-", "−") or 0.5 < (share or 0) <= 1)
+        share = number_in(attr.value) if "strength" in self.last else None
+        return attr.key == "direction" and (attr.value in ("-", "−") or 0.5 < (share or 0) <= 1)
 
     def _claimed(self) -> Ends:
         """A format's plain link is directed or undirected by default, so what departs from that decides."""
         written = self.link.ends
-        others = [(said, ends) for said, ends in self.claims if ends != "-->"]
+        others = [(attr, ends) for attr, ends in self.claims if ends != "-->"]
         if not others:
-            directed = any(said.value not in known.INFLUENCES for said, _ in self.claims)
+            directed = any(attr.value not in known.INFLUENCES for attr, _ in self.claims)
             return "-->" if written == "---" and directed else written
         ends = others[0][1] if written in ("-->", "---") else written
-        for said, claimed in others:
+        for attr, claimed in others:
             if claimed != ends:
-                raise self.refuse(said, f", but it is also given as {ends}. Keep one, or write two edges.")
+                raise self.refuse(attr, f", but it is also given as {ends}. Keep one, or write two edges.")
         return ends
 
     def _drawn(self, ends: Ends) -> Ends:
@@ -107,92 +107,92 @@ class ReadEdge:
         left = self._shape(tail, "<") if tail and ends[0] == "<" else ends[0]
         right = self._shape(head, ">") if head and ends[2] == ">" else ends[2]
         drawn = ARROWS[f"{left}-{right}"]
-        for said in (tail, head):
-            if said and said.value in known.BARS and drawn == "<->":
-                raise self.refuse(said, ", and a mark at its other end too. Give it one arrowhead, or two plain ones.")
-        for said, claimed in self.claims:
-            if said.key != "dir" and claimed not in ("-->", drawn):
-                raise self.refuse(said, f", but it is drawn as {drawn}. Make the two agree.")
+        for attr in (tail, head):
+            if attr and attr.value in known.BARS and drawn == "<->":
+                raise self.refuse(attr, ", and a mark at its other end too. Give it one arrowhead, or two plain ones.")
+        for attr, claimed in self.claims:
+            if attr.key != "dir" and claimed not in ("-->", drawn):
+                raise self.refuse(attr, f", but it is drawn as {drawn}. Make the two agree.")
         return drawn
 
-    def _shape(self, said: Said, arrow: str) -> str:
-        if said.value == "none":
+    def _shape(self, attr: Attribute, arrow: str) -> str:
+        if attr.value == "none":
             return "-"
-        if said.value in known.CIRCLES:
+        if attr.value in known.CIRCLES:
             return "o"
-        if known.ARROWHEAD.fullmatch(said.value) or said.value in known.BARS:
+        if known.ARROWHEAD.fullmatch(attr.value) or attr.value in known.BARS:
             return arrow
-        raise self.refuse(said, ", which may not mean an arrowhead. Draw a plain arrowhead there, or none.")
+        raise self.refuse(attr, ", which may not mean an arrowhead. Draw a plain arrowhead there, or none.")
 
     def _lag(self) -> Lag | None:
         """One number is understood: under a key that says lag and no more, or in a label such as "lag 1"."""
-        lags = [said for said in self.attributes if said.words & known.LAG_WORDS]
+        lags = [attr for attr in self.attributes if attr.words & known.LAG_WORDS]
         lag = None
-        for said in self.attributes:
-            if not said.words & known.TIME_WORDS:
-                if not (lags or lag) and said.key == "label" and (labelled := _LAG_LABEL.fullmatch(said.value)):
+        for attr in self.attributes:
+            if not attr.words & known.TIME_WORDS:
+                if not (lags or lag) and attr.key == "label" and (labelled := _LAG_LABEL.fullmatch(attr.value)):
                     lag = Lag("lag", int(labelled[1]))
-                elif not lags and known.LAG.search(said.value):
+                elif not lags and known.LAG.search(attr.value):
                     mend = "If there is none, give the edge a lag of 0."
-                    raise self.refuse(said, f", which may mean a lag. {_ONE_LAG} {mend}")
-            elif (steps := number_in(said.value)) and lags == [said] and said.key in ("lag", "timelag", "tau", "delay"):
-                lag = Lag(said.written, steps)
-            elif steps != 0 and TRUTHS.get(said.value) is not False:
-                raise self.refuse(said, f". {_ONE_LAG} If it is no lag, rename {said.written} to note_{said.written}.")
+                    raise self.refuse(attr, f", which may mean a lag. {_ONE_LAG} {mend}")
+            elif (steps := number_in(attr.value)) and lags == [attr] and attr.key in ("lag", "timelag", "tau", "delay"):
+                lag = Lag(attr.written, steps)
+            elif steps != 0 and TRUTHS.get(attr.value) is not False:
+                raise self.refuse(attr, f". {_ONE_LAG} If it is no lag, rename {attr.written} to note_{attr.written}.")
         return lag
 
-    def _require_harmless(self, said: Said, ends: Ends) -> None:
-        if said.key in known.LOOKS or said.key in (*_FLAGS, "arrowhead", "arrowtail") or self._is_as_written(said):
+    def _require_harmless(self, attr: Attribute, ends: Ends) -> None:
+        if attr.key in known.LOOKS or attr.key in (*_FLAGS, "arrowhead", "arrowtail") or self._is_as_written(attr):
             return
-        if said.words & known.TIME_WORDS or (said.key in _LINE_KEYS and not known.OTHER_EDGE.search(said.value)):
+        if attr.words & known.TIME_WORDS or (attr.key in _LINE_KEYS and not known.OTHER_EDGE.search(attr.value)):
             return
-        if said.key in ("headport", "tailport"):
-            if said.value not in known.COMPASS:
+        if attr.key in ("headport", "tailport"):
+            if attr.value not in known.COMPASS:
                 raise self.refuse(
-                    said, ", a part of a node. Make each variable a node of its own, and remove the port."
+                    attr, ", a part of a node. Make each variable a node of its own, and remove the port."
                 )
-        elif said.words & known.OBSERVED_KEYS or known.HIDING.search(said.key):
-            if TRUTHS.get(said.value) is not (known.HIDING.search(said.key) is None):
+        elif attr.words & known.OBSERVED_KEYS or known.HIDING.search(attr.key):
+            if TRUTHS.get(attr.value) is not (known.HIDING.search(attr.key) is None):
                 raise self.refuse(
-                    said,
+                    attr,
                     ", but only a node can be hidden. Remove it, and mark the node (latent=, or --latent), "
                     "or give the edge the type <-> for a hidden common cause.",
                 )
-        elif known.OTHER_EDGE.search(said.value) or self._key_in_doubt(said):
-            remark = self._is_note(said) and not self._key_in_doubt(said)
+        elif known.OTHER_EDGE.search(attr.value) or self._key_in_doubt(attr):
+            remark = self._is_note(attr) and not self._key_in_doubt(attr)
             if ends != "<->" and not (remark and self.typed):
                 mend = (
-                    _SAY_KIND if remark else f"Remove {said.written}, and list each hidden common cause as an edge <->."
+                    _SAY_KIND if remark else f"Remove {attr.written}, and list each hidden common cause as an edge <->."
                 )
-                raise self.refuse(said, f", which leaves its kind or direction in doubt. {mend}")
-        elif not (self._is_note(said) or known.OTHER_EDGE.search(said.key) or self._says_nothing(said)):
+                raise self.refuse(attr, f", which leaves its kind or direction in doubt. {mend}")
+        elif not (self._is_note(attr) or known.OTHER_EDGE.search(attr.key) or self._says_nothing(attr)):
             raise self.refuse(
-                said,
+                attr,
                 ", which doalg does not know. It could give the edge's kind, its direction or a lag. "
-                f"If it does not, remove {said.written} or rename it to note_{said.written:.40}.",
+                f"If it does not, remove {attr.written} or rename it to note_{attr.written:.40}.",
             )
 
     @staticmethod
-    def _is_note(said: Said) -> bool:
+    def _is_note(attr: Attribute) -> bool:
         """Under a key that is a note only in part, as `n_cycles` is, a number may count anything."""
-        wholly = said.words <= known.NOTE_WORDS | known.NOTE_QUALIFIERS
-        return bool(said.words & known.NOTE_WORDS) and (wholly or number_in(said.value) is None)
+        wholly = attr.words <= known.NOTE_WORDS | known.NOTE_QUALIFIERS
+        return bool(attr.words & known.NOTE_WORDS) and (wholly or number_in(attr.value) is None)
 
     @staticmethod
-    def _key_in_doubt(said: Said) -> bool:
-        about_kind = said.words & known.END_WORDS and said.value not in known.INFLUENCES
-        doubtful_key = known.OTHER_EDGE.search(said.key) and said.key not in known.NOTE_WORDS
-        return bool(about_kind or doubtful_key) and TRUTHS.get(said.value) is not False
+    def _key_in_doubt(attr: Attribute) -> bool:
+        about_kind = attr.words & known.END_WORDS and attr.value not in known.INFLUENCES
+        doubtful_key = known.OTHER_EDGE.search(attr.key) and attr.key not in known.NOTE_WORDS
+        return bool(about_kind or doubtful_key) and TRUTHS.get(attr.value) is not False
 
-    def _says_nothing(self, said: Said) -> bool:
+    def _says_nothing(self, attr: Attribute) -> bool:
         """Whether the value of an unknown key can be neither a kind nor a lag."""
         if self.explicit:
             return True
-        if (number := number_in(said.value)) is not None:
+        if (number := number_in(attr.value)) is not None:
             return not number.is_integer() or (number == 0 and self.typed)
-        if TRUTHS.get(said.value):
+        if TRUTHS.get(attr.value):
             return False
-        return self.typed or said.value in known.INFLUENCES or said.value.startswith("http")
+        return self.typed or attr.value in known.INFLUENCES or attr.value.startswith("http")
 
 
 # An edge with the names of its two nodes, and its place.

@@ -26,5 +26,5 @@ def read(text: str) -> MixedGraph:
     except Exception as error:  # On a damaged file networkx raises errors of many kinds, its own and Python's.
         raise ParseError(f"This is not valid GML: {error!s:.200}.") from None
     sketch = from_networkx(network)
-    sketch.names = {node: str(said.get("label", said.get("name", node))) for node, said in network.nodes(data=True)}
+    sketch.names = {node: str(attrs.get("label", attrs.get("name", node))) for node, attrs in network.nodes(data=True)}
     return understand(sketch)

@@ -10,7 +10,7 @@ from doalg import limits
 from doalg.errors import ParseError
 from doalg.formats.meaning import understand
 from doalg.formats.sketch import MOST_ATTRIBUTES, Link, Sketch
-from doalg.formats.vocabulary import Attributes, said_in
+from doalg.formats.vocabulary import KeyValues, attributes_in
 from doalg.formats.xml_trees import XmlTree
 from doalg.graph.mixed import MixedGraph, refusal
 
@@ -42,7 +42,7 @@ class _Document:
             for scope in ("graph", "node", "edge")
         }
 
-    def attributes(self, element: Element, *own: str) -> Attributes:
+    def attributes(self, element: Element, *own: str) -> KeyValues:
         """Its data, the defaults of the keys that it lacks, and its XML attributes but GraphML's `own`."""
         given = [(data.get("key"), data) for data in element.findall("data")]
         present = {name for name, _ in given}
@@ -86,7 +86,7 @@ def read(text: str) -> MixedGraph:
             f"This GraphML holds {len(graphs)} graphs, side by side or nested. Save one graph, without groups."
         )
     graph = graphs[0]
-    sketch = Sketch(said=said_in(document.attributes(graph, "id", "edgedefault"), document.line(graph)))
+    sketch = Sketch(attributes=attributes_in(document.attributes(graph, "id", "edgedefault"), document.line(graph)))
     for element in graph:
         place = document.line(element)
         if element.tag not in ("node", "edge", "data", "desc"):
@@ -98,7 +98,7 @@ def read(text: str) -> MixedGraph:
             sketch.describe(document.required(element, "id"), document.attributes(element, "id"), place)
         elif element.tag == "edge":
             a, b = (document.required(element, end) for end in ("source", "target"))
-            said = document.attributes(element, "id", "source", "target", "directed")
+            attrs = document.attributes(element, "id", "source", "target", "directed")
             directed = element.get("directed", str(graph.get("edgedefault") == "directed")).lower() in ("true", "1")
-            sketch.links.append(Link(a, b, "-->" if directed else "---", said, place))
+            sketch.links.append(Link(a, b, "-->" if directed else "---", attrs, place))
     return understand(sketch)

@@ -5,7 +5,7 @@ from os import PathLike, fspath
 
 from doalg.disk import Upload
 from doalg.errors import GraphError
-from doalg.formats.settings import UNSAID, ReadSettings, renamed
+from doalg.formats.settings import NO_SETTINGS, ReadSettings, renamed
 from doalg.graph.classes import GraphClass, WrittenGraph, graph_of
 from doalg.graph.diagram import Diagram, Names, Parts, listed_names
 from doalg.graph.lags import LaggedGraph
@@ -21,14 +21,14 @@ OTHER_CONVENTION = (
 
 def graph_from(
     source: object,
-    settings: ReadSettings = UNSAID,
+    settings: ReadSettings = NO_SETTINGS,
     latent: Names = (),
     adapt: Callable[[MixedGraph], MixedGraph] | None = None,
 ) -> WrittenGraph:
     """`adapt` may first take out of what was read the things that no graph can hold."""
     hidden = listed_names(latent) if latent else []
     given = source if isinstance(source, (Diagram, GraphClass, LaggedGraph, Parts)) else read_mixed(source, settings)
-    if settings != UNSAID:
+    if settings != NO_SETTINGS:
         _require_used(settings, source, given if isinstance(given, MixedGraph) else None)
     if isinstance(given, MixedGraph):
         graph = graph_of(adapt(given) if adapt else given, hidden)
@@ -52,8 +52,8 @@ def _require_used(settings: ReadSettings, source: object, read: MixedGraph | Non
         raise GraphError("names is for a matrix or the result of a search, and not for a Graph. Leave it out.")
 
 
-def read_mixed(source: object, settings: ReadSettings = UNSAID) -> MixedGraph:
-    if settings != UNSAID:
+def read_mixed(source: object, settings: ReadSettings = NO_SETTINGS) -> MixedGraph:
+    if settings != NO_SETTINGS:
         settings.check()
     graph = _read(source, settings)
     return renamed(graph, settings.names) if settings.names else graph

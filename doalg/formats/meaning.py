@@ -11,7 +11,7 @@ from doalg.formats import vocabulary as known
 from doalg.formats.edge_attributes import edge_doubts, read_edges
 from doalg.formats.node_attributes import ReadNode, node_doubts
 from doalg.formats.sketch import Sketch
-from doalg.formats.vocabulary import TRUTHS, Said
+from doalg.formats.vocabulary import TRUTHS, Attribute
 from doalg.graph.mixed import CLASSES, ClassKind, Location, MixedEdge, MixedGraph, refusal
 
 _SERIAL = re.compile(r"n?[0-9]+")
@@ -30,7 +30,7 @@ def understand(sketch: Sketch) -> MixedGraph:
         if name in nodes:
             raise refusal(place, f"Two nodes are both named {name}. Rename one.")
         nodes[name] = ReadNode(name, name if sketch.names else str(key), attributes, place)
-    classes = list(_classes(sketch.said))
+    classes = list(_classes(sketch.attributes))
     read = read_edges(sketch, names)
     hidden = {name for name, node in nodes.items() if node.hidden}
     doubts = [*node_doubts(nodes.values(), sketch), *edge_doubts(read, hidden, sketch.explicit)]
@@ -47,18 +47,18 @@ def understand(sketch: Sketch) -> MixedGraph:
     )
 
 
-def _classes(attributes: list[Said]) -> Iterator[tuple[ClassKind, Location | None]]:
+def _classes(attributes: list[Attribute]) -> Iterator[tuple[ClassKind, Location | None]]:
     """An attribute of the whole graph may give its class, or list its hidden nodes or its other edges."""
-    for said in attributes:
-        listing = known.OTHER_EDGE.search(said.key) or said.key in known.MARK_KEYS or said.key in known.OBSERVED_KEYS
-        if said.value in CLASSES and said.words & {"class", "type", "kind", "graphtype"}:
-            yield said.value, said.place
-        elif said.written == "no_set_latent":  # y0's note to itself that each node is marked already.
+    for attr in attributes:
+        listing = known.OTHER_EDGE.search(attr.key) or attr.key in known.MARK_KEYS or attr.key in known.OBSERVED_KEYS
+        if attr.value in CLASSES and attr.words & {"class", "type", "kind", "graphtype"}:
+            yield attr.value, attr.place
+        elif attr.written == "no_set_latent":  # y0's note to itself that each node is marked already.
             continue
-        elif (listing or said.words & known.LAG_WORDS) and TRUTHS.get(said.value) is not False:
+        elif (listing or attr.words & known.LAG_WORDS) and TRUTHS.get(attr.value) is not False:
             raise refusal(
-                said.place,
-                f"The graph as a whole has {said}, which doalg reads only on a node or an edge. Move it there.",
+                attr.place,
+                f"The graph as a whole has {attr}, which doalg reads only on a node or an edge. Move it there.",
             )
 
 
@@ -68,7 +68,7 @@ def _names(sketch: Sketch, keys: list[Hashable]) -> dict[Hashable, str]:
     if sketch.names is not None:
         return names | sketch.names
     for field in ("name", "label") if all(map(_SERIAL.fullmatch, names.values())) else ():
-        found = {key: said.text for key, own in sketch.nodes.items() for said in own if said.written == field}
+        found = {key: attr.text for key, own in sketch.nodes.items() for attr in own if attr.written == field}
         if len(set(found.values())) == len(names):
             return found
     return names

@@ -9,7 +9,7 @@ from doalg.errors import DoalgError, GraphError, ParseError
 from doalg.formats.meaning import understand
 from doalg.formats.openings import MERMAID
 from doalg.formats.sketch import MOST_ATTRIBUTES, Link, Sketch
-from doalg.formats.vocabulary import ARROWS, INFLUENCES, MARK_KEYS, OBSERVED_KEYS, said_in
+from doalg.formats.vocabulary import ARROWS, INFLUENCES, MARK_KEYS, OBSERVED_KEYS, attributes_in
 from doalg.graph.mixed import MixedGraph, refusal
 from doalg.syntax.graphs import Span
 
@@ -39,7 +39,7 @@ _LINK = re.compile(
 _SETTING = re.compile(r"""(?<![\w-])([\w-]++)[ \t]*+:[ \t]*+("[^"]*+"|'[^']*+'|[^,\n]*+)""")
 _IN_MERMAID = ' In Mermaid write X:::latent, X:::observed for observed="yes", and the label |causes| for type="->".'
 
-_Said = list[tuple[object, object]]
+_Pairs = list[tuple[object, object]]
 
 
 def _shown(label: str) -> str:
@@ -57,12 +57,12 @@ def _entity(code: re.Match[str]) -> str:
     return html.unescape(f"&{code[1]};")
 
 
-def _looks(css: str) -> _Said:
+def _looks(css: str) -> _Pairs:
     styles = {key: value.strip() for key, value in _SETTING.findall(css)}
-    said: _Said = [("fillcolor", re.sub(r"^#(\w)(\w)(\w)$", r"#\1\1\2\2\3\3", styles.get("fill", "")))]
+    attrs: _Pairs = [("fillcolor", re.sub(r"^#(\w)(\w)(\w)$", r"#\1\1\2\2\3\3", styles.get("fill", "")))]
     if "stroke-dasharray" in styles:
-        said.append(("style", "dashed" if re.search("[1-9]", styles["stroke-dasharray"]) else "solid"))
-    return [pair for pair in said if pair[1]]
+        attrs.append(("style", "dashed" if re.search("[1-9]", styles["stroke-dasharray"]) else "solid"))
+    return [pair for pair in attrs if pair[1]]
 
 
 class _Chart:
@@ -154,22 +154,22 @@ class _Chart:
         if "x" in (link["tail"], link["head"]):
             raise refusal(place, "A cross may mean that there is no effect. Draw an arrow (-->), or remove the link.")
         label = _shown(link["label"] or link["text"] or "")
-        said: _Said = [("label", label), ("type", "->" if label.lower() in INFLUENCES else "")]
+        attrs: _Pairs = [("label", label), ("type", "->" if label.lower() in INFLUENCES else "")]
         if "." in line or "~" in line:
-            said.append(("style", "dotted" if "." in line else "invis"))
+            attrs.append(("style", "dotted" if "." in line else "invis"))
         limits.require(len(self.links) + len(tails) * len(heads), limits.EDGES, "edges")
         ends = ARROWS[f"{link['tail'] or '-'}-{link['head'] or '-'}"]
-        self.links += [Link(a, b, ends, said, place) for a, b in product(tails, heads)]
+        self.links += [Link(a, b, ends, attrs, place) for a, b in product(tails, heads)]
 
-    def _attributes(self, name: str) -> _Said:
+    def _attributes(self, name: str) -> _Pairs:
         classes = self.classes.get(name, {})
         limits.require(len(classes), MOST_ATTRIBUTES, "classes")
         looks: dict[object, object] = {}
         for key in [("classDef", "default"), *(("classDef", each) for each in classes), ("style", name)]:
             looks |= self.looks.get(key, {})
-        said: _Said = [("label", self.labels.get(name)), ("shape", self.shapes.get(name, "box")), *looks.items()]
-        said += [(c, "yes") if c.lower() in MARK_KEYS or c.lower() in OBSERVED_KEYS else ("class", c) for c in classes]
-        return said + [("subgraph label", title[:200]) for title in self.titles.get(name, ())]
+        attrs: _Pairs = [("label", self.labels.get(name)), ("shape", self.shapes.get(name, "box")), *looks.items()]
+        attrs += [(c, "yes") if c.lower() in MARK_KEYS or c.lower() in OBSERVED_KEYS else ("class", c) for c in classes]
+        return attrs + [("subgraph label", title[:200]) for title in self.titles.get(name, ())]
 
     def sketch(self) -> Sketch:
         sketch = Sketch(names={name: self.labels.get(name) or name for name in self.places})
@@ -181,7 +181,7 @@ class _Chart:
             looks = self.looks.get(("linkStyle", "default"), {}) | self.looks.get(("linkStyle", str(number)), {})
             sketch.links.append(link._replace(attributes=[*looks.items(), *link.attributes]))
         if kind := re.search(r"(?m)^[ \t]*+%% class: (\w+)$", self.text):
-            sketch.said = said_in([("class", kind[1])], self.place(*kind.span(1)))
+            sketch.attributes = attributes_in([("class", kind[1])], self.place(*kind.span(1)))
         return sketch
 
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from doalg.errors import GraphError
 from doalg.formats.sketch import Link, Sketch
-from doalg.formats.vocabulary import said_in
+from doalg.formats.vocabulary import attributes_in
 from doalg.graph.diagram import Diagram
 
 if TYPE_CHECKING:
@@ -30,14 +30,14 @@ def from_networkx(graph: Any) -> Sketch:
         scope: {key: value for name in names for key, value in _section(own.pop(name, None)).items()}
         for scope, names in _DEFAULTS.items()
     }
-    sketch = Sketch(said=said_in([*own.items(), *defaults["graph"].items()], None))
-    for node, said in graph.nodes(data=True):
-        said = defaults["node"] | said
-        sketch.nodes[node] = said_in(list(_node_attributes(said)), None) if said else []
+    sketch = Sketch(attributes=attributes_in([*own.items(), *defaults["graph"].items()], None))
+    for node, attrs in graph.nodes(data=True):
+        attrs = defaults["node"] | attrs
+        sketch.nodes[node] = attributes_in(list(_node_attributes(attrs)), None) if attrs else []
     # yEd leaves out the arrows that it does not draw. Other programs leave out all of them.
-    arrows_drawn = any(_ARROW_KEYS & _section(said.get("graphics")).keys() for _, _, said in edges if said)
-    for a, b, said in edges:
-        attributes = list(_edge_attributes(defaults["edge"] | said, arrows_drawn)) if said or defaults["edge"] else ()
+    arrows_drawn = any(_ARROW_KEYS & _section(attrs.get("graphics")).keys() for _, _, attrs in edges if attrs)
+    for a, b, attrs in edges:
+        attributes = list(_edge_attributes(defaults["edge"] | attrs, arrows_drawn)) if attrs or defaults["edge"] else ()
         sketch.links.append(Link(a, b, "-->", attributes))
     return sketch
 
@@ -46,8 +46,8 @@ def _section(value: object) -> Mapping[str, Any]:
     return value if isinstance(value, Mapping) else {}
 
 
-def _flattened(said: Mapping[str, Any]) -> _Pairs:
-    for key, value in said.items():
+def _flattened(attrs: Mapping[str, Any]) -> _Pairs:
+    for key, value in attrs.items():
         if key == "LabelGraphics":
             yield from (
                 ("text", _section(each).get("text")) for each in (value if isinstance(value, list) else [value])
@@ -56,16 +56,16 @@ def _flattened(said: Mapping[str, Any]) -> _Pairs:
             yield key, value
 
 
-def _node_attributes(said: Mapping[str, Any]) -> _Pairs:
-    yield from _flattened(said)
-    if graphics := _section(said.get("graphics")):
+def _node_attributes(attrs: Mapping[str, Any]) -> _Pairs:
+    yield from _flattened(attrs)
+    if graphics := _section(attrs.get("graphics")):
         yield "graphics", (graphics.get("x"), graphics.get("y"))
         yield from ((_NODE_GRAPHICS[key], value) for key, value in graphics.items() if key in _NODE_GRAPHICS)
 
 
-def _edge_attributes(said: Mapping[str, Any], arrows_drawn: bool) -> _Pairs:
-    yield from _flattened(said)
-    if not isinstance(graphics := said.get("graphics"), Mapping):
+def _edge_attributes(attrs: Mapping[str, Any], arrows_drawn: bool) -> _Pairs:
+    yield from _flattened(attrs)
+    if not isinstance(graphics := attrs.get("graphics"), Mapping):
         return
     for key, value in graphics.items():
         if key in _EDGE_GRAPHICS:

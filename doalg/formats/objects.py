@@ -10,7 +10,7 @@ from doalg.formats.meaning import understand
 from doalg.formats.networks import from_networkx
 from doalg.formats.settings import ReadSettings
 from doalg.formats.sketch import Link, Sketch
-from doalg.formats.vocabulary import said_in
+from doalg.formats.vocabulary import attributes_in
 from doalg.graph.mixed import LAG_EDGES, MixedGraph
 
 
@@ -18,7 +18,7 @@ def _networkx(graph: Any) -> Sketch:
     """Another library's subclass may keep hidden nodes, or more edges, in fields of its own."""
     sketch = from_networkx(graph)
     fields = [(name, value) for name, value in vars(graph).items() if isinstance(value, list | tuple | set | frozenset)]
-    sketch.said += said_in(fields, None)
+    sketch.attributes += attributes_in(fields, None)
     return sketch
 
 
@@ -46,13 +46,13 @@ def _pgmpy_partial(graph: Any) -> Sketch:
 
 
 def _pgmpy_ancestral(graph: Any, kind: str) -> Sketch:
-    sketch = Sketch(said=said_in([("class", kind)], None))
-    for node, said in graph.nodes(data=True):
-        sketch.describe(node, list(said.items()))
+    sketch = Sketch(attributes=attributes_in([("class", kind)], None))
+    for node, attrs in graph.nodes(data=True):
+        sketch.describe(node, list(attrs.items()))
     sketch.mark("latent", graph.latents)
-    for a, b, said in graph.edges(data=True):
-        others = [pair for pair in said.items() if pair[0] != "marks"]
-        sketch.links.append(Link(a, b, ends_of(said["marks"][a], said["marks"][b]), others))
+    for a, b, attrs in graph.edges(data=True):
+        others = [pair for pair in attrs.items() if pair[0] != "marks"]
+        sketch.links.append(Link(a, b, ends_of(attrs["marks"][a], attrs["marks"][b]), others))
     return sketch
 
 
@@ -65,9 +65,9 @@ def _pgmpy_dynamic(graph: Any) -> Sketch:
 def _y0(graph: Any) -> Sketch:
     # What y0 calls undirected edges are bidirected ones.
     sketch = from_networkx(graph.directed)
-    for node, said in graph.undirected.nodes(data=True):
-        sketch.describe(node, list(said.items()))
-    sketch.links += [Link(a, b, "<->", list(said.items())) for a, b, said in graph.undirected.edges(data=True)]
+    for node, attrs in graph.undirected.nodes(data=True):
+        sketch.describe(node, list(attrs.items()))
+    sketch.links += [Link(a, b, "<->", list(attrs.items())) for a, b, attrs in graph.undirected.edges(data=True)]
     return sketch
 
 
@@ -92,7 +92,7 @@ def _agrum_pag(graph: Any) -> Sketch:
         Link(names[a], names[b], ends_of("o->"[graph.markAt(b, a)], "o->"[graph.markAt(a, b)]))
         for a, b in sorted(graph.edges())
     ]
-    return Sketch({name: [] for name in names.values()}, links, said_in([("class", "pag")], None))
+    return Sketch({name: [] for name in names.values()}, links, attributes_in([("class", "pag")], None))
 
 
 _READERS: dict[str, Callable[[Any], Sketch]] = {

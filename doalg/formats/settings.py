@@ -29,7 +29,7 @@ class ReadSettings(NamedTuple):
             raise GraphError(f"No coding is called {self.coding!r:.40}. {propose(str(self.coding), get_args(Coding))}")
 
 
-UNSAID = ReadSettings()
+NO_SETTINGS = ReadSettings()
 
 
 def serial_names(count: int) -> list[str]:

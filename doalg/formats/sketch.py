@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from doalg.formats.vocabulary import Attributes, Said, said_in
+from doalg.formats.vocabulary import Attribute, KeyValues, attributes_in
 from doalg.graph.mixed import Ends, Location
 
 # Defaults are copied to every node or edge that they apply to, so their number has a limit.
@@ -17,17 +17,17 @@ class Link(NamedTuple):
     first: Hashable
     second: Hashable
     ends: Ends = "-->"
-    attributes: Attributes = ()
+    attributes: KeyValues = ()
     place: Location | None = None
 
 
 @dataclass
 class Sketch:
-    """The end of a link need not be among `nodes`. `said` holds the attributes of the whole graph."""
+    """The end of a link need not be among `nodes`. `attributes` are those of the whole graph."""
 
-    nodes: dict[Hashable, list[Said]] = field(default_factory=dict)
+    nodes: dict[Hashable, list[Attribute]] = field(default_factory=dict)
     links: list[Link] = field(default_factory=list)
-    said: list[Said] = field(default_factory=list)
+    attributes: list[Attribute] = field(default_factory=list)
     # The names that are not the nodes' keys. None leaves it open: labels serve if all keys are serial numbers.
     names: dict[Hashable, str] | None = None
     # The format has its own sign for each kind of edge, so an edge's looks are only looks.
@@ -37,8 +37,8 @@ class Sketch:
     # Nodes that are declared as doalg's own DOT declares a measured one, so that their names raise no doubt.
     declared: set[str] = field(default_factory=set)
 
-    def describe(self, node: Hashable, attributes: Attributes = (), place: Location | None = None) -> None:
-        self.nodes.setdefault(node, []).extend(said_in(attributes, place))
+    def describe(self, node: Hashable, attributes: KeyValues = (), place: Location | None = None) -> None:
+        self.nodes.setdefault(node, []).extend(attributes_in(attributes, place))
 
     def mark(self, mark: str, nodes: Iterable[Hashable]) -> None:
         for node in nodes:

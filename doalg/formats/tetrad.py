@@ -8,7 +8,7 @@ from doalg.formats.end_marks import ends_of
 from doalg.formats.line_based import sections_of
 from doalg.formats.meaning import understand
 from doalg.formats.sketch import Link, Sketch
-from doalg.formats.vocabulary import ARROWS, said_in
+from doalg.formats.vocabulary import ARROWS, attributes_in
 from doalg.graph.mixed import MixedGraph
 from doalg.records import Json
 
@@ -40,7 +40,7 @@ def read(text: str) -> MixedGraph:
         first, arrow, second = pieces
         if second not in names:
             if _OF_A_PAG.search(second):
-                sketch.said += said_in(_PAG, line)
+                sketch.attributes += attributes_in(_PAG, line)
             second, rest = re.split(r"(?= \[| (?:dd|nl|pd|pl)\b|$)", second, maxsplit=1)
             if not _RESAMPLED.fullmatch(rest.strip()):
                 raise line.error(f"doalg does not know what {rest.strip()!r:.40} says about this edge. Remove it.")
@@ -48,7 +48,9 @@ def read(text: str) -> MixedGraph:
         sketch.links.append(Link(a, b, ARROWS[arrow], place=line))
     for heading, lines in sections.items():
         if lines:
-            sketch.said += said_in(_PAG if "underline" in heading else [(heading.rstrip(":"), lines[0].text)], lines[0])
+            sketch.attributes += attributes_in(
+                _PAG if "underline" in heading else [(heading.rstrip(":"), lines[0].text)], lines[0]
+            )
         for line in lines:
             line.skip()
     return understand(sketch)
@@ -71,7 +73,7 @@ def from_json(record: Json) -> MixedGraph:
             ends = ends_of(*(_constant(edge[end], _ENDPOINTS, 3) for end in ("endpoint1", "endpoint2")))
             sketch.links.append(Link(str(edge["node1"]["name"]), str(edge["node2"]["name"]), ends))
         if record.get("pag") or any(edge.get("properties") for edge in record["edgesSet"]):
-            sketch.said += said_in(_PAG, None)
+            sketch.attributes += attributes_in(_PAG, None)
     except (KeyError, TypeError) as error:
         raise ParseError(
             f"doalg cannot follow this JSON of Tetrad's ({error!s:.60}). Save the graph from Tetrad as text."

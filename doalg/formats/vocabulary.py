@@ -10,7 +10,7 @@ from doalg.graph.mixed import Ends, Location
 from doalg.syntax.graphs import MARK_SPELLINGS
 
 # Keys and values as they were written. A key may come twice.
-Attributes = Sequence[tuple[object, object]]
+KeyValues = Sequence[tuple[object, object]]
 
 
 def _words(text: str) -> frozenset[str]:
@@ -122,7 +122,7 @@ TIME_WORDS = LAG_WORDS | _words("time temporal period periods shift offset step 
 TIME_WORDS |= _words("years months weeks days hours minutes seconds later earlier previous when")
 
 
-class Said(NamedTuple):
+class Attribute(NamedTuple):
     """One attribute. `words` are its key's, `key` is them joined, and `value` is `text` in lower case."""
 
     written: str
@@ -144,7 +144,7 @@ def _split(key: str) -> tuple[frozenset[str], str]:
     return frozenset(words), "".join(words)
 
 
-def said_in(attributes: Attributes, place: Location | None) -> list[Said]:
+def attributes_in(attributes: KeyValues, place: Location | None) -> list[Attribute]:
     """The attributes that have a value."""
     found = []
     for key, value in attributes:
@@ -152,7 +152,7 @@ def said_in(attributes: Attributes, place: Location | None) -> list[Said]:
             value = ",".join(map(str, cast(Iterable[object], value)))
         # pydot, and so networkx, keeps the quotes of a DOT file in its values.
         if (text := str(value).strip('" ')) not in BLANKS:
-            found.append(Said(str(key), *_split(str(key)), text, text.lower(), place))
+            found.append(Attribute(str(key), *_split(str(key)), text, text.lower(), place))
     return found
 
 

@@ -42,13 +42,13 @@ def _number(value: float) -> str:
 
 
 def _attributes(graph: NamedNodes, mark: Callable[[str], str], pos: Callable[[float, float], str]) -> dict[str, str]:
-    said: dict[str, list[str]] = {}
+    attrs: dict[str, list[str]] = {}
     for kind, names in graph.marks.items():
         for name in names:
-            said.setdefault(name, []).append(mark(kind))
+            attrs.setdefault(name, []).append(mark(kind))
     for name, position in graph.positions.items():
-        said.setdefault(name, []).append(f'pos="{pos(*position)}"')
-    return {name: f" [{','.join(words)}]" for name, words in said.items()}
+        attrs.setdefault(name, []).append(f'pos="{pos(*position)}"')
+    return {name: f" [{','.join(words)}]" for name, words in attrs.items()}
 
 
 def _dagitty_attributes(graph: NamedNodes) -> dict[str, str]:

@@ -156,7 +156,8 @@ def _class_failure(answer: NotIdentifiable | Unknown, evidence: bool, notation: 
     if evidence and isinstance(answer, NotIdentifiable) and answer.members:
         heading = "These two members disagree:" if answer.members[1:] else "It is not identifiable in this member:"
         parts.append("\n\n".join([heading, *(member.text() for member in answer.members)]))
-        parts += [str(answer.counterexample)] if answer.counterexample else []
+        if answer.counterexample:
+            parts.append(str(answer.counterexample))
     return "\n\n".join(parts)
 
 

@@ -88,9 +88,8 @@ class Request(Record):
         """A list that has `node` as an entry, or as in "X=1". `latent` and `names` are part of the graph itself."""
         for parameter in parameters_of(type(self)).values():
             entries = vars(self).get(parameter.attribute, ()) if parameter.kind in ("names", "texts") else ()
-            if parameter.name not in ("latent", "names") and any(
-                node in (e, e.rpartition("=")[0].strip()) for e in entries
-            ):
+            is_named = any(node in (entry, entry.rpartition("=")[0].strip()) for entry in entries)
+            if is_named and parameter.name not in ("latent", "names"):
                 return parameter.name
         return None
 

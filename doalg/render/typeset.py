@@ -110,10 +110,9 @@ class Typeset(IndexedLayout):
         if (found := _SUBSCRIPTED.fullmatch(name)) and self.is_taken(name):
             # Beside R, R_Y would look like a counterfactual, but a set is bold. Beside X_t, X_{t} keeps its braces.
             stem, below = found[1], found[2] or found[3]
-            if not (
-                (self.is_taken(stem) and stem not in self._sets.members)
-                or (found[3] and self.is_taken(f"{stem}_{below}"))
-            ):
+            looks_counterfactual = self.is_taken(stem) and stem not in self._sets.members
+            has_twin = found[3] and self.is_taken(f"{stem}_{below}")
+            if not (looks_counterfactual or has_twin):
                 return [self.with_index(self._spelled(stem, False)[0], below)]
         return self.unscripted(name)
 

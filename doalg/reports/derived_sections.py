@@ -106,7 +106,8 @@ def _derivation(writer: ReportWriter, result: Derived) -> None:
         if any(step.independence for step in steps):
             key += [" The rules are those of the do-calculus (Pearl 1995). A bar above a subscript of "]
             key += [show.row("G"), " cuts the edges into those nodes, and a bar below cuts the edges out of them."]
-            key += [" Each independence holds in every member of the class."] if writer.kind != "dag" else []
+            if writer.kind != "dag":
+                key.append(" Each independence holds in every member of the class.")
         elif any(step.rule == "counterfactual" for step in steps):
             writer.papers.add(references.POTENTIAL_OUTCOMES)
         page.paragraph(*key)

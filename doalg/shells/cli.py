@@ -68,7 +68,8 @@ def _parser(name: str, chosen: Operation) -> argparse.ArgumentParser:
             counts = ("*", "+") if parameter.is_list else ("?", None)
             parser.add_argument(parameter.name, nargs=counts[parameter.required], **options)
         else:
-            options |= {"action": "append"} if parameter.is_list else {}
+            if parameter.is_list:
+                options["action"] = "append"
             holder = group(parameter.group) if parameter.group else parser
             holder.add_argument(parameter.flag, **options)
     return parser

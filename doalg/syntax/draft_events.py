@@ -230,9 +230,8 @@ class EventSpeller:
     def _value(self, var: str, node: DraftNode) -> str:
         token, *below = parts(node)
         word, primes = split(token)
-        if not self._is_tagged(var, below) and (
-            below or (not is_literal(token) and self.symbols.is_variable(word, var))
-        ):
+        is_variable = not is_literal(token) and self.symbols.is_variable(word, var)
+        if (below or is_variable) and not self._is_tagged(var, below):
             raise refusal(
                 token,
                 f"{var} is set to a variable or a function here, but an event gives it a value. "

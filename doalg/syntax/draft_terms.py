@@ -36,9 +36,8 @@ def _as_action(spell: EventSpeller, of: DraftNode, conditions: list[DraftNode]) 
     if not (world and any(map(is_policy, parts(world[0])))):
         return conditions
     for variable in variables:
-        if variable.data != "variable" or (
-            parts(variable)[2:] != world and parts(variable)[0] not in spell.graph.population
-        ):
+        name, subscript = parts(variable)[0], parts(variable)[2:]
+        if variable.data != "variable" or (subscript != world and name not in spell.graph.population):
             raise refusal(variable, "All the variables of a term with a policy need the same subscript. Use do().")
         del parts(variable)[1:]
     return [Tree("action", [*world]), *conditions]

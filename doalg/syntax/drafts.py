@@ -80,11 +80,9 @@ class _FormulaSpeller:
                 continue
             if NUMBER.fullmatch(texts[i - 1]) and NUMBER.fullmatch(texts[i + 1]) and texts[i - 2 : i - 1] != ["/"]:
                 texts[i - 1 : i + 2] = "", "", f"({texts[i - 1]}/{texts[i + 1]})"
-            elif (
-                all(isinstance(item, Tree) for item in items[i + 1 : i + 3])
-                and any(texts[i + 2 : i + 3])
-                and items[i + 1].data != "sum"
-            ):
+                continue
+            has_two_factors = all(isinstance(item, Tree) for item in items[i + 1 : i + 3]) and any(texts[i + 2 : i + 3])
+            if has_two_factors and items[i + 1].data != "sum":
                 raise refusal(items[i], "It is not clear how much a / b c divides by. Write (a / b) c, or a / (b c).")
         return " ".join(filter(None, texts))
 

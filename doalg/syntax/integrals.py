@@ -40,9 +40,8 @@ def _closed(
         if many or not signs:
             count = max(count, len(names) - len(signs))
         own, names = names[:count], names[count:]
-        if over not in ([], ["ℝ"]) and not (
-            len(over) == len(own) and all(any(is_domain(n, o) for o in over) for n in own)
-        ):
+        are_domains = len(over) == len(own) and all(any(is_domain(name, each) for each in over) for name in own)
+        if over not in ([], ["ℝ"]) and not are_domains:
             raise draft.refusal(found.start(), _WHOLE)
         yield *found.span(), f"(Σ_{{{', '.join(own)}}} ("
         ends += "))"

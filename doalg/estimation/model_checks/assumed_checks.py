@@ -46,9 +46,10 @@ def _rise(
     """The change in a mean from one arm to the other, if the data give it."""
     graph = answer.problem.graph
     low, high = (Term((bare(effect),), (), (arm,), mean=True, star=bool(graph.population)) for arm in arms)
-    if effect in graph.latent or not isinstance(
-        rise := identify(graph, add([high, negated(low)]), answer.data, answer.missing), Identified
-    ):
+    if effect in graph.latent:
+        return None
+    rise = identify(graph, add([high, negated(low)]), answer.data, answer.missing)
+    if not isinstance(rise, Identified):
         return None
     wide = uncertainty._replace(confidence=REFUTING, bootstrap=None)
     try:
