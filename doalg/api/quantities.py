@@ -148,7 +148,11 @@ def _role(graph: Diagram, field: str, name: str | None, wanted: str) -> str:
         raise QueryError(f"The graph has lags, so the {wanted} needs its `{field}` with a period, as in X[t-1].", field)
     with about(field):
         names = graph.in_order(graph.marks[mark] if name is None else name)
-    if len(names) != 1:
+    if len(names) > 1:
+        why = f"but {listed(names)} are {'marked' if name is None else 'named'}"
+        mend = f"Pass one as `{field}` to `quantity`, or write the query out, as in P(Y, Z | do(A=1, B=1))"
+        raise QueryError(f"The {wanted} needs just one {mark}, {why}. {mend}.", field)
+    if not names:
         raise QueryError(f"The {wanted} needs just one {mark}. Mark one node, as in X [exposure]; Y [outcome].", field)
     return names[0]
 

@@ -169,3 +169,9 @@ def test_a_quantity_in_a_series_keeps_names_that_can_be_read_only_once():
     series = "Z -> X; {Z X Y} -> Y [lag=1]"
     query = doalg.quantity(series, "ATE", "X[t-1]", "Y[t]", given=iter(["Z[t-1]"]))
     assert query == doalg.quantity(series, "CATE", "X[t-1]", "Y[t]", given="Z[t-1]")
+
+
+def test_a_quantity_names_the_exposures_that_it_cannot_choose_among():
+    study = doalg.Graph("A -> Y; A -> A [lag=1]; A [exposure]; Y [outcome]").unroll(2)
+    with pytest.raises(doalg.DoalgError, match=r"just one exposure, but A\[0\] and A\[1\] are marked"):
+        doalg.identify(study, "ATE")
