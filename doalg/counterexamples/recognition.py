@@ -1,4 +1,4 @@
-"""Finding the bits in a written model: its equations are read by their meaning, whatever their spelling."""
+"""Recognising a written model as a circuit of XORs, whatever its spelling, so that it can be checked at any size."""
 
 from collections.abc import Sequence
 from fractions import Fraction

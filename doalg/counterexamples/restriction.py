@@ -1,4 +1,4 @@
-"""What the two models must obey beyond the graph."""
+"""The assumptions as constraints on a finite model: binary domains, monotone response types and parallel trends."""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial

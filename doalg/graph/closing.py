@@ -1,4 +1,7 @@
-"""A class that questions can be asked of. One that stands for no graph is refused here, at the edges to blame."""
+"""Checking that a PDAG, a MAG or a PAG stands for some graph, and closing a PDAG under Meek's rules.
+
+Every question about a class starts here. One that has no member is refused, at the edges to blame.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence

@@ -1,4 +1,4 @@
-"""A class that has members, near one that has none, as a search on a sample can give."""
+"""Repairing the output of a discovery algorithm that stands for no graph: a guess at a near class that has members."""
 
 from doalg.graph import meek
 from doalg.graph.ancestral import masks_of, maximal_edges

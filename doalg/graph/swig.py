@@ -1,4 +1,7 @@
-"""Graphs of counterfactual variables. The names say all: do(X=x) is a fixed node, and Y_{X=x} is Y in its world."""
+"""Single-world intervention graphs and twin networks.
+
+Their nodes are told apart by name alone: do(X=x) is a fixed node, and Y_{X=x} is Y in that world.
+"""
 
 import re
 from collections.abc import Mapping

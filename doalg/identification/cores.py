@@ -1,4 +1,8 @@
-"""A term with the fewest actions and conditions that rules 1 to 3 allow."""
+"""The normal form of a term under rules 1 to 3: its *core*, with the fewest actions and conditions.
+
+Rule 2 turns each condition that it can into an action, and rule 3 drops each action that it can (Shpitser and Pearl
+2006, IDC). Two terms are equal by the three rules just when they have the same core.
+"""
 
 from doalg.calculus.laws import is_ordinary
 from doalg.expr.tree import Term

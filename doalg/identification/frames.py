@@ -1,4 +1,7 @@
-"""The part of a graph that a question needs, in masks. A large graph is cut down in linear time first."""
+"""A *frame* is the part of a graph that one question needs, as bit masks: some ancestors, or their projection.
+
+A mask operation takes time in proportion to the number of nodes, so a large graph is cut down in linear time first.
+"""
 
 from collections.abc import Collection, Iterable, Mapping
 

@@ -1,4 +1,4 @@
-"""A least part of a list that still passes a test, in few calls of the test."""
+"""A minimal sublist that still passes a monotone test. Bisection finds k members among n in about k log n tests."""
 
 from bisect import bisect_left
 from collections.abc import Callable, Sequence

@@ -1,4 +1,4 @@
-"""The identifier's verdict on masks, for effects from whole experiments. A search asks for it thousands of times."""
+"""A fast test of identifiability (gID) on bit masks, which the search for remedies runs thousands of times."""
 
 from collections.abc import Iterable, Iterator
 

@@ -1,4 +1,4 @@
-"""A product or a ratio, read as probabilities with their powers and written back as one fraction."""
+"""Cancellation across fractions: a line is read as terms with their powers, and written back as one fraction."""
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator

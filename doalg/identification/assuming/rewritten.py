@@ -1,4 +1,7 @@
-"""What a design proposes, and the solution that follows from it."""
+"""What the designs share: a step that cites its assumptions, and a solution that starts with such steps.
+
+A *design* is one way to use assumptions, such as difference in differences or proxies.
+"""
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress

@@ -1,4 +1,4 @@
-"""The members to show for a failure in a class: one that has no formula, or two that have different ones."""
+"""Witnesses for a failure in a class of graphs: a member with no formula, or two members with different ones."""
 
 from collections.abc import Iterator
 from itertools import pairwise

@@ -1,4 +1,4 @@
-"""The absent effects that a change of subscripts rests on, beyond consistency and composition."""
+"""The exclusion restrictions that a proof uses: the absent effects that let it drop or change a subscript."""
 
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""What must not be 0 for a formula to have a value."""
+"""Positivity: the events whose probability must not be 0, and the other divisors, for a formula to have a value."""
 
 from collections.abc import Hashable, Iterator
 from typing import NamedTuple

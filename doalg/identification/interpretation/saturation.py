@@ -1,4 +1,4 @@
-"""When a graph leaves the law of the data unconstrained, so that an estimand has just one influence function."""
+"""Whether the model is nonparametrically saturated, so that an estimand has just one influence function."""
 
 from doalg.graph.any_member import one_member
 from doalg.graph.windows import Window

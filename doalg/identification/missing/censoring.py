@@ -1,4 +1,7 @@
-"""The structures in a graph by which values that go unrecorded hide a term. `theorems.py` gives the verdicts."""
+"""Self-censoring, colluding paths and criss-crosses: the structures that make a term unrecoverable from missing data.
+
+`theorems.by_censoring` has the papers and the argument.
+"""
 
 from collections.abc import Iterable
 from functools import cached_property

@@ -1,4 +1,7 @@
-"""The independences of a law with missing values, and those of its conditionals that the patterns hold."""
+"""Complete-case analysis: when P(a | b) equals P(a | b, R=1), and the tests of independence that decide it.
+
+An indicator is *pinned* in a term if it stands there at the value that means "seen".
+"""
 
 from doalg.graph.masks import Masks, members, spread
 from doalg.identification.cfactors import CFactors
