@@ -1,12 +1,11 @@
 """Telling a graph's format from its text. Only the reader that is needed is imported."""
 
 import re
-from importlib import import_module
 
 from doalg import limits
 from doalg.disk import Readable, name_of, read_text
 from doalg.errors import FileError, GraphError, ParseError
-from doalg.formats.openings import format_of
+from doalg.formats.openings import format_of, read_as
 from doalg.formats.settings import ReadSettings
 from doalg.graph.mixed import MixedGraph
 from doalg.syntax.graphs import scan_graph
@@ -109,12 +108,12 @@ def _in_document(text: str, settings: ReadSettings, file_name: str) -> MixedGrap
 def _alone(text: str, lines: str, settings: ReadSettings, is_table: bool) -> MixedGraph:
     """`lines` is `text` with plain line ends. Graph text keeps its own, which a quoted name may hold."""
     if (module := format_of(lines)) == "dagitty":
-        return scan_graph(text) or _read_with("dagitty", text)
+        return scan_graph(text) or read_as("dagitty", text)
     if module:
-        return _read_with(module, lines)
+        return read_as(module, lines)
     is_table = is_table or bool(re.fullmatch(_NUMBERS, lines))
     if not is_table and re.match(_LEGACY, lines) and not re.search(_GRAPH_TEXT, text):
-        return _read_with("legacy", lines)
+        return read_as("legacy", lines)
     if is_table or _is_table(lines):
         from doalg.formats import cells, edge_lists
 
@@ -125,7 +124,7 @@ def _alone(text: str, lines: str, settings: ReadSettings, is_table: bool) -> Mix
         )
     if re.fullmatch(r'\s*+"(?=[^"]*(?:->|<-|[→←↔]))[^"]*+"\s*', text):
         raise ParseError("The whole graph stands in quotes, which would make it one node's name. Remove them.")
-    return scan_graph(text) or _read_with("dagitty", text)
+    return scan_graph(text) or read_as("dagitty", text)
 
 
 def read_file(path: Readable, settings: ReadSettings) -> MixedGraph:
@@ -136,8 +135,3 @@ def read_file(path: Readable, settings: ReadSettings) -> MixedGraph:
 
         return edge_lists.read(cells.rows_of_file(path), settings)
     return read(read_text(path), settings, name_of(path).lower())
-
-
-def _read_with(module: str, text: str) -> MixedGraph:
-    graph: MixedGraph = import_module(f"{__package__}.{module}").read(text)
-    return graph

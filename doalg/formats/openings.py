@@ -1,6 +1,9 @@
-"""How the text of each format opens."""
+"""How the text of each format opens, and which module reads it."""
 
 import re
+from importlib import import_module
+
+from doalg.graph.mixed import MixedGraph
 
 _COMMENTS = r"(?:\s++|(?:#|//).*+|/\*(?s:.*?)\*/)*+"
 _TITLE = r'(?:\s+(?:[\w.]+|"[^"]*"))?'
@@ -39,3 +42,9 @@ _OPENINGS = (
 def format_of(text: str) -> str | None:
     """The name of the module that reads `text`, if the way it opens says so."""
     return next((module for opening, module in _OPENINGS if re.match(opening, text, re.IGNORECASE)), None)
+
+
+def read_as(form: str, text: str) -> MixedGraph:
+    """By the module of that name, which is imported only now."""
+    graph: MixedGraph = import_module(f"{__package__}.{form}").read(text)
+    return graph

@@ -4,12 +4,11 @@ import re
 from bisect import bisect_left
 from collections.abc import Container
 from dataclasses import dataclass, field
-from importlib import import_module
 from itertools import dropwhile
 
 from doalg.formats import dagify, lavaan
 from doalg.formats.dagify import marked_nodes, span_in
-from doalg.formats.openings import format_of
+from doalg.formats.openings import format_of, read_as
 from doalg.formats.own_functions import OwnFunction, own_functions
 from doalg.formats.source_code import ASSIGNS, CodePiece, CodeStep, Pieces, content, keyword, walk
 from doalg.graph.mixed import MixedGraph, refusal
@@ -72,7 +71,7 @@ class Embedded:
         else:
             # Blanks stand for all that comes before, so that an error has its place in the whole text.
             margin = "\n" * text.count("\n", 0, self.start) + " " * (self.start - 1 - text.rfind("\n", 0, self.start))
-            graph = import_module(f"{__package__}.{self.form}").read(margin + self.source)
+            graph = read_as(self.form, margin + self.source)
             if self.refit and _leans_on_defaults(self.source):
                 raise refusal(
                     self.refit,

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from doalg.bounding.bound import COLUMNS, bounds
 from doalg.bounding.intervals import BoundsResult
+from doalg.data.saved import is_saved
 from doalg.errors import QueryError
 from doalg.operations import Operation, Outcome, Status
 from doalg.operations.identify import commented
@@ -33,7 +34,7 @@ class BoundsRequest(NotationOptions, QuantityOptions, TableOptions, DataOptions)
 
 def run(request: BoundsRequest) -> Outcome[BoundsResult]:
     notation, query, data = request.notation, request.query, request.data
-    if query and query.lower().endswith((".csv", ".parquet")):
+    if query and (query.lower().endswith((".csv", ".tsv", ".parquet")) or is_saved(query)):
         message = f'{query} stands where the query goes. Put one before it, such as "P(Y | do(X))".'
         raise QueryError(message, field="query")
     if (request.least is None) != (request.greatest is None):

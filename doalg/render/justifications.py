@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from doalg.calculus.proof import Chain, Step
 from doalg.errors import listed
 from doalg.expr.walk import node_at, terms, variables_of
-from doalg.render.hypothesis_words import briefly
+from doalg.hypotheses import Hypothesis
 from doalg.render.layout import Layout
 from doalg.render.lines import PieceRow
 
@@ -54,7 +54,7 @@ def _law(step: Step) -> str:
 
 def _facts(step: Step, show: Layout) -> list[PieceRow]:
     if step.cites:
-        return [briefly(hypothesis, show) for hypothesis in step.cites]
+        return [_in_brief(hypothesis, show) for hypothesis in step.cites]
     if step.rule == "exclusion":
         return [
             show.row(show.exchangeable([(old,)], ()), " = ", show.exchangeable([(new,)], ())) for old, new in step.args
@@ -63,3 +63,19 @@ def _facts(step: Step, show: Layout) -> list[PieceRow]:
         *groups, given = map(variables_of, step.args)
         return [show.exchangeable(groups, given)]
     return []
+
+
+def _in_brief(hypothesis: Hypothesis, show: Layout) -> PieceRow:
+    first, second = show.nodes(hypothesis.first), show.nodes(hypothesis.second)
+    match hypothesis.kind:
+        case "binary" | "continuous":
+            return show.sentence(first, f"is {hypothesis.kind}")
+        case "monotone" | "antitone":
+            return show.sentence(
+                second, "never falls as" if hypothesis.kind == "monotone" else "never rises as", first, "rises"
+            )
+        case "parallel":
+            return show.sentence("from", first, "to", second)
+        case "proxies":
+            return show.sentence(first, "and", second, "are proxies")
+    return show.words("the model is linear")

@@ -19,7 +19,7 @@ from doalg.reports.figure_section import write_figure
 from doalg.reports.findings import Derived, is_readable
 from doalg.reports.meanings import meanings
 from doalg.reports.page import Page
-from doalg.reports.report_writer import ReportWriter
+from doalg.reports.report_writer import ReportWriter, write_legend
 
 if TYPE_CHECKING:
     pass
@@ -34,7 +34,7 @@ def write_derived(writer: ReportWriter, result: Derived) -> None:
         writer.papers.add(references.G_FORMULA)
     writer.papers |= references.for_laws(step for chain in result.chains for step in chain.steps)
     page.section("Result")
-    writer.legend()
+    write_legend(page)
     beyond = [each.title[0].lower() + each.title[1:] for each in result.assumptions if each.hypotheses]
     under = f", assuming {listed(beyond)} as stated below" if beyond else ""
     every = ", by one formula that holds in every member of the class" if writer.kind != "dag" else ""

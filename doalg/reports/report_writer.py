@@ -32,20 +32,19 @@ class ReportWriter:
     def names(self, names: Iterable[str]) -> Text:
         return in_sentence(self.show.node_list(self.graph.named(self.graph.numbers(names))))
 
-    def legend(self) -> None:
-        show = self.show
-        entries: list[Text] = [[symbol, f" be {name}"] for symbol, name in show.explained()]
-        for name, members in dict(show.notation.sets).items():
-            comma = "; " if any("," in var for var in members) else ", "
-            entries.append([show.node(name), f" = ({comma.join(members)})"])
-        if entries:
-            joints = ["Let ", *[", "] * (len(entries) - 2), ", and " if entries[2:] else " and "]
-            self.page.paragraph(
-                *(part for joint, entry in zip(joints, entries, strict=False) for part in (joint, *entry)), "."
-            )
-
-        if sentences := show.about_periods():
-            self.page.paragraph(*(each for parts in sentences for part in parts for each in (part, " ")))
-
     def sources(self) -> Text:
         return sources_in_words(self.problem.sources, self.show)
+
+
+def write_legend(page: Page) -> None:
+    show = page.show
+    entries: list[Text] = [[symbol, f" be {name}"] for symbol, name in show.explained()]
+    for name, members in dict(show.notation.sets).items():
+        comma = "; " if any("," in var for var in members) else ", "
+        entries.append([show.node(name), f" = ({comma.join(members)})"])
+    if entries:
+        joints = ["Let ", *[", "] * (len(entries) - 2), ", and " if entries[2:] else " and "]
+        page.paragraph(*(part for joint, entry in zip(joints, entries, strict=False) for part in (joint, *entry)), ".")
+
+    if sentences := show.about_periods():
+        page.paragraph(*(each for parts in sentences for part in parts for each in (part, " ")))

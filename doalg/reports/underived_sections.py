@@ -14,7 +14,7 @@ from doalg.reports import references
 from doalg.reports.figure_section import write_figure
 from doalg.reports.findings import Underived
 from doalg.reports.page import Text
-from doalg.reports.report_writer import ReportWriter
+from doalg.reports.report_writer import ReportWriter, write_legend
 
 if TYPE_CHECKING:
     pass
@@ -26,7 +26,7 @@ _MOST_REMEDY_LINES = 12
 def write_underived(writer: ReportWriter, result: Underived) -> None:
     page = writer.page
     page.section("Result")
-    writer.legend()
+    write_legend(page)
     page.paragraph("The query is")
     page.display(writer.show.equation(Formula(writer.shown), None))
     if result.proven:
