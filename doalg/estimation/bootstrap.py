@@ -1,6 +1,7 @@
 """What the bootstraps share: the progress bar, the interval, and when a ratio has none."""
 
 from collections.abc import Iterable, Sequence
+from statistics import NormalDist
 from typing import TypeVar
 
 import numpy as np
@@ -20,10 +21,16 @@ def progress(rounds: Sequence[T], what: str) -> Iterable[T]:
     return tqdm(rounds, desc=what, delay=1, leave=False, disable=None)
 
 
-def percentiles(replicates: Floats, confidence: float) -> list[tuple[float, float]]:
-    """An interval for each row of replicates."""
-    low, high = np.quantile(replicates, [(1 - confidence) / 2, (1 + confidence) / 2], axis=1).tolist()
-    return list(zip(low, high, strict=True))
+def percentiles(replicates: Floats, quantiles: Sequence[float]) -> list[tuple[float, float]]:
+    """An interval for each row of replicates, which reaches as far as the row's quantile does in a normal law.
+
+    A bootstrap knows nothing of how few the units are, so Student's quantile expands it (Hesterberg 2015).
+    """
+    ends, wanted = np.empty((len(replicates), 2)), np.array(quantiles)
+    for quantile in set(quantiles):
+        rows, tail = wanted == quantile, NormalDist().cdf(-quantile)
+        ends[rows] = np.quantile(replicates[rows], [tail, 1 - tail], axis=1).T
+    return [(low, high) for low, high in ends.tolist()]
 
 
 def require_sign(denominator: tuple[float, float]) -> None:
@@ -32,3 +39,11 @@ def require_sign(denominator: tuple[float, float]) -> None:
             f"The denominator lies between {denominator[0]:.3g} and {denominator[1]:.3g}, and may be 0, so no finite "
             "interval holds the ratio. Ask for a difference or, for the number alone, set `bootstrap` to 0."
         )
+
+
+def too_weak(what: str, mend: str) -> DataError:
+    """`what` names a denominator that may be 0."""
+    return DataError(
+        f"{what} may be 0 in these data, so no finite interval holds the estimate. {mend} For the number alone, set "
+        "`bootstrap` to 0."
+    )

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from doalg.data.keys import Floats, Ints
+from doalg.data.keys import Floats
 from doalg.errors import DataError
 from doalg.estimation.bootstrap import require_sign
 from doalg.estimation.pooling import Pool
@@ -20,34 +20,6 @@ ANYTHING = -math.inf, math.inf
 # With fewer events than this, their own spread says too little about the error.
 FEW_EVENTS = 10
 _DRAWS = 10_000
-
-
-def covariance(shares: Floats, units: Ints, strata: Ints, uncertainty: Uncertainty) -> tuple[Floats, float]:
-    """The covariance of some estimates, each with a row of `shares`, and the quantile that their intervals need.
-
-    It is that of a stratified sample of clusters, drawn with replacement (Binder 1983).
-    """
-    totals = np.array([np.bincount(units, row) for row in shares]).reshape(len(shares), int(units.max()) + 1)
-    homes = np.empty(totals.shape[1], np.intp)
-    homes[units] = strata
-    sizes = np.bincount(homes)
-    level = (1 + uncertainty.confidence) / 2
-    if not uncertainty.design:
-        return totals @ totals.T, NormalDist().inv_cdf(level)
-    if sizes.min() < 2:
-        unit = "row" if uncertainty.cluster is None else "cluster"
-        if uncertainty.strata is None:
-            raise DataError(f"{uncertainty.cluster} has one value, and an interval needs two clusters or more.")
-        raise DataError(
-            f"A stratum of {uncertainty.strata} has just one {unit}, which says nothing of its spread. Merge it with "
-            "a similar stratum."
-        )
-    for row in totals:
-        row -= (np.bincount(homes, row) / sizes)[homes]
-    totals *= np.sqrt(sizes / (sizes - 1))[homes]
-    from scipy.special import stdtrit
-
-    return totals @ totals.T, float(stdtrit(len(homes) - len(sizes), level))
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
@@ -96,6 +68,18 @@ def fieller(above: tuple[float, Floats], below: tuple[float, Floats], covariance
     square, middle = d**2 - reach**2, n * d - quantile**2 * float(up @ covariances @ down)
     half = math.sqrt(max(middle**2 - square * (n**2 - quantile**2 * float(up @ covariances @ up)), 0))
     return (middle - half) / square, (middle + half) / square
+
+
+def over_denominator(value: float, covariances: Floats, quantile: float) -> Span:
+    """Fieller's interval for an estimate, from the covariances of its error and its denominator's relative error.
+
+    It is endless where the denominator may be 0.
+    """
+    if quantile**2 * covariances[1, 1] >= 1:
+        return ANYTHING
+    error, denominator = np.eye(2)
+    low, high = fieller((0, error), (1, denominator), covariances, quantile)
+    return value + low, value + high
 
 
 def margins(values: Floats, covariances: Floats, quantile: float, sizes: list[float | None]) -> Margins:

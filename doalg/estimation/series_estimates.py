@@ -33,7 +33,9 @@ from doalg.problem import Problem
 FEWEST_CLUSTERS, MOST_STRETCHES = 8, 40
 # A stretch is this many times as long as the series' memory, if that leaves enough stretches.
 _MEMORIES = 20
-_FEWEST_MEMORIES = 3
+_FEWEST_MEMORIES = 4
+# Where an estimate's error lasts longer than that allows, it gets this many stretches or, failing that, no interval.
+_FEWEST_STRETCHES = 4
 # Parents of the outcome that the formula does not need are worth this share of the rows.
 _SPARE_ROWS = 0.1
 _MOST_TRIES = 12
@@ -48,11 +50,14 @@ Answer = Identified | NotIdentifiable | Unknown
 
 
 class _Clusters(NamedTuple):
-    """What the interval takes to be independent: the column `name`, with `labels` unless the table has it."""
+    """What the interval takes to be independent: the column `name`, with `labels` unless the table has it.
+
+    `lasting` is a variable whose memory is long for the stretches of time, with that memory.
+    """
 
     name: str
     labels: Ints | None
-    notes: tuple[str, ...] = ()
+    lasting: tuple[str, float] | None = None
 
 
 def _require_fitting(arguments: Mapping[str, Any]) -> None:
@@ -105,16 +110,31 @@ def _clusters(
     rows = line.order[ends]
     memory, name = max((_memory(np.asarray(column.values[rows], float)), name) for name, column in columns.items())
     count = min(max(int(len(ends) / (_MEMORIES * memory)), FEWEST_CLUSTERS), MOST_STRETCHES)
-    pieces = np.maximum(np.round(count * sizes / len(ends)), 1).astype(np.intp)
-    ranks = np.arange(len(ends)) - (sizes.cumsum() - sizes)[units]
-    labels = grouped([units, ranks * pieces[units] // sizes[units]], len(ends))[0]
-    if len(ends) >= FEWEST_CLUSTERS * _FEWEST_MEMORIES * memory:
-        return _Clusters(STRETCHES, labels)
-    note = (
-        f"{name} takes about {math.ceil(memory):,} periods to forget its past, which is long for these data, so the "
-        "interval may be too narrow. If it has a trend, the series is not stationary."
-    )
-    return _Clusters(STRETCHES, labels, (note,))
+    is_short = len(ends) < FEWEST_CLUSTERS * _FEWEST_MEMORIES * memory
+    return _Clusters(STRETCHES, _stretches(units, count), (name, memory) if is_short else None)
+
+
+def _stretches(units: Ints, count: int) -> Ints:
+    """About so many labels, for runs of equal length within the units."""
+    sizes = np.bincount(units)
+    pieces = np.maximum(np.round(count * sizes / len(units)), 1).astype(np.intp)
+    ranks = np.arange(len(units)) - (sizes.cumsum() - sizes)[units]
+    return grouped([units, ranks * pieces[units] // sizes[units]], len(units))[0]
+
+
+def _longer_stretches(found: Estimate, units: Ints, name: str, memory: float) -> Ints | None:
+    """Those that the estimate needs, if its error lasts too. Most do not: an adjustment takes the past away."""
+    if (workings := found.workings) is not None:
+        memory = max(_memory(shares[workings.pool.places.argsort()]) for shares in workings.influence)
+    if (count := int(len(units) / (_FEWEST_MEMORIES * memory))) >= FEWEST_CLUSTERS:
+        return None
+    if count < _FEWEST_STRETCHES:
+        raise DataError(
+            f"The error of this estimate lasts about {math.ceil(memory):,} periods, and {len(units):,} are too few to "
+            f"show how large it is. If {name} has a trend or wanders, use its changes from period to period. For the "
+            "number alone, set `bootstrap` to 0."
+        )
+    return _stretches(units, _FEWEST_STRETCHES)
 
 
 def _shortest(series: LaggedGraph, answer: Identified, chosen: list[str]) -> Stretch:
@@ -195,9 +215,21 @@ def in_series(
         given[field] = in_every_period([name for name in names if name in series.index], window.nodes)
     # A search for instruments looks at columns that it may then do without.
     takes_gaps = given["drop_missing"] or given["method"] == "instrument"
-    rows = _window_rows(table, window, line, ends, clusters, takes_gaps)
-    found = estimating(Diagram(window.parts), problem.query, rows, **given | {"cluster": clusters.name})
-    notes = (_rows_note(line, stretch, time), *clusters.notes, *table.notes(), *table.lacking_notes(series.present))
+
+    def estimated(clusters: _Clusters) -> Estimate:
+        rows = _window_rows(table, window, line, ends, clusters, takes_gaps)
+        return estimating(Diagram(window.parts), problem.query, rows, **given | {"cluster": clusters.name})
+
+    found, notes = estimated(clusters), [_rows_note(line, stretch, time)]
+    if clusters.lasting:
+        name, memory = clusters.lasting
+        notes.append(
+            f"{name} takes about {math.ceil(memory):,} periods to forget its past, which is long for these data. If it "
+            "has a trend, the series is not stationary."
+        )
+        if given["bootstrap"] != 0 and (longer := _longer_stretches(found, line.units[ends], name, memory)) is not None:
+            found = estimated(clusters._replace(labels=longer))
+    notes += [*table.notes(), *table.lacking_notes(series.present)]
     alike = "the same law holds in every period: the series has no trend, season or break that the graph leaves out."
     return Estimate.of(replace(found, assumptions=(*found.assumptions, alike), notes=(*notes, *found.notes)))
 

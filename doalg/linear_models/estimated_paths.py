@@ -10,14 +10,18 @@ from doalg.records import Record
 
 
 class PathEstimate(NamedTuple):
-    """Of an edge's coefficient or, if `held` is not null, of an effect. A `weak` one has an unreliable interval."""
+    """Of an edge's coefficient or, if `held` is not null, of an effect.
+
+    A `weak` one divides by something uncertain, so go by its interval and not by its standard error. If that may be 0,
+    no finite interval holds, and there is none.
+    """
 
     cause: str
     effect: str
     held: tuple[str, ...] | None
     value: float
     standard_error: float
-    interval: tuple[float, float]
+    interval: tuple[float, float] | None
     estimator: str
     weak: bool
 
@@ -57,10 +61,9 @@ class PathEstimates(Record):
     def __str__(self) -> str:
         rows = [["", "estimate", "s.e.", "interval", ""]]
         for each in self.coefficients + self.effects:
-            value, spread, low, high = (f"{x:.4g}" for x in (each.value, each.standard_error, *each.interval))
-            rows.append(
-                [str(each.atom), value, spread, f"[{low}, {high}]", each.estimator + (", weak" if each.weak else "")]
-            )
+            value, spread, *ends = (f"{x:.4g}" for x in (each.value, each.standard_error, *(each.interval or ())))
+            interval = f"[{', '.join(ends)}]" if ends else "any value"
+            rows.append([str(each.atom), value, spread, interval, each.estimator + (", weak" if each.weak else "")])
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         aligned = ["  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)) for row in rows]
         tests = [f"{each.constraint}: p = {each.p_value:.2g}, adjusted {each.adjusted:.2g}" for each in self.tests]

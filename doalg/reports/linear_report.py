@@ -153,8 +153,9 @@ class _LinearSections:
 
     def _estimate(self, each: PathEstimate) -> Line:
         show = self.show
-        value, low, high = (show.literal(float(f"{x:.4g}")) for x in (each.value, *each.interval))
-        row = show.sentence(show.row(self.layout.atom(each.atom), " = ", value), show.row("[", low, ", ", high, "]"))
+        value, *ends = (show.literal(float(f"{x:.4g}")) for x in (each.value, *(each.interval or ())))
+        interval = show.row("[", ends[0], ", ", ends[1], "]") if ends else show.words("no finite interval")
+        row = show.sentence(show.row(self.layout.atom(each.atom), " = ", value), interval)
         return Line(0, row, show.words(each.estimator + (", weak" if each.weak else "")))
 
     def _constraints(self, study: LinearStudy) -> None:

@@ -30,7 +30,11 @@ def test_the_figures_are_those_of_the_textbook():
     second = np.linalg.solve(design.T @ z @ inverse @ z.T @ design, design.T @ z @ inverse @ z.T @ y)
     moments = z.T @ (y - design @ second)
     found = estimated(table)
-    assert found.value == pytest.approx(first[1])
+    # Limited-information maximum likelihood is the slope whose residual the instruments explain least of.
+    slopes = first[1] + np.linspace(-0.01, 0.01, 2001)
+    left = (y - y.mean())[:, None] - np.outer(x - x.mean(), slopes)
+    explained = np.square(z @ np.linalg.lstsq(z, left)[0]).sum(axis=0) / np.square(left).sum(axis=0)
+    assert found.value == pytest.approx(slopes[explained.argmin()], abs=1e-5)
     assert found.instruments.overidentification[:2] == pytest.approx((moments @ inverse @ moments, 1))
     z = z[:, :2]
     slopes, bread = np.linalg.lstsq(z, x)[0], np.linalg.inv(z.T @ z)
@@ -41,9 +45,9 @@ def test_the_figures_are_those_of_the_textbook():
 @pytest.mark.parametrize("clusters", [0, 25])
 def test_valid_instruments_seldom_disagree_and_an_invalid_one_does(clusters):
     options = {"cluster": "G"} if clusters else {}
-    found = [estimated(study(seed, clusters=clusters), **options) for seed in range(150)]
+    found = [estimated(study(seed, clusters=clusters), bootstrap=0, **options) for seed in range(150)]
     assert 15 <= sum(each.instruments.overidentification.p_value < 0.2 for each in found) <= 48
-    assert "disagree" in str(estimated(study(0, leak=3, clusters=clusters), **options))
+    assert "disagree" in str(estimated(study(0, leak=3, clusters=clusters), bootstrap=0, **options))
 
 
 def test_clusters_weaken_the_first_stage():
@@ -69,7 +73,8 @@ def test_clusters_weaken_the_first_stage():
 def test_all_that_are_valid_together_are_taken(more, options, method):
     w = np.random.default_rng(9).normal(size=400)
     table = study(0) | {"W": w, "Gappy": np.where(w > 1, np.nan, w)}
-    assert estimated(table, GRAPH + more, **options).method == f"two-stage least squares with the {method}"
+    estimator = "limited-information maximum likelihood" if "and" in method else "two-stage least squares"
+    assert estimated(table, GRAPH + more, **options).method == f"{estimator} with the {method}"
 
 
 def test_an_instrument_that_repeats_another_adds_no_test():

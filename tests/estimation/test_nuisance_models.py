@@ -114,7 +114,7 @@ def test_an_instrument_is_offered_but_never_assumed():
     with pytest.raises(NoEstimandError, match="Z is an instrument"):
         doalg.estimate(INSTRUMENT, EFFECT, mediated(0))
     weak = mediated(0) | {"Z": mediated(1)["Z"]}
-    assert "weak" in doalg.estimate(INSTRUMENT, EFFECT, weak, method="instrument").notes[0]
+    assert "weak" in doalg.estimate(INSTRUMENT, EFFECT, weak, method="instrument", bootstrap=0).notes[0]
 
 
 def test_an_instrument_may_need_a_covariate():

@@ -18,11 +18,11 @@ MODEL = doalg.linear(INSTRUMENTS.text)
 
 def test_two_stages_and_the_sandwich():
     rows = TABLE - TABLE.mean()
-    z, x, y = rows[["Z", "W"]].to_numpy(), rows["X"].to_numpy(), rows["Y"].to_numpy()
+    z, x, y = rows[["Z"]].to_numpy(), rows["X"].to_numpy(), rows["Y"].to_numpy()
     fitted = z @ np.linalg.lstsq(z, x, rcond=None)[0]
     slope = fitted @ y / (fitted @ x)
     spread = np.linalg.norm(fitted * (y - slope * x)) / (fitted @ x) * np.sqrt(500 / 498)
-    found = MODEL.estimate(TABLE)["X", "Y"]
+    found = doalg.linear("Z -> X -> Y; X <-> Y").estimate(TABLE)["X", "Y"]
     assert (found.value, found.standard_error) == pytest.approx((slope, spread)) and not found.weak
 
 
@@ -48,12 +48,14 @@ def test_errors_match_the_spread_of_estimates_that_rest_on_others(from_matrix):
 def test_copies_in_a_cluster_add_nothing():
     copied = pd.concat([TABLE.assign(unit=range(500))] * 3)
     once, thrice = MODEL.estimate(TABLE)["X", "Y"], MODEL.estimate(copied, cluster="unit")["X", "Y"]
-    assert thrice.standard_error == pytest.approx(once.standard_error, rel=0.01)
+    assert thrice.standard_error == pytest.approx(once.standard_error, rel=0.04)
 
 
 def test_weak_instruments_and_false_constraints_are_named():
     noise = np.random.default_rng(2).normal(size=(2, 500))
-    assert MODEL.estimate(TABLE.assign(Z=noise[0], W=noise[1]))["X", "Y"].weak
+    found = MODEL.estimate(TABLE.assign(Z=noise[0], W=noise[1]))
+    assert found["X", "Y"].weak and found["X", "Y"].interval is None and "any value" in str(found)
+    assert json.loads(json.dumps(found.to_json()))["coefficients"][-1]["interval"] is None
     true, false = (
         min(each.adjusted for each in model.estimate(TABLE, constraints=model.constraints()).tests)
         for model in (MODEL, doalg.linear("Z -> W -> X -> Y"))

@@ -8,6 +8,7 @@ import math
 from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import islice, product
 
 import numpy as np
@@ -21,7 +22,8 @@ from doalg.estimation.bootstrap import percentiles, progress, require_sign
 from doalg.estimation.counting.contraction import require_rows
 from doalg.estimation.counting.elimination import THIN, Eliminator
 from doalg.estimation.counting.factors import Factor, Rows
-from doalg.estimation.counting.priors import lists_a_law, with_prior
+from doalg.estimation.counting.priors import lists_a_law, outcomes_of, with_prior
+from doalg.estimation.counting.small_strata import SmallStrata
 from doalg.estimation.results import Estimated, EstimateRow, Uncertainty
 from doalg.estimation.sources import CountedSources
 from doalg.expr.tree import Event, Events, Formula, Literal, Ratio, default_symbol
@@ -62,18 +64,20 @@ def plug_in(
     else:
         raise failure or DataError(f"No table has any value of {arbitrary[0].var}.")
     free = [symbol for symbol in symbols if symbol not in values and data.levels.get(symbol.var)]
-    rows = None
-    if uncertainty.bootstrap != 0 and (padded := with_prior(data, formula)) is not None:
+    rows, outcomes = None, outcomes_of(formula)
+    if uncertainty.bootstrap != 0 and (padded := with_prior(data, outcomes)) is not None:
         # An outcome that was never seen may lead to a stratum that was not either.
         with suppress(PositivityError):
             other = Eliminator(padded, formula.where, policies)
-            intervals = {row.at: row.interval for row in _rows(free, other.table(expr), other, padded, uncertainty)}
-            points = _rows(free, factor, planner, data, uncertainty._replace(bootstrap=0))
+            intervals = {
+                row.at: row.interval for row in _rows(free, other.table(expr), other, padded, outcomes, uncertainty)
+            }
+            points = _rows(free, factor, planner, data, outcomes, uncertainty._replace(bootstrap=0))
             rows = tuple([_around(row, intervals.get(row.at)) for row in points])
-    rows = rows or _rows(free, factor, planner, data, uncertainty)
+    rows = rows or _rows(free, factor, planner, data, outcomes, uncertainty)
     if uncertainty.bootstrap != 0 and isinstance(expr, Ratio) and subtracts(expr.denominator):
         below = Eliminator(data, formula.where, policies)
-        for row in _rows(free, below.table(expr.denominator), below, data, uncertainty):
+        for row in _rows(free, below.table(expr.denominator), below, data, outcomes, uncertainty):
             require_sign(row.interval or (row.value, row.value))
     notes = data.notes
     if chosen:
@@ -122,7 +126,12 @@ def _commonest_first(symbols: list[Event], data: CountedSources) -> Iterator[dic
 
 
 def _rows(
-    free: list[Event], factor: Factor, planner: Eliminator, data: CountedSources, uncertainty: Uncertainty
+    free: list[Event],
+    factor: Factor,
+    planner: Eliminator,
+    data: CountedSources,
+    outcomes: set[str],
+    uncertainty: Uncertainty,
 ) -> tuple[EstimateRow, ...]:
     values = _run(planner, factor, _observed(data), 1)[:, 0].tolist()
     intervals: list[tuple[float, float]] | list[None] = [None] * len(values)
@@ -132,7 +141,10 @@ def _rows(
         batch = max(1, _CELLS_AT_ONCE // max(planner.plan.widest, *[len(c.sizes) for c in data.counts.values()], 1))
         sizes = [min(batch, replicates - start) for start in range(0, replicates, batch)]
         runs = [_run(planner, factor, _reweighted(data, random, size), size) for size in progress(sizes, "bootstrap")]
-        intervals = percentiles(np.hstack(runs), uncertainty.confidence)
+        drawn, small = np.hstack(runs), SmallStrata(partial(_run, planner, factor), _observed(data), batch)
+        intervals = percentiles(
+            drawn, small.quantiles(data.counts, outcomes, drawn.var(axis=1), uncertainty.confidence)
+        )
     present = [symbol for symbol in free if symbol in factor.rows.columns]
     keys = zip(*[[data.levels[s.var][code] for code in factor.rows.columns[s].tolist()] for s in present], strict=True)
     found = dict(zip(keys if present else [()], zip(values, intervals, strict=True), strict=False))

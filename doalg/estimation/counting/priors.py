@@ -22,13 +22,17 @@ def lists_a_law(counts: Counts) -> bool:
     return bool(not np.ptp(counts.sizes) and np.ptp(counts.totals))
 
 
-def with_prior(data: CountedSources, formula: Formula) -> CountedSources | None:
+def outcomes_of(formula: Formula) -> set[str]:
+    """The variables that no term conditions on. The others make the strata."""
+    every = [term for body in bodies(formula) for term in terms(body)]
+    return {e.var for term in every for e in term.of} - {e.var for term in every for e in term.given + term.do}
+
+
+def with_prior(data: CountedSources, outcomes: set[str]) -> CountedSources | None:
     """The counts with a fraction of a row for each value of the outcomes in each stratum, if some value is rare.
 
     The fractions come to two rows in all. For a binary outcome in two arms, that is Jeffreys' prior in each.
     """
-    every = [term for body in bodies(formula) for term in terms(body)]
-    outcomes = {e.var for term in every for e in term.of} - {e.var for term in every for e in term.given + term.do}
     padded = copy(data)
     padded.levels, padded.counts = dict(data.levels), dict(data.counts)
     for table, counts in data.counts.items():

@@ -14,9 +14,12 @@ from doalg.errors import PositivityError, listed
 from doalg.estimation.debiasing.stages import Stage
 from doalg.estimation.learning.smoother import Smoother
 from doalg.estimation.samples import Variate
+from doalg.expr.tree import Events
 
 # Shares of a population that the rows do not reach, over what chance would put there.
 REFUSED_GAP, NOTED_GAP = 0.25, 0.05
+# A smaller share is noted too, down to this one, if it stands for so many rows that it is no thin tail.
+LEAST_GAP, MANY = 0.01, 100
 # Shares of all the weight that one row has, among more than FEW rows.
 REFUSED_WEIGHT, NOTED_WEIGHT, FEW = 0.5, 0.1, 50
 # A combination of categories is not empty by chance if its share of the population would give it this many rows.
@@ -26,6 +29,13 @@ UNEXPLAINED = 0.01
 # No row is near a dose if none is within this share of the range of the middle eight tenths.
 HOLE = 0.15
 _MEND = "Ask about a group in which every treatment occurs, or about the effect on the treated."
+
+
+class Extrapolation(NamedTuple):
+    """A `share` of the population that no row is like, and the `note` that says which."""
+
+    share: float
+    note: str
 
 
 class Classified(NamedTuple):
@@ -50,13 +60,29 @@ def density_ratios(
 
     A dose is left out: it has no density at a point, and the calibration that follows deals with it.
     """
-    if before is None or len(stage.inputs) == len(stage.doses) or not masses.any():
+    if len(stage.inputs) == len(stage.doses) or not masses.any():
         return stage.own.weights * masses.sum() / stage.own.weights.sum(), 0.0
-    if _continues(stage, before):
+    if before is None:
+        weights, gap = _by_cells(stage, masses), 0.0
+    elif _continues(stage, before):
         weights, gap = _by_propensity(stage, before, masses, columns, classify)
     else:
         weights, gap = _by_odds(stage, masses, classify)
     return weights * masses.sum() / max(weights.sum(), 1e-300), gap / masses.sum()
+
+
+def _by_cells(stage: Stage, masses: Floats) -> Floats:
+    """The first stage has no inputs but the categories that policies choose, so it can count its rows in each."""
+    cells = _cells(stage, tuple([symbol for symbol in stage.inputs if symbol not in stage.doses]))
+    own, wanted = cells[: stage.own.size], cells[stage.own.size :]
+    ratios = np.bincount(wanted, masses, cells.max() + 1)[own] / np.bincount(own, stage.own.weights)[own]
+    return np.asarray(stage.own.weights * ratios)
+
+
+def _cells(stage: Stage, symbols: Events) -> Ints:
+    """The combination of categories at each own point and then at each wanted one."""
+    pairs = zip(stage.own.inputs(symbols), stage.wanted.inputs(symbols), strict=True)
+    return grouped([own.then(wanted).values for own, wanted in pairs], stage.own.size + stage.wanted.size)[0]
 
 
 def _continues(stage: Stage, before: Stage) -> bool:
@@ -114,14 +140,14 @@ def _beyond(masses: Floats, chances: Floats, reached: Floats, strays: float) -> 
     return max(float(masses[chances < reached.min() * (1 - 1e-6)].sum() - luck), 0.0)
 
 
-def overlap_notes(stage: Stage, masses: Floats, gap: float) -> list[str]:
+def extrapolations(stage: Stage, masses: Floats, gap: float) -> list[Extrapolation]:
     """Refuse to extrapolate to a category, or to a large part of the population, that none of the rows is like."""
-    notes = []
+    found = []
     for symbol in stage.inputs if masses.any() else ():
         own, wanted = stage.own.columns[symbol], stage.wanted.columns[symbol]
         if own.codes is None or wanted.codes is None:
             if symbol in stage.doses or any(symbol == policy.of for policy in stage.link.policies):
-                notes += _range_notes(own, wanted, masses)
+                found += _beyond_range(own, wanted, masses)
             continue
         shares = np.bincount(wanted.codes, masses / masses.sum(), len(own.levels))
         shares *= np.bincount(own.codes, minlength=len(own.levels)) == 0
@@ -134,21 +160,19 @@ def overlap_notes(stage: Stage, masses: Floats, gap: float) -> list[str]:
                 f"Positivity fails: no row has {cell}. Merge categories, or ask about a group in which every "
                 f"treatment occurs{smooth}."
             )
-        notes.append(
-            f"No row has {cell}. For such categories of {own.name}, {shares.sum():.1%} of the population, the model "
-            "extrapolates."
-        )
+        where = f"For such categories of {own.name}, {shares.sum():.1%} of the population,"
+        found.append(Extrapolation(float(shares.sum()), f"No row has {cell}. {where} the model extrapolates."))
     _require_combinations(stage, masses)
     names = listed(dict.fromkeys(symbol.var for symbol in stage.inputs))
     words = f"in {names}, {gap:.0%} of the population or more lies beyond every row{_having(stage)}"
     if gap > REFUSED_GAP:
         raise PositivityError(f"Positivity fails: {words}. {_MEND}")
-    if gap > NOTED_GAP:
-        notes.append(f"Overlap is poor: {words}, and there the model extrapolates.")
-    return notes
+    if gap > min(NOTED_GAP, max(LEAST_GAP, MANY / stage.wanted.size)):
+        found.append(Extrapolation(gap, f"Overlap is poor: {words}, and there the model extrapolates."))
+    return found
 
 
-def _range_notes(own: Variate, wanted: Variate, masses: Floats) -> list[str]:
+def _beyond_range(own: Variate, wanted: Variate, masses: Floats) -> list[Extrapolation]:
     low, high = own.values.min(), own.values.max()
     outside = (wanted.values < low) | (wanted.values > high)
     if masses[outside].sum() > REFUSED_GAP * masses.sum():
@@ -165,7 +189,8 @@ def _range_notes(own: Variate, wanted: Variate, masses: Floats) -> list[str]:
         )
     if not (outside | hole).any():
         return []
-    return [f"Some values of {own.name} lie outside the data, and there the model extrapolates."]
+    share = float(masses[outside | hole].sum() / masses.sum())
+    return [Extrapolation(share, f"Some values of {own.name} lie outside the data, and there the model extrapolates.")]
 
 
 def in_hole(values: Floats, asked: Floats) -> "np.ndarray[tuple[int], np.dtype[np.bool_]]":
@@ -186,23 +211,24 @@ def _require_combinations(stage: Stage, masses: Floats) -> None:
     symbols = tuple([symbol for symbol in stage.inputs if stage.own.columns[symbol].codes is not None])
     if len(symbols) < 2 or not masses.any():
         return
-    own, wanted, size = stage.own.inputs(symbols), stage.wanted.inputs(symbols), stage.own.size
-    codes = [np.concatenate([first.values, second.values]) for first, second in zip(own, wanted, strict=True)]
-    cells, members = grouped(codes, size + len(masses))
-    shares = np.bincount(cells[size:], masses / masses.sum(), len(members))
+    own, size = stage.own.inputs(symbols), stage.own.size
+    cells = _cells(stage, symbols)
+    shares = np.bincount(cells[size:], masses / masses.sum(), cells.max() + 1)
     shares[cells[:size]] = 0
     if shares[shares * size >= EXPECTED * min(column.repeats for column in own)].sum() > NOTED_GAP:
-        member = members[shares.argmax()]
-        values = [setting(c.name, c.levels[code[member]]) for c, code in zip(own, codes, strict=True)]
+        member = np.argmax(cells[size:] == shares.argmax())
+        values = [setting(c.name, c.levels[c.values[member]]) for c in stage.wanted.inputs(symbols)]
         raise PositivityError(
             f"Positivity fails: no row has {', '.join(filter(None, [stage.where, *values]))}. Merge categories, or "
             "ask about a group in which every treatment occurs."
         )
 
 
-def dose_notes(stage: Stage, masses: Floats, fit: Callable[[Sequence[Variate], Floats, Floats], Smoother]) -> list[str]:
+def doses_out_of_reach(
+    stage: Stage, masses: Floats, fit: Callable[[Sequence[Variate], Floats, Floats], Smoother]
+) -> list[Extrapolation]:
     """A dose within the range of all the rows may be far from any that rows with the same covariates get."""
-    notes = []
+    found = []
     for dose in stage.doses if len(stage.inputs) > 1 and masses.any() else ():
         others = tuple([symbol for symbol in stage.inputs if symbol != dose])
         given = stage.own.columns[dose].values
@@ -211,7 +237,8 @@ def dose_notes(stage: Stage, masses: Floats, fit: Callable[[Sequence[Variate], F
             points.columns[dose].values - usual.predict(points.inputs(others), points.size)
             for points in (stage.own, stage.wanted)
         )
-        if masses[(asked < seen.min()) | (asked > seen.max())].sum() <= REFUSED_GAP * masses.sum():
+        share = float(masses[(asked < seen.min()) | (asked > seen.max())].sum() / masses.sum())
+        if share <= REFUSED_GAP:
             continue
         names = listed(symbol.var for symbol in others)
         if seen.var() < UNEXPLAINED * given.var():
@@ -219,11 +246,12 @@ def dose_notes(stage: Stage, masses: Floats, fit: Callable[[Sequence[Variate], F
                 f"Positivity fails: {dose.var} is all but fixed by {names}, so the data cannot tell their effects "
                 f"apart. That takes rows in which {dose.var} varies while they do not."
             )
-        notes.append(
+        note = (
             f"Overlap is poor: given {names}, over a quarter of the population gets no {dose.var} near a value that "
             "was asked for, and there the model extrapolates."
         )
-    return notes
+        found.append(Extrapolation(share, note))
+    return found
 
 
 def weight_notes(stage: Stage, weights: Floats, by_learner: bool) -> list[str]:
@@ -242,7 +270,7 @@ def weight_notes(stage: Stage, weights: Floats, by_learner: bool) -> list[str]:
                 "happened. Make it smoother, as with min_samples_leaf=50, or leave `propensity` out."
             )
         raise PositivityError(f"The weights are too wild to trust: {words}. {_MEND}")
-    return [f"Overlap is poor: {words}. The interval may be too narrow."] if heaviest > NOTED_WEIGHT else []
+    return [f"Overlap is poor: {words}."] if heaviest > NOTED_WEIGHT else []
 
 
 def _having(stage: Stage) -> str:

@@ -3,7 +3,8 @@
 All that is first rid of the covariates, so that their fit has no first-order effect (Chernozhukov et al. 2018).
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -17,10 +18,12 @@ from doalg.estimation.learning.learners import Learners
 from doalg.estimation.moments.linear import EXHAUSTED, WEAK, side_by_side
 from doalg.estimation.pooling import Pool
 from doalg.estimation.sources import SampledLaw, located
-from doalg.expr.tree import Bridge, Events, Term, bare
+from doalg.expr.tree import Bridge, Event, Events, Term, bare
 
 # The proxies are taken to vary together in a direction if chance alone would do as well less often than this.
 CHANCE = 0.05
+# A direction that they miss is cause for a refusal only if it is this clear.
+_CLEAR = 0.01
 
 
 class UnrelatedProxiesError(DataError):
@@ -30,48 +33,72 @@ class UnrelatedProxiesError(DataError):
 class _Solved(NamedTuple):
     slopes: Floats
     shares: Floats
+    denominator: Floats
     notes: tuple[str, ...]
 
 
+class _Directions(NamedTuple):
+    """The canonical correlations of the two kinds of proxy in some `rows`, with the axes of each kind.
+
+    `proxies` and `instruments` are whitened residuals, and `scale` made the former. `size` is the freedom left.
+    """
+
+    rows: Ints
+    weights: Floats
+    residuals: Callable[[Floats], Floats]
+    proxies: Floats
+    scale: Floats
+    instruments: Floats
+    left: Floats
+    correlations: Floats
+    right: Floats
+    size: float
+
+    def rank(self, level: float) -> int:
+        """How many correlations are not 0, by Anderson's (1951) test. Inverting the rest would invert noise."""
+        from scipy.special import chdtrc
+
+        for rank in range(len(self.correlations)):
+            statistic = -self.size * np.log((1 - self.correlations[rank:] ** 2).clip(EXHAUSTED)).sum()
+            if chdtrc((self.instruments.shape[1] - rank) * (self.proxies.shape[1] - rank), statistic) > level:
+                return rank
+        return len(self.correlations)
+
+
+@dataclass(frozen=True)
 class Slopes:
     """A slope is asked for as a bridge `at` one of the `features`: a category's indicator, or else a proxy's number.
 
-    The bridge's own conditions pick the rows, and the `covariates` are held fixed within them.
+    The bridge's own conditions pick the rows, and the `covariates` are held fixed within them. The graph gives both
+    kinds of proxy this many `hidden` causes in common.
     """
 
-    def __init__(
-        self, sources: Sequence[SampledLaw], features: list[Events], instruments: list[Events], covariates: Events
-    ) -> None:
-        self._sources, self._features, self._instruments, self._covariates = sources, features, instruments, covariates
+    sources: Sequence[SampledLaw]
+    features: list[Events]
+    instruments: list[Events]
+    covariates: Events
+    treatments: Collection[str]
+    hidden: int
 
     def __call__(self, asked: Sequence[Bridge], pool: Pool, learners: Learners) -> list[ChainEstimate]:
         solved = {term: self._solved(term, pool, learners) for term in dict.fromkeys(each.term for each in asked)}
         found = []
         for each in asked:
-            (slopes, shares, notes), place = solved[each.term], self._features.index(each.at)
+            (slopes, shares, denominator, notes), place = solved[each.term], self.features.index(each.at)
             value = float(slopes[place])
-            found.append(ChainEstimate(value, value, value, shares[place], (), notes))
+            found.append(ChainEstimate(value, value, value, shares[place], (), notes, denominator=denominator))
         return found
 
-    def _solved(self, term: Term, pool: Pool, learners: Learners) -> _Solved:
-        w, z = (
-            dict.fromkeys(bare(e.var) for each in side for e in each) for side in (self._features, self._instruments)
-        )
-        given = term.given + tuple(c for c in self._covariates if all(c.var != event.var for event in term.given))
-        whole = term._replace(given=(*given, *z))
-        rows = pool.complete(pool.rows_of(*located(self._sources, whole)), tuple(w))
-        pinned = [event for event in term.given if event.var in pool.levels]
-        where = f" with {', '.join(setting(event.var, event.value) for event in pinned)}" if pinned else ""
-        inputs = [pool.columns[e.var].take(rows) for e in given if e not in pinned]
+    def _directions(self, term: Term, sides: list[Events], pool: Pool, learners: Learners) -> _Directions | None:
+        """With `sides` for instruments, unless the rows are too few."""
+        given = term.given + tuple(c for c in self.covariates if all(c.var != event.var for event in term.given))
+        whole = term._replace(given=(*given, *_variables(sides)))
+        rows = pool.complete(pool.rows_of(*located(self.sources, whole)), _variables(self.features))
+        inputs = [pool.columns[e.var].take(rows) for e in given if e.symbol or e.var not in pool.levels]
         weights = pool.weights[rows] / pool.weights[rows].sum()
         size = 1 / float(weights @ weights) if len(rows) else 0.0
-        unrelated = UnrelatedProxiesError(
-            f"In the rows{where}, {listed(e.var for e in z)} and {listed(e.var for e in w)} vary together no more than "
-            "chance would have them, so they give no bridge. They miss the hidden causes, or the rows are too few.",
-            "assume",
-        )
-        if size <= len(inputs) + len(self._instruments) + len(self._features) + 2:
-            raise unrelated
+        if size <= len(inputs) + len(sides) + len(self.features) + 2:
+            return None
         freedoms = [1.0]
 
         def residuals(target: Floats) -> Floats:
@@ -84,29 +111,68 @@ class Slopes:
             model = learners.cross_fitted(learners.outcome, inputs, target, pool.weights[rows], folds, 0)
             return target - model.predict(inputs, folds)
 
-        outcome = residuals(_column(pool, (bare(term.of[0].var),) if term.mean else term.of, rows))
         (proxies, scale), (instruments, _) = (
             _whitened([_column(pool, each, rows) for each in side], residuals, weights)
-            for side in (self._features, self._instruments)
+            for side in (self.features, sides)
         )
         size = max(size - max(freedoms) - proxies.shape[1], 1.0)
         left, correlations, right = np.linalg.svd((instruments.T * weights) @ proxies, full_matrices=False)
-        if not (rank := _rank(correlations, size, instruments.shape[1], proxies.shape[1])):
-            raise unrelated
+        return _Directions(rows, weights, residuals, proxies, scale, instruments, left, correlations, right, size)
+
+    def _hidden_directions(self, term: Term, pool: Pool, learners: Learners) -> int:
+        """In how many directions the hidden causes show in the outcome's proxies.
+
+        The treatment has no effect on those, so it too varies with them only through the hidden causes.
+        """
+        sides = list(self.instruments)
+        for name in (event.var for event in term.given if event.var in self.treatments):
+            categories = [(Event(name, value=level),) for level in pool.levels.get(name, ())]
+            sides += categories[1:] if categories else [(bare(name),)]
+        all_arms = term._replace(given=tuple(event for event in term.given if event.var not in self.treatments))
+        found = self._directions(all_arms, sides, pool, learners)
+        return found.rank(_CLEAR) if found else 0
+
+    def _solved(self, term: Term, pool: Pool, learners: Learners) -> _Solved:
+        pinned = [event for event in term.given if event.var in pool.levels and not event.symbol]
+        where = f" with {', '.join(setting(event.var, event.value) for event in pinned)}" if pinned else ""
+        z, w = (listed(event.var for event in _variables(side)) for side in (self.instruments, self.features))
+        if not (found := self._directions(term, self.instruments, pool, learners)) or not (rank := found.rank(CHANCE)):
+            raise UnrelatedProxiesError(
+                f"In the rows{where}, {z} and {w} vary together no more than chance would have them, so they give no "
+                "bridge. They miss the hidden causes, or the rows are too few.",
+                "assume",
+            )
+        rows, weights, residuals, proxies, scale, instruments, left, correlations, right, size = found
+        # A faint cause may confound strongly, so one that the graph draws is never taken for chance.
+        rank = max(rank, min(self.hidden, int((correlations > EXHAUSTED).sum())))
+        if rank < proxies.shape[1] and (needed := self._hidden_directions(term, pool, learners)) > rank:
+            raise UnrelatedProxiesError(
+                f"The hidden causes show in {w} in {needed} directions, but in the rows{where}, {z} can follow only "
+                f"{rank}, so some confounding would be left. That takes more proxies beside {z}, or more rows.",
+                "assume",
+            )
+        outcome = residuals(_column(pool, (bare(term.of[0].var),) if term.mean else term.of, rows))
         solver = right[:rank].T @ (left[:, :rank] / correlations[:rank]).T @ (instruments.T * weights)
         slopes = solver @ outcome
-        shares = np.zeros((len(self._features), pool.size))
+        shares = np.zeros((len(self.features), pool.size))
         shares[:, rows] = scale @ solver * (outcome - proxies @ slopes) / np.sqrt(size * float(weights @ weights))
+        # The denominator is the correlation in the weakest direction that is inverted.
+        cause, effect, denominator = instruments @ left[:, rank - 1], proxies @ right[rank - 1], np.zeros(pool.size)
+        denominator[rows] = weights * cause * (effect / correlations[rank - 1] - cause)
         notes = []
         if rank < len(correlations):
             notes.append(
-                f"The proxies vary together in only {rank} of {len(correlations)} directions, and the hidden causes "
-                "are taken to have no more."
+                f"The proxies vary together in only {rank} of {len(correlations)} directions, and the treatment shows "
+                "no sign of another."
             )
         least = float(correlations[rank - 1]) ** 2
         if (strength := size * least / max(1 - least, EXHAUSTED) / (instruments.shape[1] - rank + 1)) < WEAK:
-            notes.append(f"The proxies are weak in the rows{where} (F = {strength:.1f}), so the interval may mislead.")
-        return _Solved(scale @ slopes, shares, tuple(notes))
+            notes.append(f"The proxies are weak in the rows{where} (F = {strength:.1f}), so the estimate is imprecise.")
+        return _Solved(scale @ slopes, shares, denominator, tuple(notes))
+
+
+def _variables(features: Sequence[Events]) -> Events:
+    return tuple(dict.fromkeys(bare(event.var) for feature in features for event in feature))
 
 
 def _column(pool: Pool, events: Events, rows: Ints) -> Floats:
@@ -125,14 +191,3 @@ def _whitened(columns: list[Floats], residuals: Callable[[Floats], Floats], weig
     sizes, axes = np.linalg.eigh((left.T * weights) @ left)
     scale = axes[:, sizes > EXHAUSTED] / np.sqrt(sizes[sizes > EXHAUSTED])
     return left @ scale, scale / spreads[:, None]
-
-
-def _rank(correlations: Floats, size: float, rows: int, columns: int) -> int:
-    """How many canonical correlations are not 0, by Anderson's (1951) test. Inverting the rest would invert noise."""
-    from scipy.special import chdtrc
-
-    for rank in range(len(correlations)):
-        statistic = -size * np.log((1 - correlations[rank:] ** 2).clip(EXHAUSTED)).sum()
-        if chdtrc((rows - rank) * (columns - rank), statistic) > CHANCE:
-            return rank
-    return len(correlations)

@@ -11,15 +11,24 @@ from typing import NamedTuple
 import numpy as np
 
 from doalg.data.keys import Floats, Ints
-from doalg.estimation.debiasing.balancing import Classified, density_ratios, dose_notes, overlap_notes, weight_notes
+from doalg.errors import PositivityError
+from doalg.estimation.debiasing.balancing import (
+    Classified,
+    density_ratios,
+    doses_out_of_reach,
+    extrapolations,
+    weight_notes,
+)
 from doalg.estimation.debiasing.stages import Stage
 from doalg.estimation.learning.learners import Learners
 from doalg.estimation.learning.smoother import Smoother
 from doalg.estimation.pooling import Pool, repeats
 from doalg.estimation.samples import Variate
+from doalg.estimation.variances import MOST_LEVERAGE, kept_by_mean
 from doalg.expr.tree import Term
 
-_MOST_LEVERAGE = 0.8
+# Where a regression extrapolates, it is taken to be off by up to this many standard deviations of its target.
+STRAY = 2
 
 
 class Reweighting(NamedTuple):
@@ -48,7 +57,11 @@ class Reweighting(NamedTuple):
 
 
 class ChainEstimate(NamedTuple):
-    """The estimate, with its two parts that could each stand alone. `shares` are the rows' shares of its error."""
+    """The estimate, with its two parts that could each stand alone. `shares` are the rows' shares of its error.
+
+    `bias` is how far off its extrapolations may put it. If it divides by something uncertain, `denominator` has the
+    rows' shares of that one's relative error.
+    """
 
     debiased: float
     regression: float
@@ -56,6 +69,8 @@ class ChainEstimate(NamedTuple):
     shares: Floats
     reweightings: tuple[Reweighting, ...]
     notes: tuple[str, ...]
+    bias: float = 0.0
+    denominator: Floats | None = None
 
 
 class _Regression(NamedTuple):
@@ -81,30 +96,34 @@ class Debiaser:
 
     def __call__(self, stages: Sequence[Stage]) -> ChainEstimate:
         fits: list[_Regression] = []
+        targets: list[Floats] = []
         for stage, after in zip(reversed(stages), (None, *reversed(stages[1:])), strict=True):
             target = stage.gains
             if after is not None:
                 target = target * np.bincount(after.origins, after.shares * fits[0].predicted, stage.own.size)
             fits.insert(0, self._regressed(stage, target))
+            targets.insert(0, target)
         regression = debiased = float(stages[0].shares @ fits[0].predicted)
-        shares, reweightings, notes = np.zeros(self._pool.size), [], []
+        shares, reweightings, notes, bias = np.zeros(self._pool.size), [], [], 0.0
         ratios: Floats = np.ones(1)
         weights: Floats = np.ones(1)
-        for before, stage, fit in zip((None, *stages), stages, fits, strict=False):
+        for before, stage, fit, target in zip((None, *stages), stages, fits, targets, strict=False):
             masses, wanted = (each[stage.origins] * stage.shares for each in (ratios, weights))
             if self._weighs:
                 ratios, gap = density_ratios(stage, before, masses, self._pool.columns.__getitem__, self.classified)
             else:
                 ratios, gap = stage.own.weights * (masses.sum() / stage.own.weights.sum()), 0.0
             if self._checks:
-                notes += overlap_notes(stage, masses, gap)
-                notes += dose_notes(stage, masses, self._learners.smoother)
+                self._require_clusters(stage)
+                beyond = extrapolations(stage, masses, gap) + doses_out_of_reach(stage, masses, self._learners.smoother)
+                if beyond:
+                    notes += [each.note for each in beyond]
+                    bias += STRAY * float(target.std() * masses.sum()) * max(each.share for each in beyond)
                 notes += weight_notes(stage, ratios, self._learners.propensity is not None)
             weights, errors = ratios, ratios * fit.residuals
             if not stage.inputs:
-                leverage = stage.own.weights / stage.own.weights.sum()
-                weights = leverage * wanted.sum()
-                errors = weights * fit.residuals / np.sqrt(1 - np.minimum(leverage, _MOST_LEVERAGE))
+                weights = stage.own.weights * (wanted.sum() / stage.own.weights.sum())
+                errors = weights * fit.residuals / kept_by_mean(stage.own.weights, self._pool.units[stage.own.rows])
             elif fit.smoother is not None and self._weighs:
                 inputs = stage.own.inputs(stage.inputs), stage.wanted.inputs(stage.inputs)
                 weights, implied, leverage, slopes = fit.smoother.calibrated(
@@ -116,7 +135,7 @@ class Debiaser:
                     if self._clustered:
                         clusters = self._pool.units[stage.own.rows]
                         leverage = np.maximum(leverage, fit.smoother.shared_leverage(inputs[0], clusters, slopes))
-                    errors = implied * fit.residuals / (1 - leverage.clip(0, _MOST_LEVERAGE))
+                    errors = implied * fit.residuals / (1 - leverage.clip(0, MOST_LEVERAGE))
                 if stage.doses:
                     notes += weight_notes(stage, weights * np.sqrt(slopes), False) if self._checks else []
             debiased += float(weights @ fit.residuals)
@@ -129,7 +148,14 @@ class Debiaser:
             if stage.doses and (positive := weights.clip(0)).any():
                 ratios = positive * masses.sum() / positive.sum()
         weighting = float(ratios @ stages[-1].gains)
-        return ChainEstimate(debiased, regression, weighting, shares, tuple(reweightings), tuple(notes))
+        return ChainEstimate(debiased, regression, weighting, shares, tuple(reweightings), tuple(notes), bias)
+
+    def _require_clusters(self, stage: Stage) -> None:
+        if self._clustered and stage.where and not np.ptp(self._pool.units[stage.own.rows]):
+            raise PositivityError(
+                f"All the rows with {stage.where} lie in one cluster, so nothing tells their mean from that cluster's "
+                "luck. That takes two clusters or more."
+            )
 
     def _regressed(self, stage: Stage, target: Floats) -> _Regression:
         own, wanted, learner = stage.own, stage.wanted, self._learners.outcome

@@ -61,6 +61,8 @@ def by_bridge(
     summed_over = {bare(event.var): None for average in averages for event in _factors(average)[1].of}
     covariates = without(tuple(summed_over), bridge.general.at)
     continuous = [e.var for e in bridge.at + bridge.across + bridge.term.given if e.var not in pool.levels]
+    causes = ({cause for e in side for cause in problem.graph.parents(e.var)} for side in (bridge.at, bridge.across))
+    hidden = len(problem.graph.latent.intersection(*causes))
 
     def estimated(jointly: bool, rewrite: Callable[[Bridge, Term, list[Events]], Expr]) -> Estimated:
         features, instruments = (_features(pool, side, jointly) for side in (bridge.at, bridge.across))
@@ -70,7 +72,7 @@ def by_bridge(
                 return rewrite(*_factors(expr), features)
             return with_children(expr, [rewritten(child) for child in children(expr)])
 
-        slopes = Slopes(sources, features, instruments, () if jointly else covariates)
+        slopes = Slopes(sources, features, instruments, () if jointly else covariates, problem.treatments, hidden)
         linear = replace(formula, formula=rewritten(line))
         found = modelled(linear, problem.query, sources, modelling._replace(slopes=slopes), uncertainty)
         return found.showing(formula, problem, Notation(continuous=continuous))

@@ -11,21 +11,17 @@ from doalg.data.columns import MISSING
 from doalg.data.keys import Floats
 from doalg.data.spellings import setting
 from doalg.errors import QueryError, listed
-from doalg.estimation.bootstrap import percentiles, progress, require_sign
-from doalg.estimation.contrasts import DeltaMethod, Linearised
+from doalg.estimation.bootstrap import percentiles, progress
 from doalg.estimation.counting.plugin import labels, require_symbols
 from doalg.estimation.debiasing.balancing import in_hole
+from doalg.estimation.debiasing.chain_intervals import ChainArithmetic, ChainErrors, widened
 from doalg.estimation.debiasing.chains import MOST_CHAINS, Chains, MeanChain, ObstacleError
-from doalg.estimation.debiasing.debiased import ChainEstimate, Debiaser, Reweighting
+from doalg.estimation.debiasing.debiased import STRAY, ChainEstimate, Debiaser, Reweighting
 from doalg.estimation.debiasing.stages import staged
 from doalg.estimation.learning.learners import Learners
 from doalg.estimation.margins import (
     Span,
-    band_factor,
     bounded_row,
-    covariance,
-    fieller,
-    margins,
     sampling_assumptions,
     span_of,
 )
@@ -34,14 +30,15 @@ from doalg.estimation.results import Estimated, Uncertainty
 from doalg.estimation.samples import Variate
 from doalg.estimation.sources import SampledLaw
 from doalg.expr.products import written_out
-from doalg.expr.tree import Bridge, Event, Expr, Formula, Literal, Product, Ratio, Term
-from doalg.expr.walk import children, free_symbols, places, substitute, subtracts, terms
+from doalg.expr.tree import Bridge, Event, Expr, Formula, Literal, Product, Term
+from doalg.expr.walk import free_symbols, substitute, terms
 
 if TYPE_CHECKING:
     from doalg.estimation.debiasing.gap_models import GapModels
 
 SPLITS = 3
 CURVE_POINTS = 15
+_STRAYS = f"where a model extrapolates, it is off by at most {STRAY} standard deviations. The interval allows for that."
 
 
 class Modelling(NamedTuple):
@@ -75,28 +72,6 @@ class Workings(NamedTuple):
         names = dict.fromkeys(name for each in self.reweightings for name in (*each.doses, *each.covariates))
         columns = [self.pool.columns[name] for name in names]
         return {c.name: "continuous" if c.codes is None else f"{len(c.levels)} categories" for c in columns}
-
-
-class _Arithmetic(DeltaMethod):
-    """Arithmetic whose leaves are chains."""
-
-    def __init__(self, chains: Sequence[Expr], values: Floats) -> None:
-        super().__init__({})
-        self._unit = np.eye(len(chains))
-        self._known = {key: (float(values[i]), self._unit[i]) for i, key in enumerate(chains)}
-
-    def visit(self, expr: Expr) -> Linearised:
-        return self._known[expr] if expr in self._known else super().visit(expr)
-
-    def denominators(self, expr: Expr) -> list[Expr]:
-        if expr in self._known:
-            return []
-        inner = [found for child in children(expr) for found in self.denominators(child)]
-        return [*inner, expr.denominator] if isinstance(expr, Ratio) else inner
-
-    def linearised(self, expr: Expr) -> tuple[float, Floats]:
-        value, gradient = self.visit(expr)
-        return value, gradient + np.zeros(len(self._unit))
 
 
 def modelled(
@@ -142,8 +117,8 @@ def modelled(
         values = np.array([np.mean([getattr(fit, field) for fit in splits]) for splits in fits])
         return np.where(chances, values.clip(0, 1), values)
 
-    def numbers(values: Floats) -> list[tuple[float, Floats]]:
-        return [*map(_Arithmetic(keys, values).linearised, exprs)]
+    def numbers(values: Floats) -> list[float]:
+        return [value for value, _ in map(ChainArithmetic(keys, values).linearised, exprs)]
 
     # The regressions' estimate needs no weights. Its interval and its check of overlap do.
     by_weights = modelling.part != "regression"
@@ -153,48 +128,30 @@ def modelled(
     doses = list(dict.fromkeys(name for each in reweightings for name in each.doses))
     if doses and modelling.part == "weighting":
         raise QueryError(f'Weighting needs a discrete treatment, and {doses[0]} is continuous. Use "doubly-robust".')
-    debiased = numbers(values := means(fits, "doubly-robust" if weighed else "regression"))
-    points = [value for value, _ in numbers(means(fits, modelling.part))]
-    gradients, notes = np.array([gradient for _, gradient in debiased]), [*pool.notes]
-    notes += [note for splits in fits for note in splits[0].notes]
-    shares = np.array([np.mean([fit.shares for fit in splits], axis=0) for splits in fits]).reshape(-1, pool.size)
+    debiased = ChainArithmetic(keys, means(fits, "doubly-robust" if weighed else "regression"))
+    errors, points = ChainErrors(exprs, debiased, fits, pool, uncertainty), numbers(means(fits, modelling.part))
+    notes = [*pool.notes, *(note for splits in fits for note in splits[0].notes)]
     intervals: Sequence[Span | None] = [None] * len(cases)
-    if uncertainty.bootstrap != 0:
-        covariances, quantile = covariance(shares, pool.units, pool.strata, uncertainty)
     if uncertainty.bootstrap is None:
-        if learners.given and fits:
-            covariances += np.cov([[fit.debiased for fit in splits] for splits in fits]) / SPLITS
-        sizes = [
-            splits[0].reweightings[-1].effective_size if is_chance else None
-            for splits, is_chance in zip(fits, chances, strict=True)
-        ]
-        if any(symbol.var not in pool.levels for symbol in free):
-            quantile *= band_factor(gradients @ covariances @ gradients.T, uncertainty.confidence, random)
+        if is_band := any(symbol.var not in pool.levels for symbol in free):
             notes.append("The intervals make a band: they hold at all these values at once.")
-        reach, logarithmic = margins(values, covariances, quantile, sizes), isinstance(query, Ratio) and span[0] >= 0
-        arithmetic = _Arithmetic(keys, values)
-        if any(isinstance(node, Ratio) and span_of(node, pool.columns)[0] < 0 for _, node in places(query)):
-            for denominator in (found for each in exprs for found in arithmetic.denominators(each)):
-                require_sign(reach.interval(*arithmetic.linearised(denominator), False))
-        spans = [reach.interval(value, gradient, logarithmic) for value, gradient in debiased]
-        for i, each in enumerate(exprs):
-            if isinstance(each, Ratio) and subtracts(each.denominator):
-                above, below = map(arithmetic.linearised, (each.numerator, each.denominator))
-                spans[i] = fieller(above, below, covariances, quantile)
-        shifts = [point - value for point, (value, _) in zip(points, debiased, strict=True)]
-        intervals = [*map(_stretched, spans, shifts)]
+        spans = errors.intervals(query, chances, random if is_band else None)
+        shifts = [point - value for point, value in zip(points, errors.values, strict=True)]
+        intervals = [*map(widened, spans, errors.values, errors.biases, shifts)]
     elif uncertainty.bootstrap:
+        # What has no interval by its influence function has none by the bootstrap.
+        errors.intervals(query, chances, None)
         refits = []
         for _ in progress(range(uncertainty.bootstrap), "bootstrap"):
             unfitted = Learners(modelling.learner, modelling.propensity)
             again = fitted(pool.resampled(random), unfitted, 1, False, by_weights)
-            refits.append([value for value, _ in numbers(means(again, modelling.part))])
-        intervals = percentiles(np.array(refits).T, uncertainty.confidence)
+            refits.append(numbers(means(again, modelling.part)))
+        intervals = [*map(widened, percentiles(np.array(refits).T, errors.quantiles()), points, errors.biases)]
     rows = tuple([bounded_row(*each, span) for each in zip(cases, points, intervals, strict=True)])
     if arbitrary:
         where = ", ".join(setting(symbol.var, value) for symbol, value in arbitrary.items())
         notes.append(f"The formula holds at any value of some variables, and was evaluated at {where}.")
-    workings = Workings(pool, gradients @ shares if weighed else np.empty((0, pool.size)), reweightings, weighed)
+    workings = Workings(pool, errors.influence if weighed else np.empty((0, pool.size)), reweightings, weighed)
     if not weighed and workings.coding:
         notes.append("No weights were fitted, so overlap was not measured. For that, leave `bootstrap` out.")
     return Estimated(
@@ -206,6 +163,7 @@ def modelled(
         (
             *_assumptions(modelling, workings, doses),
             *_gap_assumptions(modelling.gaps, learners),
+            *([_STRAYS] if uncertainty.bootstrap != 0 and any(errors.biases) else []),
             *sampling_assumptions(pool, uncertainty),
         ),
         tuple(dict.fromkeys(notes)),
@@ -243,11 +201,6 @@ def _grid(symbol: Event, column: Variate, query: Expr) -> Sequence[Literal]:
     grid = [float(f"{i * step:.12g}") for i in range(math.ceil(low / step), math.floor(high / step) + 1)]
     grid = np.array(grid)[~in_hole(column.values[~column.absent], np.array(grid))].tolist()
     return [int(value) if value.is_integer() else value for value in grid]
-
-
-def _stretched(interval: Span, shift: float) -> Span:
-    """Half the estimator is biased by what the other half would have corrected, and its interval allows for that."""
-    return interval[0] + min(shift, 0), interval[1] + max(shift, 0)
 
 
 def _method(modelling: Modelling, learners: Learners) -> str:

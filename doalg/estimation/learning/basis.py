@@ -32,7 +32,7 @@ LONG_TAIL = 8
 _PLACES, JUMP, MOST_JUMPS = 512, 4.5, 3
 _WAVES = 8
 # Values are codes if their means stray from a curve by this many standard errors, and this share of the variance.
-_RAGGED, _TELLING = 3, 0.005
+_RAGGED, _TELLING = 3.5, 0.005
 _BATCH = 4096
 _SMALL_MATRIX = 48
 

@@ -13,9 +13,9 @@ from doalg.data.saved import is_saved
 from doalg.data.tables import Reading, Table
 from doalg.disk import read_text
 from doalg.errors import DataError, GraphError, about, listed, propose
-from doalg.estimation.margins import covariance
 from doalg.estimation.results import Uncertainty
 from doalg.estimation.samples import Sample, load
+from doalg.estimation.variances import Sampling
 from doalg.formats import cells
 from doalg.formats.vocabulary import number_in
 from doalg.linear_models.polynomials import Atom
@@ -34,11 +34,11 @@ class MatrixText(NamedTuple):
 
 
 class SampleMoments:
-    """`freedom` is the number of independent units, less one."""
+    """The covariance `matrix` of `size` observations."""
 
     def __init__(self, names: Sequence[str], matrix: Floats, size: int, notes: Sequence[str]) -> None:
         self.places = {name: place for place, name in enumerate(names)}
-        self.matrix, self.size, self.freedom, self.notes = matrix, size, size - 1, list(notes)
+        self.matrix, self.size, self.notes = matrix, size, list(notes)
         if size <= len(names) + 2:
             raise DataError(f"{size} observations are too few for the covariances of {len(names)} variables.")
         if constant := [name for name, variance in zip(names, matrix.diagonal(), strict=True) if variance <= 0]:
@@ -54,20 +54,29 @@ class SampleMoments:
     def __getitem__(self, atom: Atom) -> float:
         return float(self.matrix[self.places[atom.first], self.places[atom.second]])
 
-    def _quadratic(self, gradient: Gradient) -> tuple[list[int], Floats]:
-        """The variables whose covariances matter, and the symmetric matrix of the derivatives by those."""
-        used = sorted({self.places[name] for atom in gradient if atom.kind == "cov" for name in atom[1:3]})
-        full = np.zeros_like(self.matrix)
-        for atom, slope in gradient.items():
-            if atom.kind == "cov":
-                full[self.places[atom.first], self.places[atom.second]] = slope
-        return used, (full + full.T)[np.ix_(used, used)] / 2
+    def _quadratic(self, gradients: Sequence[Gradient]) -> tuple[list[int], Floats]:
+        """The variables whose covariances matter, and each symmetric matrix of the derivatives by those."""
+        names = {name for gradient in gradients for atom in gradient if atom.kind == "cov" for name in atom[1:3]}
+        places = {name: place for place, name in enumerate(sorted(names))}
+        slopes = np.zeros((len(gradients), len(names), len(names)))
+        for matrix, gradient in zip(slopes, gradients, strict=True):
+            for atom, slope in gradient.items():
+                if atom.kind == "cov":
+                    matrix[places[atom.first], places[atom.second]] = slope
+        return [self.places[name] for name in places], (slopes + slopes.transpose(0, 2, 1)) / 2
+
+    def covariances(self, gradients: Sequence[Gradient]) -> Floats:
+        """Those of some functions' errors, by the delta method, for normal data."""
+        used, slopes = self._quadratic(gradients)
+        products = slopes @ self.matrix[np.ix_(used, used)]
+        return np.asarray(2 * np.einsum("aij,bji->ab", products, products) / (self.size - 1))
 
     def variance(self, gradient: Gradient) -> float:
-        """By the delta method, for normal data."""
-        used, slopes = self._quadratic(gradient)
-        product = slopes @ self.matrix[np.ix_(used, used)]
-        return max(0.0, 2 * float((product * product.T).sum()) / self.freedom)
+        return max(0.0, float(self.covariances([gradient])[0, 0]))
+
+    def freedom(self, gradient: Gradient) -> float:
+        """That of the function's variance, before any slope is fitted."""
+        return self.size - 1
 
 
 class RowMoments(SampleMoments):
@@ -76,30 +85,37 @@ class RowMoments(SampleMoments):
     def __init__(self, sample: Sample, uncertainty: Uncertainty) -> None:
         rows = np.column_stack([np.asarray(column.numbers) for column in sample.columns.values()])
         weights = np.ones(sample.size) if sample.weights is None else sample.weights
-        self._weights, self._uncertainty = weights / weights.sum(), uncertainty
+        self._weights = weights / weights.sum()
         # Taking a row away first leaves a constant column exactly 0.
         shift = self._weights @ (rows - rows[0])
         self._means, self._rows = rows[0] + shift, rows - rows[0] - shift
         super().__init__(list(sample.columns), (self._rows.T * self._weights) @ self._rows, sample.size, sample.notes)
         labels = {name: column.values for name, column in sample.labels.items()}
-        self._strata = labels.get(str(uncertainty.strata), np.zeros(sample.size, np.intp))
+        strata = labels.get(str(uncertainty.strata), np.zeros(sample.size, np.intp))
         clusters = labels.get(str(uncertainty.cluster), np.arange(sample.size))
-        self._units = np.unique(self._strata * (clusters.max() + 1) + clusters, return_inverse=True)[1]
-        self._strata = np.unique(self._strata, return_inverse=True)[1]
-        self.freedom = int(self._units.max() - self._strata.max())
+        units = np.unique(strata * (clusters.max() + 1) + clusters, return_inverse=True)[1]
+        self._sampling = Sampling(units, np.unique(strata, return_inverse=True)[1], uncertainty)
+        for column in sample.columns.values():
+            self._sampling.require_several(column)
 
     def __getitem__(self, atom: Atom) -> float:
         return float(self._means[self.places[atom.first]]) if atom.kind == "mean" else super().__getitem__(atom)
 
-    def variance(self, gradient: Gradient) -> float:
-        used, slopes = self._quadratic(gradient)
+    def covariances(self, gradients: Sequence[Gradient]) -> Floats:
+        return self._sampling.covariance(self._sampling.unshrunk(np.array([*map(self._shares, gradients)])))
+
+    def freedom(self, gradient: Gradient) -> float:
+        has_design = self._sampling.uncertainty.design
+        return self._sampling.freedom(self._shares(gradient)) if has_design else super().freedom(gradient)
+
+    def _shares(self, gradient: Gradient) -> Floats:
+        used, (slopes,) = self._quadratic([gradient])
         rows = self._rows[:, used]
         influence = np.einsum("ij,ij->i", rows @ slopes, rows)
         for atom, slope in gradient.items():
             if atom.kind == "mean":
                 influence += slope * self._rows[:, self.places[atom.first]]
-        shares = self._weights * (influence - self._weights @ influence)
-        return float(covariance(shares[None], self._units, self._strata, self._uncertainty)[0][0, 0])
+        return np.asarray(self._weights * (influence - self._weights @ influence))
 
 
 def moments_of_table(source: object, names: Sequence[str], reading: Reading, uncertainty: Uncertainty) -> RowMoments:

@@ -1,6 +1,7 @@
 """A contrast's outcome and treatment as arrays, and the estimate by an instrument, which is linear in them."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,26 +9,37 @@ from doalg.data.counts import require_numbers
 from doalg.data.keys import Floats, Ints
 from doalg.data.spellings import level_of, setting
 from doalg.errors import DataError, PositivityError, QueryError, listed
-from doalg.estimation.bootstrap import percentiles, progress
+from doalg.estimation.bootstrap import percentiles, progress, too_weak
 from doalg.estimation.contrasts import Contrast, Linearised, linearised
 from doalg.estimation.counting.plugin import require_symbols
 from doalg.estimation.debiasing.stages import FEWEST_ROWS
 from doalg.estimation.designs import Design
-from doalg.estimation.margins import bounded_row, covariance, sampling_assumptions, span_of
+from doalg.estimation.margins import ANYTHING, Span, bounded_row, over_denominator, sampling_assumptions, span_of
 from doalg.estimation.moments import linear
-from doalg.estimation.moments.instrument_checks import instrument_checks, instrument_notes
+from doalg.estimation.moments.instrument_checks import disagreement, instrument_checks, instrument_notes
+from doalg.estimation.moments.linear import LIML, TWO_STAGES
 from doalg.estimation.pooling import Pool, pooled
 from doalg.estimation.results import Estimated, Uncertainty
 from doalg.estimation.samples import Sample, Variate
 from doalg.estimation.sources import SampledLaw
 from doalg.estimation.summaries import InstrumentChecks
+from doalg.estimation.variances import Sampling
 from doalg.expr.tree import Event, Literal, Term, bare
+
+
+class _Means(NamedTuple):
+    """The mean at each value, and the rows' shares of their errors."""
+
+    values: Floats
+    influence: Floats
+    slope: linear.Slope
+    notes: list[str]
 
 
 def by_instrument(
     contrast: Contrast, design: Design, sources: Sequence[SampledLaw], uncertainty: Uncertainty
 ) -> Estimated:
-    """Two-stage least squares. It rests on a constant effect and not on a formula, so it has no other estimator."""
+    """It rests on a constant effect and not on a formula, so it has no other estimator."""
     x_name, y_name = contrast.treatment, contrast.outcome.var
     if contrast.among is not None:
         raise QueryError(f"An effect among those with one value of {x_name} needs a discrete treatment and adjustment.")
@@ -47,29 +59,38 @@ def by_instrument(
         known = {value: (float(means[i]), unit[i]) for i, value in enumerate(values)}
         return [linearised(contrast.query, {t: known[value] for t, value in chosen.items()}) for chosen in settings]
 
-    def fitted(pool: Pool) -> tuple[Ints, Floats, Floats, list[str]]:
-        rows = pool.rows_of(0, read)
+    def fitted(pool: Pool) -> _Means:
         whole = Sample(dict(pool.columns), pool.size, pool.weights, [])
-        return rows, *_two_stages(contrast, design, within_group(contrast, whole), values)
+        return _two_stages(contrast, design, within_group(contrast, whole), values)
 
-    used, means, influence, notes = fitted(pool)
-    points, checks = numbers(means), _checks(contrast, design, pool, used, uncertainty)
-    notes += instrument_notes(checks, uncertainty.confidence)
-    intervals: Sequence[tuple[float, float] | None] = [None] * len(points)
-    if uncertainty.bootstrap is None:
-        shares = np.zeros((len(points), pool.size))
-        shares[:, used] = [(gradient + np.zeros(len(values))) @ influence for _, gradient in points]
-        covariances, quantile = covariance(shares, pool.units, pool.strata, uncertainty)
-        errors = (quantile * np.sqrt(covariances.diagonal())).tolist()
-        intervals = [(value - error, value + error) for (value, _), error in zip(points, errors, strict=True)]
-    elif uncertainty.bootstrap:
+    used, sampling = pool.rows_of(0, read), Sampling(pool.units, pool.strata, uncertainty)
+    means = fitted(pool)
+    checks = _checks(contrast, design, pool, used, means.slope.value, sampling)
+    points = numbers(means.values)
+    intervals: Sequence[Span | None] = [None] * len(points)
+    if uncertainty.bootstrap != 0:
+        for name in x_name, *design.helpers:
+            sampling.require_several(pool.columns[name])
+        spans, quantiles = [], []
+        for value, gradient in points:
+            shares = np.zeros((2, pool.size))
+            shares[:, used] = (gradient + np.zeros(len(values))) @ means.influence, means.slope.denominator
+            quantiles.append(sampling.quantile(shares[0]))
+            spans.append(over_denominator(value, sampling.covariance(sampling.unshrunk(shares)), quantiles[-1]))
+        if ANYTHING in spans:
+            first_stage = f"The effect of {listed(design.helpers)} on {x_name} (F = {checks.first_stage_f:.1f})"
+            mend = "Find a stronger instrument, or more rows, or ask for `bounds`."
+            raise too_weak(first_stage, disagreement(checks, uncertainty.confidence) or mend)
+        intervals = spans
+    if uncertainty.bootstrap:
         random, rounds = np.random.default_rng(uncertainty.seed), progress(range(uncertainty.bootstrap), "bootstrap")
-        refits = [[value for value, _ in numbers(fitted(pool.resampled(random))[1])] for _ in rounds]
-        intervals = percentiles(np.array(refits).T, uncertainty.confidence)
+        refits = [[value for value, _ in numbers(fitted(pool.resampled(random)).values)] for _ in rounds]
+        intervals = percentiles(np.array(refits).T, quantiles)
     span = span_of(contrast.query, pool.columns)
     rows = [bounded_row(at, p[0], interval, span) for at, p, interval in zip(free, points, intervals, strict=True)]
     noun = "instrument" if len(design.helpers) == 1 else "instruments"
-    method = f"two-stage least squares with the {noun} {listed(design.helpers, len(design.helpers))}"
+    has_spare = len(design.helpers) > 1 or len(pool.columns[design.helpers[0]].levels) > 2
+    method = f"{LIML if has_spare else TWO_STAGES} with the {noun} {listed(design.helpers, len(design.helpers))}"
     assumption = f"each unit of {x_name} adds the same to the mean of {y_name}, whatever the hidden causes are"
     if design.covariates:
         method += f", given {listed(design.covariates)}"
@@ -83,35 +104,37 @@ def by_instrument(
         len(used),
         uncertainty.confidence,
         assumptions,
-        (*pool.notes, *notes),
+        (*pool.notes, *means.notes, *instrument_notes(checks, uncertainty.confidence)),
         instruments=checks,
         linear_in=[pool.columns[name] for name in design.covariates],
     )
 
 
-def _checks(contrast: Contrast, design: Design, pool: Pool, used: Ints, uncertainty: Uncertainty) -> InstrumentChecks:
+def _checks(
+    contrast: Contrast, design: Design, pool: Pool, used: Ints, slope: float, sampling: Sampling
+) -> InstrumentChecks:
     def covariances(shares: Floats) -> Floats:
         padded = np.zeros((len(shares), pool.size))
         padded[:, used] = shares
-        return covariance(padded, pool.units, pool.strata, uncertainty)[0]
+        return sampling.covariance(padded)
 
     sample = Sample(dict(pool.columns), pool.size, pool.weights, []).take(used)
-    freedom = len(np.unique(pool.units[used])) - len(np.unique(pool.strata[used])) if uncertainty.design else None
+    freedom = None
+    if sampling.uncertainty.design:
+        freedom = len(np.unique(pool.units[used])) - len(np.unique(pool.strata[used]))
     return instrument_checks(
         outcome_of(contrast, sample),
         doses(sample.columns[contrast.treatment], ())[0],
         sample.features(design.helpers),
         sample.features(design.covariates),
         weights_of(sample),
+        slope,
         covariances,
         freedom,
     )
 
 
-def _two_stages(
-    contrast: Contrast, design: Design, sample: Sample, values: Sequence[Literal]
-) -> tuple[Floats, Floats, list[str]]:
-    """The mean at each value, the rows' shares of their errors, and notes."""
+def _two_stages(contrast: Contrast, design: Design, sample: Sample, values: Sequence[Literal]) -> _Means:
     x, settings = doses(sample.columns[contrast.treatment], values)
     y, weights = outcome_of(contrast, sample), weights_of(sample)
     covariates, instruments = sample.features(design.covariates), sample.features(design.helpers)
@@ -125,7 +148,7 @@ def _two_stages(
     slope = linear.instrument_slope(y, x, instruments, covariates, weights)
     rest = y - slope.value * x
     influence = weights * (rest - weights @ rest) + np.outer(settings - weights @ x, slope.influence)
-    return weights @ rest + slope.value * settings, influence, notes
+    return _Means(weights @ rest + slope.value * settings, influence, slope, notes)
 
 
 def _literal(event: Event) -> Literal:

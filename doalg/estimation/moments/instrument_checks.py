@@ -15,11 +15,13 @@ def instrument_checks(
     instruments: Floats,
     covariates: Floats,
     weights: Floats,
+    slope: float,
     covariance: Callable[[Floats], Floats],
     freedom: int | None,
 ) -> InstrumentChecks:
-    """`covariance` gives that of some sums from their rows' shares. `freedom` is the design's, if there is one.
+    """`slope` is the estimate. `covariance` gives that of some sums from their rows' shares.
 
+    `freedom` is the design's, if there is one.
     The F statistic is the effective one of Montiel Olea and Pflueger (2013), and the test is Hansen's (1982).
     """
     left = residuals(side_by_side(outcome, treatment, standardised(instruments, weights)), covariates, weights)
@@ -39,8 +41,14 @@ def instrument_checks(
     errors = y - x * (moments @ slopes) / strength
     if weights @ errors**2 <= EXHAUSTED * (weights @ y**2):
         return InstrumentChecks(first_stage, Overidentification(0.0, extra, 1.0))
-    gaps = others @ moments
-    statistic = float(gaps @ np.linalg.pinv(covariance(others @ z * weights * errors), hermitian=True) @ gaps)
+
+    def misfit(gaps: Floats, shares: Floats) -> float:
+        return float(gaps @ np.linalg.pinv(covariance(shares * weights), hermitian=True) @ gaps)
+
+    # Weak instruments bias the two stages, and would then seem to disagree. The estimate's own misfit shows that.
+    statistic = min(
+        misfit(others @ moments, others @ z * errors), misfit(moments - slope * slopes, z * (y - slope * x))
+    )
     return InstrumentChecks(first_stage, Overidentification(statistic, extra, _tail(statistic, extra, freedom)))
 
 
@@ -57,12 +65,16 @@ def _tail(statistic: float, extra: int, freedom: int | None) -> float:
 def instrument_notes(checks: InstrumentChecks, confidence: float) -> list[str]:
     notes = []
     if checks.first_stage_f < WEAK:
-        notes.append(
-            f"The first stage is weak (F = {checks.first_stage_f:.1f}), so trust neither the estimate nor its interval."
-        )
-    if (test := checks.overidentification) is not None and test.p_value < 1 - confidence:
-        notes.append(
-            f"The instruments disagree (p = {test.p_value:.2g}): one of them is not valid, or the effect is not the "
-            "same for all. Try each alone, with `using`."
-        )
+        notes.append(f"The first stage is weak (F = {checks.first_stage_f:.1f}), so the estimate is imprecise.")
+    if words := disagreement(checks, confidence):
+        notes.append(words)
     return notes
+
+
+def disagreement(checks: InstrumentChecks, confidence: float) -> str | None:
+    if (test := checks.overidentification) is None or test.p_value >= 1 - confidence:
+        return None
+    return (
+        f"The instruments disagree (p = {test.p_value:.2g}): one of them is not valid, or the effect is not the same "
+        "for all. Try each alone, with `using`."
+    )

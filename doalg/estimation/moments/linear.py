@@ -17,11 +17,15 @@ from doalg.errors import PositivityError
 EXHAUSTED = 1e-9
 # The first stage's F below which instruments are weak (Staiger and Stock 1997).
 WEAK = 10
+TWO_STAGES, LIML = "two-stage least squares", "limited-information maximum likelihood"
 
 
 class Slope(NamedTuple):
+    """`denominator` is the influence on the relative error of what the slope divides by."""
+
     value: float
     influence: Floats
+    denominator: Floats
 
 
 def side_by_side(*blocks: Floats) -> Floats:
@@ -61,21 +65,31 @@ def require_variation(left: Floats, whole: Floats, weights: Floats, message: str
         raise PositivityError(f"Positivity fails: {message}")
 
 
-def slope(outcome: Floats, treatment: Floats, instrument: Floats, weights: Floats) -> Slope:
-    """Solve E[instrument (outcome − slope treatment)] = 0 on residuals. Least squares is its own instrument."""
-    scale = weights @ (instrument * treatment)
-    value = weights @ (instrument * outcome) / scale
-    return Slope(float(value), weights * instrument * (outcome - value * treatment) / scale)
+def chance_share(explained: Floats, total: Floats) -> float:
+    """The least share of any combination of some variables that instruments explain, from the two Gram matrices.
+
+    With more instruments than regressors it is chance that explains this much, and that biases two-stage least squares.
+    Taking it away gives limited-information maximum likelihood (Anderson and Rubin 1949).
+    """
+    scales = np.sqrt(total.diagonal().clip(1e-300))
+    sizes, axes = np.linalg.eigh(total / np.outer(scales, scales))
+    if sizes[0] <= EXHAUSTED:
+        return 0.0
+    whitening = axes / np.sqrt(sizes) / scales[:, None]
+    return max(float(np.linalg.eigvalsh(whitening.T @ explained @ whitening)[0]), 0.0)
 
 
 def instrument_slope(
     outcome: Floats, treatment: Floats, instruments: Floats, features: Floats, weights: Floats
 ) -> Slope:
-    """Two-stage least squares."""
+    """Two-stage least squares or, with several instruments, limited-information maximum likelihood."""
     left = residuals(side_by_side(outcome, treatment, instruments), features, weights)
-    y, x, z = left[:, 0], left[:, 1], left[:, 2:]
+    both, z = left[:, :2], left[:, 2:]
     varying = weights @ z**2 > EXHAUSTED * (weights @ (instruments - weights @ instruments) ** 2)
-    z = np.where(varying, z, 0)
-    fitted = x - residuals(x, z, weights)
+    fits = both - residuals(both, np.where(varying, z, 0), weights)
+    (y, x), fitted = both.T, fits[:, 1]
     require_variation(fitted, treatment, weights, "in these data the instrument does not move the treatment.")
-    return slope(y, x, fitted, weights)
+    explained, total = ((each.T * weights) @ each for each in (fits, both))
+    above, below = (explained - chance_share(explained, total) * total if varying.sum() > 1 else explained)[1]
+    value, leverage = float(above / below), weights * fitted / below
+    return Slope(value, leverage * (y - value * x), leverage * (x - fitted))

@@ -8,8 +8,9 @@ from doalg.answers.kinds import Identified
 from doalg.answers.linear_answers import LinearIdentified
 from doalg.data.tables import Reading
 from doalg.errors import QueryError, listed
+from doalg.estimation.bootstrap import too_weak
 from doalg.estimation.moments.covariance_tables import moments_of_table
-from doalg.estimation.moments.path_estimates import PathEstimator, interval_of, variables_for, weak_note
+from doalg.estimation.moments.path_estimates import PathEstimator, interval_of, variables_for
 from doalg.estimation.results import Estimated, EstimateRow, Uncertainty
 from doalg.expr.tree import Term, Value
 from doalg.linear_models.linear_estimand import LinearEstimand, under_linearity
@@ -69,7 +70,9 @@ def by_linearity(
     found = estimator.polynomial(terms)
     _, interval = interval_of(found, sample, uncertainty.confidence)
     slopes = {each.atom: estimator.estimate(each.atom) for each in estimand.slopes}
-    weak = [str(atom) for atom, each in slopes.items() if each.weak]
+    if interval is None and uncertainty.bootstrap != 0:
+        denominator = f"The denominator of the formula for {listed(map(str, slopes))}"
+        raise too_weak(denominator, "Find a stronger instrument, or more rows.")
     return Estimated(
         variables=(),
         rows=(EstimateRow((), found.value, None if uncertainty.bootstrap == 0 else interval),),
@@ -77,6 +80,6 @@ def by_linearity(
         observations=sample.size,
         confidence=uncertainty.confidence,
         assumptions=tuple(each.statement for each in answer.assumptions if each.hypotheses),
-        notes=(*sample.notes, *([weak_note(weak)] if weak else [])),
+        notes=tuple(sample.notes),
         query=display(answer.query),
     )

@@ -1,24 +1,26 @@
 """Estimates of a linear model's coefficients and effects, by the method of moments and the delta method.
 
-An equation that has enough instruments is estimated by two-stage least squares on all of them, as in Bollen (1996).
-Any other formula is evaluated at the sample's covariances. What is set equal is pooled.
+An equation that has enough instruments is estimated from all of them, as in Bollen (1996). Any other formula is
+evaluated at the sample's covariances. What is set equal is pooled.
 """
 
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
+from scipy.special import stdtr
 
 from doalg.data.keys import Floats
 from doalg.data.tables import Reading
 from doalg.errors import DataError, NoEstimandError, listed
-from doalg.estimation.margins import holm
+from doalg.estimation.margins import ANYTHING, Span, holm, over_denominator
 from doalg.estimation.moments.covariance_tables import Gradient, SampleMoments, moments_of_matrix, moments_of_table
-from doalg.estimation.moments.linear import WEAK
+from doalg.estimation.moments.linear import LIML, TWO_STAGES, WEAK, chance_share
 from doalg.estimation.results import Uncertainty
+from doalg.estimation.variances import t_quantile
 from doalg.linear_models.coefficient_search import LinearFindings
 from doalg.linear_models.estimated_paths import ConstraintTest, PathEstimate, PathEstimates
 from doalg.linear_models.known_methods import KnownMethods
@@ -35,7 +37,23 @@ from doalg.linear_models.polynomials import (
 )
 from doalg.linear_models.vanishing import Vanishing
 
-_TWO_STAGES = "two-stage least squares"
+# A denominator whose relative error has less variance than this has no bearing on an interval.
+_CERTAIN = 1e-6
+
+
+class Denominator(NamedTuple):
+    """The relative error of something that an estimate divides by. It is `weak` as a first stage is."""
+
+    variance: float
+    gradient: Gradient
+    weak: bool
+
+
+_NO_DENOMINATOR = Denominator(0.0, {}, False)
+
+
+def _weakest(denominators: Iterable[Denominator]) -> Denominator:
+    return max(denominators, key=attrgetter("variance"), default=_NO_DENOMINATOR)
 
 
 class Linearised(NamedTuple):
@@ -45,7 +63,7 @@ class Linearised(NamedTuple):
     gradient: Gradient
     estimator: str = ""
     slopes: int = 0
-    weak: bool = False
+    denominator: Denominator = _NO_DENOMINATOR
 
 
 def _weighted(parts: Iterable[tuple[float, Gradient]]) -> Gradient:
@@ -61,7 +79,7 @@ def _estimator(methods: KnownMethods, atom: Atom, formula: Cramer) -> tuple[Cram
     if formula.method == "regression":
         return formula, "least squares"
     if formula.moments and (found := methods.all_instruments(atom)):
-        return found, _TWO_STAGES
+        return found, LIML if len(found.system.rows) > len(found.system.rows[0]) else TWO_STAGES
     return formula, formula.method
 
 
@@ -92,7 +110,7 @@ class PathEstimator:
             parts += [(number * math.prod(values[:i] + values[i + 1 :]), f.gradient) for i, f in enumerate(factors)]
             used += factors
         slopes = max((each.slopes for each in used), default=0)
-        return Linearised(value, _weighted(parts), "", slopes, any(each.weak for each in used))
+        return Linearised(value, _weighted(parts), "", slopes, _weakest(each.denominator for each in used))
 
     def _matrix(self, rows: Iterable[Iterable[Polynomial]]) -> tuple[Floats, list[list[Linearised]]]:
         entries = [list(map(self.polynomial, row)) for row in rows]
@@ -110,21 +128,25 @@ class PathEstimator:
             if moments:
                 instruments, among = self._covariances(moments.instruments)
                 first = np.linalg.solve(instruments, matrix)
-            inverse = np.linalg.solve(first.T @ matrix, first.T)
+            normal = first.T @ both
+            if moments and rows > size:
+                total, _ = self._covariances([*moments.regressors, moments.outcome])
+                normal -= chance_share(both.T @ np.linalg.solve(instruments, both), total) * total[:-1]
+            inverse, values = (np.linalg.solve(normal[:, :-1], right) for right in (first.T, normal[:, -1]))
         except np.linalg.LinAlgError:
             raise DataError("In these data the denominator of a formula is 0, so it has no value.") from None
-        values = inverse @ both[:, -1]
         residuals = [_weighted(zip([*-values, 1.0], (e.gradient for e in row), strict=True)) for row in entries]
         # The denominator's relative error. If only the first stage's coefficients vary in it, one over its square is
         # about that stage's F times the number of instruments that are left for one regressor.
         wobble = [(inverse[j, i], entries[i][j].gradient) for i in range(rows) for j in range(size)]
         if moments:
             wobble += [(-weight, among[i][j].gradient) for (i, j), weight in np.ndenumerate(first @ inverse)]
-        weak = self._sample.variance(_weighted(wobble)) * WEAK * (rows - size + 1) > 1
-        weak = weak or any(entry.weak for row in entries for entry in row)
+        variance = self._sample.variance(gradient := _weighted(wobble))
+        own = Denominator(variance, gradient, variance * WEAK * (rows - size + 1) > 1)
+        denominator = _weakest([own, *(entry.denominator for row in entries for entry in row)])
         slopes = max(size if moments else 0, *(entry.slopes for row in entries for entry in row))
         return [
-            Linearised(float(value), _weighted(zip(weights, residuals, strict=True)), "", slopes, bool(weak))
+            Linearised(float(value), _weighted(zip(weights, residuals, strict=True)), "", slopes, denominator)
             for value, weights in zip(values, inverse, strict=True)
         ]
 
@@ -147,29 +169,31 @@ class PathEstimator:
         same, formulas = self._equations.model.same, self._findings.formulas
         group = [each for each in formulas if same.get(each, each) == same.get(atom, atom)]
         parts = [self.estimate(each) for each in group if formulas[each].method != "set equal"]
-        parts = [part for part in parts if not part.weak] or parts
+        parts = [part for part in parts if not part.denominator.weak] or parts
         if len(parts) == 1:
             return parts[0]
         weights = np.array([1 / self._sample.variance(part.gradient) for part in parts])
         weights /= weights.sum()
         gradient = _weighted(zip(weights, (part.gradient for part in parts), strict=True))
         value = float(weights @ [part.value for part in parts])
-        return Linearised(value, gradient, "pooled", sum(part.slopes for part in parts), parts[0].weak)
+        shared = _weighted(zip(weights, (part.denominator.gradient for part in parts), strict=True))
+        denominator = Denominator(self._sample.variance(shared), shared, parts[0].denominator.weak)
+        return Linearised(value, gradient, "pooled", sum(part.slopes for part in parts), denominator)
 
 
-def interval_of(found: Linearised, sample: SampleMoments, confidence: float) -> tuple[float, tuple[float, float]]:
-    """The standard error and the interval, with the usual allowance for the slopes that were fitted."""
+def interval_of(found: Linearised, sample: SampleMoments, confidence: float) -> tuple[float, Span | None]:
+    """The standard error, with the usual allowance for the slopes that were fitted, and the interval if it is finite.
+
+    That is Fieller's, in the weakest of the denominators.
+    """
     left = max(1, sample.size - 1 - found.slopes)
-    spread = math.sqrt(sample.variance(found.gradient) * sample.size / left)
-    margin = float(stdtrit(min(left, sample.freedom), (1 + confidence) / 2)) * spread
-    return spread, (found.value - margin, found.value + margin)
-
-
-def weak_note(names: Iterable[str]) -> str:
-    return (
-        f"The data pin down the denominator for {listed(names, 6)} poorly, as with a first-stage F under {WEAK}. "
-        "Such an estimate may be biased, and its interval may cover too seldom."
-    )
+    if found.denominator.variance > _CERTAIN:
+        covariances = sample.covariances([found.gradient, found.denominator.gradient]) * (sample.size / left)
+    else:
+        covariances = np.diag([sample.variance(found.gradient) * sample.size / left, 0])
+    quantile = t_quantile(confidence, min(left, sample.freedom(found.gradient)))
+    interval = over_denominator(found.value, covariances, quantile)
+    return math.sqrt(max(covariances[0, 0], 0)), None if interval == ANYTHING else interval
 
 
 def sample_moments(
@@ -211,13 +235,17 @@ def estimate_paths(
         found = estimator.pooled(each.atom)
         held = each.asked.held if each.asked.kind == "effect" else None
         spread, interval = interval_of(found, sample, confidence)
-        return PathEstimate(each.cause, each.effect, held, found.value, spread, interval, found.estimator, found.weak)
+        weak = found.denominator.weak or interval is None
+        return PathEstimate(each.cause, each.effect, held, found.value, spread, interval, found.estimator, weak)
 
     own = [estimated(each, edges) for each in coefficients if each.status == "identified"]
     more = [estimated(each, PathEstimator(each.findings, sample)) for each in effects]
     notes = list(sample.notes)
-    if weak := [str(each.atom) for each in own + more if each.weak]:
-        notes.append(weak_note(weak))
+    if endless := [str(each.atom) for each in own + more if each.interval is None]:
+        notes.append(
+            f"The formula for {listed(endless, 6)} divides by something that may be 0 in these data. So no finite "
+            "interval holds it, and its estimate says next to nothing."
+        )
     if lacking := [str(each.atom) for each in coefficients if each.status != "identified"]:
         notes.append(f"There is no formula, and so no estimate, for {listed(lacking, 6)}.")
     tests = _tests(list(constraints), edges, sample)
@@ -231,5 +259,5 @@ def _tests(constraints: Sequence[Vanishing], estimator: PathEstimator, sample: S
     for constraint in constraints:
         found = estimator.evaluate(constraint.formula())._replace(slopes=len(constraint.given) + 1)
         spread, _ = interval_of(found, sample, 0.95)
-        p_values.append(float(2 * stdtr(sample.freedom, -abs(found.value) / spread)) if spread else 1.0)
+        p_values.append(float(2 * stdtr(sample.freedom(found.gradient), -abs(found.value) / spread)) if spread else 1.0)
     return [ConstraintTest(*each) for each in zip(constraints, p_values, holm(p_values), strict=True)]
