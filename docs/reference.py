@@ -29,8 +29,8 @@ CONTENTS = {
     "Work with formulas": "Estimand Formula Definition Alternative Influence parse Node Term Event Policy Notation",
     "Check the evidence": """Proof Chain Step SideCondition Use Counterexample load check rewrite moves Move Forbidden
         verify Verification""",
-    "Go on without an estimand": """Remedies Remedy ClassRemedies ClassRemedy Reliance Edge bounds Bounds
-        SymbolicBound Row""",
+    "Go on without an estimand": """Remedies Remedy RemedyNote ClassRemedies ClassRemedy Reliance Edge bounds
+        Bounds SymbolicBound Row""",
     "Estimate from data": """estimate Estimate EstimateRow Diagnostics Coding Weighting Balance Sensitivity
         InstrumentChecks Overidentification falsify Falsification Check""",
     "Simulate": "SCM",
@@ -57,7 +57,7 @@ GUIDES = {
 
 # What the packages use of one another, by the class that defines it. "*" is any class.
 INTERNAL = {
-    "*": "problem remarks",
+    "*": "problem",
     "Adjustment": "edges criterion",
     "Answer": "by_linearity result verdict",
     "Bounds": "result",
@@ -71,7 +71,7 @@ INTERNAL = {
     "Estimated": "thin workings tabulation linear_in showing beside_naive",
     "Event": "within",
     "Falsification": "summary",
-    "Identified": "shown_query result",
+    "Identified": "remarks shown_query result",
     "Independent": "of",
     "Instruments": "graph",
     "LinearModel": "paths acyclic wright laid_out results",
