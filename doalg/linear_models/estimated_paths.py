@@ -10,10 +10,10 @@ from doalg.records import Record
 
 
 class PathEstimate(NamedTuple):
-    """Of an edge's coefficient or, if `held` is not null, of an effect.
+    """The `value`, `standard_error` and `interval` of the coefficient from `cause` to `effect`, by some `estimator`.
 
-    A `weak` one divides by something uncertain, so go by its interval and not by its standard error. If that may be 0,
-    no finite interval holds, and there is none.
+    For an effect along many paths, `held` has the nodes that are held fixed; for one edge it is null. If the
+    instruments are `weak`, the interval is unreliable.
     """
 
     cause: str
@@ -31,7 +31,7 @@ class PathEstimate(NamedTuple):
 
 
 class ConstraintTest(NamedTuple):
-    """Wald's test. `adjusted` is the p-value under Holm's correction for all the tests."""
+    """Wald's test of a `constraint`, with its `p_value` and that `adjusted` by Holm's method for all the tests."""
 
     constraint: Vanishing
     p_value: float
@@ -39,7 +39,16 @@ class ConstraintTest(NamedTuple):
 
 
 class PathEstimates(Record):
-    """`estimates["X", "Y"]` is that of the edge X -> Y."""
+    """The estimates of a linear model. `estimates["X", "Y"]` is that of the edge X -> Y.
+
+    Attributes:
+        coefficients: One for each identified edge.
+        effects: One for each effect that was asked for.
+        tests: One for each constraint that was given.
+        observations: How many observations were used.
+        confidence: The level of the intervals.
+        notes: Remarks and warnings.
+    """
 
     coefficients: list[PathEstimate]
     effects: list[PathEstimate]
