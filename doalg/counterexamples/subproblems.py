@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from doalg.counterexamples.idle import listed_on, term_on
 from doalg.errors import DoalgError
-from doalg.expr.tree import ONE, Expr, Term
+from doalg.expr.tree import ONE, Events, Expr, Term
 from doalg.expr.walk import events_in, flattened, map_terms, places, terms, written_in
 from doalg.graph.diagram import Diagram, Parts
 from doalg.graph.reach import breadth_first, way_to_start
@@ -70,7 +70,9 @@ class Subproblems:
         part = Diagram(Parts(nodes, directed, bidirected, {"latent": graph.latent & nodes}))
 
         def narrowed(term: Term) -> Expr:
-            left = term if term.counterfactual else term_on(term, nodes)
+            if term.counterfactual:
+                return term._replace(of=_with_mediators_in(term.of, nodes), given=_with_mediators_in(term.given, nodes))
+            left = term_on(term, nodes)
             return left if left.of else ONE
 
         if sources.listed:
@@ -180,7 +182,14 @@ def _needed_by(query: Expr) -> set[str]:
         if not isinstance(node, Term):
             names.update(event.var for event in written_in(node))
         elif node.counterfactual:
-            names.update(event.var for event in flattened(node.events))
+            # A mediator in a subscript can be, unless that might make two events of one variable the same.
+            is_once = len({event.var for event in node.events}) == len(node.events)
+            names.update(event.var for event in flattened(node.events) if not (is_once and event.nested))
         elif node.mean:
             names.add(node.of[0].var)
     return names
+
+
+def _with_mediators_in(events: Events, nodes: Collection[str]) -> Events:
+    """Y_{x, M_{x′}} is Y_x where M is idle."""
+    return tuple([e.within(_with_mediators_in(e.world, nodes)) for e in events if e.var in nodes])

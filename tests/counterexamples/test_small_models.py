@@ -170,3 +170,11 @@ def test_one_observed_law_does_not_settle_an_experiment():
     stored = identify("X -> Y; X <-> Y", "P(Y | do(X))").to_json(certificate=True)
     assert doalg.check(stored | {"data": ["P(Y | X=1)"]})
     assert "differ in P(y | do(x))" in str(doalg.check(stored | {"data": ["P(Y | do(X))"]}))
+
+
+def test_idle_mediators_are_struck_out_of_a_subscript():
+    mediators = [f"M{i}" for i in range(15)]
+    graph = "X [exposure]; Y [outcome]; X -> W -> {Y M0}; " + "; ".join(f"X -> {name} -> Y" for name in mediators)
+    answer = identify(graph, doalg.quantity(graph, "NDE", mediators=mediators))
+    assert set(answer.counterexample.part.nodes) == {"X", "W", "M0", "Y"}
+    assert doalg.check(answer.to_json(certificate=True))
