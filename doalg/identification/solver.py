@@ -1,6 +1,7 @@
 """A whole query: reduce it to ordinary terms, plan each, and read off the formula and, on request, its proof."""
 
-from functools import partial
+from collections.abc import Callable
+from functools import cache, partial
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from doalg import limits
@@ -70,9 +71,14 @@ def solve(problem: Problem, budget: int | None = None, two_models: "TwoModels | 
             return found
         from doalg.identification.assuming.choice import by_assumptions
 
-        return by_assumptions(problem, lambda line: solve(problem._replace(query=line, assumptions=()), budget), found)
+        return by_assumptions(problem, plain_solver(problem, budget), found)
     except RecursionError:
         raise LimitError(f"Too large: the formula would nest more than {limits.NESTING} levels deep.") from None
+
+
+def plain_solver(problem: Problem, budget: int | None) -> Callable[[Expr], Solution | Failure]:
+    """It solves any expression from the problem's graph and data alone, and each only once."""
+    return cache(lambda line: solve(problem._replace(query=line, assumptions=()), budget))
 
 
 def solve_with(
@@ -126,14 +132,20 @@ def _of_compound(
         trial = remembering(lambda term: plan_term(graph, term, sources, share), pinned)
         fallback = Fallback(sources.listed, lambda term: isinstance(trial(term), Planned), thorough=share > 0)
 
+    # A term comes up again with each way of writing the query.
+    @cache
     def reduction(expr: Expr) -> tuple[Chain, list[Planned]] | Stuck:
         found = reduce_query(graph, expr, planning)
         if fallback and isinstance(found, Stuck) and found.fail and any(term.counterfactual for term in terms(expr)):
             return reduce_query(graph, expr, planning, fallback)
         return found
 
+    @cache
+    def as_in_papers(part: Term) -> tuple[Chain, list[Planned]] | None:
+        return by_exchangeability(problem, part) if textbook else None
+
     def shortest(part: Term) -> tuple[Chain, list[Planned]] | Stuck:
-        return (by_exchangeability(problem, part) if textbook else None) or reduction(part)
+        return as_in_papers(part) or reduction(part)
 
     def attempt(part: Term) -> Expr | Stuck:
         return found if isinstance(found := reduction(part), Stuck) else found[0].end

@@ -148,7 +148,7 @@ def quick_advice(problem: Problem) -> list[str]:
     is_worth_trying = not wald and len(problem.graph.observed) in _QUICK_LINEAR_NODES
     lines += [found.advice for found in by_linearity(problem)] if is_worth_trying else wald
     removals = options.assume().options[:1] if len(lines) < 3 else []
-    lines += [found.advice for found in islice(proposals(problem), 2)]
+    lines += [found.advice for found in islice(proposals(problem, shortest=False), 2)]
     lines += [advice(problem, change) for change in removals if not removes_effect(problem, change)]
     short = ", short of assuming the effect away" if removals else ""
     return lines or [f"A quick search found no remedy{short}. `doalg remedy` searches further."]

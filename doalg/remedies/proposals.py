@@ -1,6 +1,7 @@
 """Assumptions that would give a formula, proposed where the graph has their shape."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
@@ -9,10 +10,12 @@ from doalg.errors import LimitError, QueryError, listed
 from doalg.expr.tree import Expr, Formula
 from doalg.expr.walk import terms
 from doalg.hypotheses import Hypothesis, binary, of_kind, signs
+from doalg.identification.assuming.choice import shortest_assuming
+from doalg.identification.assuming.rewritten import PlainSolver
 from doalg.identification.binding import bind
 from doalg.identification.interpretation.indicators import indicators_of
 from doalg.identification.solutions import Solution
-from doalg.identification.solver import solve
+from doalg.identification.solver import plain_solver
 from doalg.problem import Problem
 from doalg.remedies.changes import TRIAL_BUDGET
 from doalg.remedies.proxy_pairs import proxy_pairs
@@ -43,9 +46,14 @@ class Proposed(NamedTuple):
     formula: Formula
 
 
-def proposals(problem: Problem) -> Iterator[Proposed]:
+Confirm = Callable[[Proposal], Proposed | None]
+
+
+def proposals(problem: Problem, shortest: bool = True) -> Iterator[Proposed]:
+    """Each has the `shortest` formula that its assumptions give, or else the first that is found."""
+    confirm = partial(_confirmed, problem, plain_solver(problem, TRIAL_BUDGET), None if shortest else 1)
     for proposer in PROPOSERS:
-        yield from islice(filter(None, proposer(problem)), _MOST_OF_A_SHAPE)
+        yield from islice(filter(None, proposer(problem, confirm)), _MOST_OF_A_SHAPE)
 
 
 def by_linearity(problem: Problem) -> Iterator[Proposed]:
@@ -59,14 +67,15 @@ def by_linearity(problem: Problem) -> Iterator[Proposed]:
         yield Proposed("If each variable is a weighted sum of its causes and an error, assume linear.", wider, found)
 
 
-def _confirmed(problem: Problem, proposal: Proposal) -> Proposed | None:
+def _confirmed(problem: Problem, plain: PlainSolver, compared: int | None, proposal: Proposal) -> Proposed | None:
     new = tuple(each for each in dict.fromkeys(proposal.hypotheses) if each not in problem.assumptions)
     wider = problem._replace(query=proposal.query or problem.query, assumptions=problem.assumptions + new)
     try:
-        solution = solve(wider, TRIAL_BUDGET)
+        found = plain(wider.query)
+        solution = found if isinstance(found, Solution) else shortest_assuming(wider, plain, compared)
     except (QueryError, LimitError):
         return None
-    if not isinstance(solution, Solution):
+    if not solution:
         return None
     if not (cited := solution.cited) and proposal.hypotheses:
         return None
@@ -88,7 +97,7 @@ def _rising(problem: Problem, edges: list[tuple[str, str]]) -> list[Hypothesis]:
     return [Hypothesis("monotone", (a,), (b,)) for a, b in edges if (a, b) not in signs(problem.assumptions)]
 
 
-def _for_two_worlds(problem: Problem) -> Iterator[Proposed | None]:
+def _for_two_worlds(problem: Problem, confirm: Confirm) -> Iterator[Proposed | None]:
     """Binary variables, with monotone edges if they are not enough, on the paths from the treatments."""
     graph = problem.graph
     if not any(term.counterfactual for term in terms(problem.query)):
@@ -96,10 +105,10 @@ def _for_two_worlds(problem: Problem) -> Iterator[Proposed | None]:
     between = set(graph.descendants(problem.treatments)).intersection(graph.ancestors(problem.outcomes))
     two_valued = _may_be_binary(problem, [name for name in graph.observed if name in {*between, *problem.variables}])
     edges = [edge for edge in graph.directed if between.issuperset(edge)]
-    if alone := _confirmed(problem, Proposal(tuple(two_valued))):
+    if alone := confirm(Proposal(tuple(two_valued))):
         yield alone
     elif len(edges) <= _MOST_EDGES:
-        yield _confirmed(problem, Proposal((*two_valued, *_rising(problem, edges))))
+        yield confirm(Proposal((*two_valued, *_rising(problem, edges))))
 
 
 def _single_effect(problem: Problem) -> tuple[str, str] | None:
@@ -114,7 +123,7 @@ def _single_effect(problem: Problem) -> tuple[str, str] | None:
     return None
 
 
-def _for_compliers(problem: Problem) -> Iterator[Proposed | None]:
+def _for_compliers(problem: Problem, confirm: Confirm) -> Iterator[Proposed | None]:
     graph = problem.graph
     if not (has_instrument_form(problem) and (pair := _single_effect(problem))):
         return
@@ -123,17 +132,17 @@ def _for_compliers(problem: Problem) -> Iterator[Proposed | None]:
         arm = "=0" if signs(problem.assumptions).get((z, x)) == -1 else ""
         query = bind(graph, quantity(graph, "LATE", x, y, instrument=z + arm))
         called = f"the effect among compliers (LATE, with the instrument {name_text(z)}{arm})"
-        yield _confirmed(problem, Proposal((*_may_be_binary(problem, [x]), *_rising(problem, [(z, x)])), query, called))
+        yield confirm(Proposal((*_may_be_binary(problem, [x]), *_rising(problem, [(z, x)])), query, called))
 
 
-def _for_trends(problem: Problem) -> Iterator[Proposed | None]:
+def _for_trends(problem: Problem, confirm: Confirm) -> Iterator[Proposed | None]:
     """The graph cannot tell which variable is the outcome at an earlier time, so the nearest name is taken."""
     if not (pair := _single_effect(problem)):
         return
     (a, y), graph = pair, problem.graph.project()
     treated = bind(problem.graph, quantity(problem.graph, "ATT", a, y)), "the effect on the treated (ATT)"
     if stated := of_kind(problem.assumptions, "parallel"):
-        yield _confirmed(problem, Proposal(stated, *treated))
+        yield confirm(Proposal(stated, *treated))
         return
     before = set(graph.nodes).difference(graph.descendants(a), graph.population, graph.selected)
     beside = {name: set(graph.named(graph.edges.siblings[graph.index[name]])) for name in (a, y)}
@@ -149,17 +158,17 @@ def _for_trends(problem: Problem) -> Iterator[Proposed | None]:
     trends = Hypothesis("parallel", (y0,), (y,), problem.graph.in_order(given))
     hypotheses = (trends, *_may_be_binary(problem, [y]))
     condition = f"if {name_text(y0)} is {name_text(y)} measured before the treatment, and trends would be parallel"
-    own = _confirmed(problem, Proposal(hypotheses, condition=condition))
-    yield own or _confirmed(problem, Proposal(hypotheses, *treated, condition))
+    own = confirm(Proposal(hypotheses, condition=condition))
+    yield own or confirm(Proposal(hypotheses, *treated, condition))
 
 
-def _for_odds(problem: Problem) -> Iterator[Proposed | None]:
+def _for_odds(problem: Problem, confirm: Confirm) -> Iterator[Proposed | None]:
     """Sampling on the outcome spares an odds ratio, if need be within the strata of the covariates."""
     graph, design = problem.graph, indicators_of(problem)
     if not (design.selection and (pair := _single_effect(problem)) and _may_be_binary(problem, [pair[1]])):
         return
     x, y = pair
-    if own := _confirmed(problem, Proposal((binary(y),))):
+    if own := confirm(Proposal((binary(y),))):
         yield own
         return
     covariates = set(graph.ancestors(y)).difference(graph.descendants(x), graph.latent, design.nodes)
@@ -167,21 +176,19 @@ def _for_odds(problem: Problem) -> Iterator[Proposed | None]:
         query = bind(graph, quantity(graph, "OR", x, y, given=given))
         within = f", given {listed(map(name_text, given))}" if given else ""
         odds_ratio = Proposal((), query, f"the odds ratio (OR{within})", f"if {name_text(y)} is 0 or 1")
-        if found := _confirmed(problem, odds_ratio):
+        if found := confirm(odds_ratio):
             yield found
             return
 
 
-def _for_proxies(problem: Problem) -> Iterator[Proposed | None]:
+def _for_proxies(problem: Problem, confirm: Confirm) -> Iterator[Proposed | None]:
     for proxies in proxy_pairs(problem):
         names = listed(map(name_text, proxies.names))
-        yield _confirmed(
-            problem, Proposal((proxies,), condition=f"if {names} vary richly enough with the hidden causes")
-        )
+        yield confirm(Proposal((proxies,), condition=f"if {names} vary richly enough with the hidden causes"))
 
 
 # Each gives None for a proposal that does not work.
-PROPOSERS: tuple[Callable[[Problem], Iterator[Proposed | None]], ...] = (
+PROPOSERS: tuple[Callable[[Problem, Confirm], Iterator[Proposed | None]], ...] = (
     _for_two_worlds,
     _for_compliers,
     _for_odds,

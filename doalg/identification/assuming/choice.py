@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import product
+from itertools import islice, product
 
 from doalg.errors import QueryError
 from doalg.expr.tree import Ratio
@@ -28,7 +28,7 @@ def by_assumptions(problem: Problem, plain: PlainSolver, failure: Failure) -> So
     if not restricting(problem.assumptions):
         return failure
     try:
-        solution = _shortest(problem, plain)
+        solution = shortest_assuming(problem, plain)
     except QueryError:
         why = "it divides by a quantity that is 0 in every model that obeys them"
         raise QueryError(f"The query has no value under these assumptions: {why}.") from None
@@ -38,15 +38,17 @@ def by_assumptions(problem: Problem, plain: PlainSolver, failure: Failure) -> So
     return Failure(failure.term, cause, proven=False)
 
 
-def _shortest(problem: Problem, plain: PlainSolver) -> Solution | None:
-    return min((solution for design in DESIGNS for solution in design(problem, plain)), key=_burden, default=None)
+def shortest_assuming(problem: Problem, plain: PlainSolver, compared: int | None = None) -> Solution | None:
+    """Of all the solutions that the designs give, or of the first `compared`."""
+    found = (solution for design in DESIGNS for solution in design(problem, plain))
+    return min(islice(found, compared), key=_burden, default=None)
 
 
 def _lacking(problem: Problem, plain: PlainSolver) -> tuple[Hypothesis, ...]:
     """What else would give a formula, of the things that a user may think go without saying."""
     more = (*_two_valued(problem), *_wider_trends(problem))
     with suppress(QueryError):
-        if more and (solution := _shortest(problem._replace(assumptions=problem.assumptions + more), plain)):
+        if more and (solution := shortest_assuming(problem._replace(assumptions=problem.assumptions + more), plain)):
             return tuple(each for each in more if each in solution.cited)
     return ()
 
