@@ -12,8 +12,9 @@ from doalg.records import Record
 class PathEstimate(NamedTuple):
     """The `value`, `standard_error` and `interval` of the coefficient from `cause` to `effect`, by some `estimator`.
 
-    For an effect along many paths, `held` has the nodes that are held fixed; for one edge it is null. If the
-    instruments are `weak`, the interval is unreliable.
+    For an effect along many paths, `held` has the nodes that are held fixed; for one edge it is null. A `weak` estimate
+    divides by something uncertain, so go by its interval and not by its standard error. If that may be 0, no finite
+    interval holds, and there is none.
     """
 
     cause: str
