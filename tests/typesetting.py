@@ -1,12 +1,7 @@
 """Running pdflatex in a test."""
 
 import re
-import shutil
 import subprocess
-
-import pytest
-
-needs_pdflatex = pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
 
 
 def complaints(document, folder):

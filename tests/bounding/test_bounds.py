@@ -1,6 +1,5 @@
 import json
 import pickle
-import shutil
 import subprocess
 from itertools import product
 from random import Random
@@ -8,6 +7,7 @@ from random import Random
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from programs import needs
 from schemas import conforming
 from strategies import graphs, roles
 
@@ -248,7 +248,7 @@ def test_command_and_batch(cli, tmp_path):
         conforming(reply)
 
 
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+@needs("pdflatex")
 def test_latex_compiles(tmp_path):
     odd = doalg.bounds('"a_b & c" -> X -> "50%"; X <-> "50%"', 'P("50%" | do(X))')
     forms = [odd, doalg.bounds(IV, ATE), doalg.bounds("X -> Y", PN), doalg.bounds(BOW, ATE)]

@@ -2,7 +2,6 @@ import os
 import pickle
 import random
 import re
-import shutil
 import subprocess
 import sys
 from itertools import combinations, pairwise
@@ -12,6 +11,7 @@ from xml.etree import ElementTree
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from programs import needs
 from strategies import graphs
 
 from doalg import Graph
@@ -247,7 +247,7 @@ def test_pictures_are_saved_pickled_and_limited(cli, tmp_path):
     assert texts(Graph().svg()) == []
 
 
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+@needs("pdflatex")
 def test_tikz_compiles_and_fits_the_line_whatever_the_names(tmp_path):
     pictures = [
         awkward_graph().tikz(),

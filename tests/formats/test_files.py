@@ -1,6 +1,5 @@
 import json
 import random
-import shutil
 import subprocess
 import sys
 from itertools import pairwise
@@ -10,6 +9,7 @@ import networkx as nx
 import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
+from programs import needs
 from schemas import conforming
 from strategies import graphs
 
@@ -263,7 +263,7 @@ def test_the_command_reads_the_json_that_it_prints(capsys):
     assert Graph(capsys.readouterr().out) == Graph("X -> Y; X [exposure]")
 
 
-@pytest.mark.skipif(not shutil.which("dot"), reason="Graphviz is not installed")
+@needs("dot")
 def test_graphviz_shows_names_as_they_are():
     names = ["node", 'a"b', "tail\\", "\\N", "a\\nb", "<b>x</b>", "% fat", "a&amp;b", "Größe", "a:b"]
     graph = Graph(list(pairwise(names)))

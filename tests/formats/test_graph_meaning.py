@@ -7,7 +7,6 @@ import json
 import os
 import pickle
 import random
-import shutil
 import subprocess
 import sys
 from xml.sax.saxutils import escape, quoteattr
@@ -16,6 +15,7 @@ import networkx as nx
 import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
+from programs import needs
 from strategies import graphs
 
 import doalg
@@ -382,7 +382,7 @@ def random_statements(choose, depth=0):
     return "; ".join(choose.choice(statements)() for _ in range(choose.randint(1, 4)))
 
 
-@pytest.mark.skipif(not shutil.which("dot"), reason="Graphviz is not installed")
+@needs("dot")
 def test_dot_is_read_as_graphviz_reads_it():
     choose, read = random.Random(0), 0
     for _ in range(int(os.environ.get("DOALG_FUZZ", "100"))):

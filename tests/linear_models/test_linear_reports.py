@@ -5,7 +5,8 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 from linear_truth import Linear
-from typesetting import complaints, needs_pdflatex
+from programs import needs
+from typesetting import complaints
 
 import doalg
 
@@ -22,7 +23,7 @@ def document(form):
     return doalg.ask("linear", graph="; ".join(edges), feedback=True, table=table, to=form, **asked)["output"]
 
 
-@needs_pdflatex
+@needs("pdflatex")
 def test_a_document_typesets(tmp_path):
     text = document("latex")
     assert r"\input" not in text and "tikzpicture" in text

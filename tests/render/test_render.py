@@ -2,7 +2,6 @@
 
 import pickle
 import re
-import shutil
 import subprocess
 from fractions import Fraction
 from itertools import product
@@ -13,9 +12,10 @@ import pytest
 import sympy
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from programs import needs
 from trees import AWKWARD, Trees, formulas
 from truth import assert_equal_in_models
-from typesetting import article, complaints, needs_pdflatex
+from typesetting import article, complaints
 
 from doalg import DoalgError, Graph, Notation
 from doalg.calculus.proof import Chain, SideCondition, Step
@@ -182,8 +182,8 @@ def test_different_names_get_different_ascii_latex(names):
         assert all(spell(name).isascii() for name in names)
 
 
-@needs_pdflatex
-@pytest.mark.skipif(not shutil.which("pdftoppm"), reason="pdftoppm is not installed")
+@needs("pdflatex")
+@needs("pdftoppm")
 def test_no_two_names_look_alike_on_paper(tmp_path):
     names = [*AWKWARD, "a", "o", "ο", "о", "K", "\u212a", "μ", "µ"]
     terms = [Formula(Term((bare(name),), mean=True)) for name in names]
@@ -195,7 +195,7 @@ def test_no_two_names_look_alike_on_paper(tmp_path):
     assert len({path.read_bytes() for path in tmp_path.glob("name-*")}) == len(names)
 
 
-@needs_pdflatex
+@needs("pdflatex")
 def test_any_formula_compiles_and_fits(tmp_path):
     alphabets = "".join(map(chr, [*range(0x250), *range(0x370, 0x460), *range(0x1E00, 0x1F00), *range(0x2000, 0x20A0)]))
     parts = [rf"\noindent {escape(char * 2)} ${math_name(char * 2)}$" for char in alphabets]
@@ -209,7 +209,7 @@ def test_any_formula_compiles_and_fits(tmp_path):
     assert not complaints(article("\n\n".join(parts)), tmp_path)
 
 
-@needs_pdflatex
+@needs("pdflatex")
 def test_a_wide_fraction_overflows_only_when_breaking_is_off(tmp_path):
     chain = " ".join(f"P(V{i + 1} | V{i})" for i in range(16))
     ratio = parse(f"(sum_{{{', '.join(MANY)}}} {chain}) / (sum_{{V1}} {chain})")

@@ -2,13 +2,13 @@
 
 import json
 import re
-import shutil
 import subprocess
 from html.parser import HTMLParser
 
 import pytest
+from programs import needs
 from schemas import conforming
-from typesetting import complaints, needs_pdflatex
+from typesetting import complaints
 
 import doalg
 from doalg import DoalgError, Notation
@@ -76,7 +76,7 @@ class Reader(HTMLParser):
         self.text += data.replace("\xa0", " ")
 
 
-@needs_pdflatex
+@needs("pdflatex")
 @pytest.mark.parametrize("case", CASES)
 def test_latex_compiles_and_fits(case, tmp_path):
     assert not complaints(written(case, "latex"), tmp_path)
@@ -152,7 +152,7 @@ def test_json_follows_its_schema(cli):
     assert "<h1>A &amp; B</h1>" in json.loads(batch.answer(json.dumps(request).encode()))["output"]
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not installed")
+@needs("chromium")
 def test_no_display_overflows_in_a_browser(tmp_path):
     pages = [written(case, "html") for case in ("front-door", "covariates", "hostile")]
     bodies = "".join(page.split("<body>")[1].split("</body>")[0] for page in pages[1:])

@@ -1,13 +1,13 @@
 """A study of real size makes an appendix that a journal could print."""
 
 import re
-import shutil
 import subprocess
 from pathlib import Path
 from unittest.mock import Mock
 
 import pytest
 from hypothesis import given
+from programs import needs
 from strategies import graphs
 
 import doalg
@@ -25,7 +25,7 @@ def label_size(document):
     return 10 * min(1, 450 / width, most / height)
 
 
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+@needs("pdflatex")
 @pytest.mark.parametrize("query", ["ATE", "ATT", "NDE"])
 def test_it_takes_two_pages_with_no_overfull_line(query, tmp_path):
     doalg.report(doalg.identify(STUDY, query), tmp_path / "a.tex")

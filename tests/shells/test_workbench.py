@@ -6,12 +6,13 @@ import xml.etree.ElementTree as ET
 from pathlib import Path
 
 import pytest
-from browsing import CHROMIUM, Bench, chromium
+from browsing import Bench, chromium
+from programs import needs
 from served import serving
 
 import doalg
 
-pytestmark = [pytest.mark.skipif(not CHROMIUM, reason="needs chromium"), pytest.mark.xdist_group("workbench")]
+pytestmark = [needs("chromium"), pytest.mark.xdist_group("workbench")]
 
 MARKS = "; X [exposure]; Y [outcome]"
 BACK_DOOR, FRONT_DOOR, BOW = "Z -> X -> Y; Z -> Y" + MARKS, "X -> M -> Y; X <-> Y" + MARKS, "X -> Y; X <-> Y" + MARKS
