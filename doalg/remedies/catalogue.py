@@ -14,6 +14,7 @@ from doalg.criteria.instruments import Instrument
 from doalg.errors import QueryError, listed
 from doalg.expr.linear_wire import LinearEstimandJson
 from doalg.expr.tree import Formula
+from doalg.expr.walk import shape
 from doalg.expr.wire import FormulaJson
 from doalg.graph.diagram import Names
 from doalg.problem import Problem
@@ -24,6 +25,7 @@ from doalg.remedies.cheapest import Found
 from doalg.remedies.options import STEPS, Options, checked_steps
 from doalg.remedies.proposals import by_linearity, proposals
 from doalg.remedies.wald import has_instrument_form, tries_covariates, wald_estimands
+from doalg.render.legend import abbreviated
 from doalg.render.notation import DEFAULT, Notation
 from doalg.render.text import text
 
@@ -110,7 +112,10 @@ class Remedy(Posed):
     def display(self, notation: Notation = DEFAULT) -> str:
         """The advice and its estimand as plain text."""
         query = None if self.kind == "instrument" else self.query
-        lines = self.estimand.equation(query, notation.on(self.problem.graph)).splitlines()
+        own = abbreviated(notation.on(self.problem.graph), self.problem, [self.estimand])
+        lines = self.estimand.equation(query, own).splitlines()
+        if query and shape(query) == shape(self.estimand.formula):
+            lines = ["The data then give the query as it stands."]
         if len(lines) > _SHOWN_LINES:
             lines[_SHOWN_LINES - 1 :] = [f"… and {len(lines) - _SHOWN_LINES + 1} more lines, which the JSON form has"]
         return "\n    ".join(

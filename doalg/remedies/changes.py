@@ -130,7 +130,11 @@ def _experiments(problem: Problem, settings: tuple[str, ...]) -> list[Term]:
     """The law of the observed nodes under `settings`, in the query's populations and with no selection."""
     graph, indicators = problem.graph, indicators_of(problem)
     # A complete, unbiased sample does not show who would have been left out of another.
-    flags = {name for name in indicators.nodes.difference(problem.variables) if not graph.children(name)}
+    flags = {
+        name
+        for name in indicators.nodes.difference(problem.variables)
+        if indicators.nodes.issuperset(graph.descendants(name))
+    }
     skipped = indicators.population.union(flags, settings)
     recorded = tuple(bare(name) for name in graph.observed if name not in skipped)
     return [Term(recorded, given, tuple(map(bare, settings))) for given in populations_of(problem)]

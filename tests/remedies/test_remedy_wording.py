@@ -141,3 +141,16 @@ def test_a_spent_budget_needs_no_remedy():
     assert not answer.remedies.measure + answer.remedies.randomise + answer.remedies.assume
     assert list(answer.remedies.notes) == quick_advice(answer.problem)
     assert "default budget" in answer.remedies.notes[0]
+
+
+def test_a_study_without_gaps_does_not_show_who_would_have_left():
+    remedies = doalg.identify("A -> Y; {A Y} -> R_A -> R_Y; Y -> R_Y", "P(Y)", missing=["A", "Y"]).remedies.randomise
+    new = [source for remedy in remedies for source in remedy.data if source.do]
+    assert new and not any(event.var.startswith("R_") for source in new for event in source.of)
+
+
+def test_a_remedy_has_a_legend_and_does_not_repeat_the_query():
+    graph = "{Age Sex Race Schooling Exercise Activity Illness} -> {Quit Gain}; Quit -> Gain; Illness [latent]"
+    remedies = doalg.identify(graph, "E[Gain | do(Quit=1)] - E[Gain | do(Quit=0)]").remedies
+    assert remedies.measure[0].display().splitlines()[1].startswith("    Let A be Quit")
+    assert remedies.randomise[0].display() == "Randomise Quit.\n    The data then give the query as it stands."
