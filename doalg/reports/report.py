@@ -16,6 +16,7 @@ from doalg.render.notation import DEFAULT, Notation
 from doalg.reports.compose import FORMATS, compose
 from doalg.reports.findings import derived, underived
 from doalg.reports.linear_report import linear_answer_document, linear_document
+from doalg.reports.sources_in_words import laws_and_gaps
 
 if TYPE_CHECKING:
     from doalg.estimation.results import Estimated
@@ -80,7 +81,9 @@ def _estimate(
         return None
     from doalg.estimation.estimate import estimate, laws_in
 
-    posed: dict[str, Any] = {} if laws_in(table) else {"data": answer.data, "missing": answer.missing}
+    # With these, the indicators are read off the table's empty cells.
+    gaps = laws_and_gaps(answer.problem.sources.as_posed())[1]
+    posed: dict[str, Any] = {} if laws_in(table) else {"data": answer.data, "missing": gaps}
     found = estimate(answer.graph, answer.query, table, assume=answer.assume, **posed | options)
     # Any other estimator names its formula in its method.
     is_plug_in = isinstance(answer, Identified) and found.tabulation

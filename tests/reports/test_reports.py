@@ -162,3 +162,10 @@ def test_no_display_overflows_in_a_browser(tmp_path):
     options = ["--headless", "--no-sandbox", "--window-size=1200,900", f"--user-data-dir={tmp_path}/profile"]
     command = ["chromium", *options, "--disable-background-networking", "--dump-dom", str(tmp_path / "page.html")]
     assert "<title>widest 0</title>" in subprocess.run(command, capture_output=True, text=True, check=True).stdout
+
+
+def test_a_report_reads_the_indicators_off_the_empty_cells(tmp_path):
+    answer = doalg.identify("X -> Y; X -> R_Y", "E[Y]", missing="Y")
+    table = {"X": [0] * 40 + [1] * 40, "Y": [0, 1, None, None] * 10 + [1] * 40}
+    doalg.report(answer, tmp_path / "gaps.html", table=table)
+    assert "0.75" in (tmp_path / "gaps.html").read_text()
