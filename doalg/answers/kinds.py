@@ -21,7 +21,7 @@ from doalg.graph.any_member import AnyMember
 from doalg.graph.classes import sign_of
 from doalg.graph.diagram import Pair
 from doalg.hypotheses import Hypothesis
-from doalg.identification.failures import Conflict, Failure, Hedge, InSomeMember
+from doalg.identification.failures import Failure, Hedge, InSomeMember
 from doalg.identification.solutions import Solution
 from doalg.identification.solver import Method, solve
 from doalg.records import Json, Record
@@ -29,7 +29,7 @@ from doalg.render.display import display_formula
 from doalg.render.legend import abbreviated, in_full
 from doalg.render.notation import DEFAULT, Notation
 from doalg.render.sets import Sets
-from doalg.render.text import hypothesis_text
+from doalg.render.text import hypothesis_text, name_text
 
 if TYPE_CHECKING:
     from doalg.answers.class_evidence import Dissent
@@ -209,7 +209,7 @@ class Identified(Answer):
 
     @property
     def notes(self) -> tuple[str, ...]:
-        """A remark for each treatment that has no causal path to the outcome."""
+        """A remark for each treatment that has no causal path to the outcome, and for a need of units that return."""
         found: dict[str, None] = {}
         for term in (term for term in terms(self.query) if not term.policies):
             outcomes = dict.fromkeys(event.var for event in term.of)
@@ -220,6 +220,12 @@ class Identified(Answer):
             if idle := [name for name in treatments if name not in causes]:
                 note = f"There is no causal path from {listed(idle)} to {listed(outcomes)}."
                 found[f"{note} {OTHER_CONVENTION}" if self.problem.graph.rows_assumed else note] = None
+        if len(self.problem.sources.listed) > 2:
+            from doalg.identification.missing.drop_out import needed_return
+
+            if pair := needed_return(self.problem, self.estimand):
+                needs = f"The formula needs units with {name_text(pair[0])}=0 and {name_text(pair[1])}=1."
+                found[f'{needs} If nobody comes back, add "drop-out" to `missing`.'] = None
         return tuple(found)
 
     def remarks(self, notation: Notation) -> tuple[str, ...]:
@@ -324,10 +330,7 @@ class _Unanswered(Answer):
     def reason(self) -> str:
         """Why there is no estimand, in words."""
         of_part = self._failure.proven and self._failure.term != self.query
-        cause = self._failure.cause
-        if of_part and (isinstance(cause, InSomeMember) or (isinstance(cause, Conflict) and cause.rescue)):
-            return f"{reason_of(self._failure)} The whole query is not identifiable either."
-        return reason_of(self._failure) + (" So neither is the whole query." if of_part else "")
+        return reason_of(self._failure) + (" The whole query is not identifiable either." if of_part else "")
 
     @cached_property
     def witness(self) -> Witness | None:

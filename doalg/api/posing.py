@@ -13,7 +13,7 @@ from doalg.graph.any_member import as_written
 from doalg.graph.diagram import Diagram, NamedNodes
 from doalg.graph.period_names import by_variable
 from doalg.graph.windows import Stretch, Window
-from doalg.identification.binding import bind_data, indicators_in, marked_query
+from doalg.identification.binding import DROP_OUT, bind_data, indicators_in, marked_query
 from doalg.problem import ALL_EXPERIMENTS, Problem, Sources
 from doalg.records import Json, Record
 from doalg.render.text import hypothesis_text, text
@@ -100,15 +100,27 @@ def pose(
             diagram, query.strip(), instrument=instrument_in(assumed, diagram.exposure) if is_late else None
         )
     bound = read_query(diagram, marked_query(diagram) if query is None else query)
-    return with_assumptions(Problem(diagram, bound, sources_in(diagram, data, missing)), assumed)
+    return with_assumptions(Problem(diagram, bound, sources_in(diagram, data, missing, bound)), assumed)
 
 
-def sources_in(graph: Diagram, data: DataSource, missing: str | Iterable[str] = ()) -> Sources:
-    indicators = _indicators(graph, missing_in(graph, missing)) if missing else {}
+def sources_in(
+    graph: Diagram, data: DataSource, missing: str | Iterable[str] = (), query: Expr | None = None
+) -> Sources:
+    """Under drop-out, they must suit the `query`."""
+    entries = missing_in(graph, missing) if missing else []
+    indicators, drop_out = _indicators(graph, entries) if entries else {}, None
+    if DROP_OUT in entries:
+        from doalg.identification.missing.drop_out import DropOut
+
+        with about("missing"):
+            drop_out = DropOut(graph, indicators)
+        if query:
+            drop_out.require_stayers(query)
     if data is None:
-        return bind_data(graph, None, indicators)
+        return bind_data(graph, None, indicators, drop_out)
     with about("data"):
-        return _listed_sources(graph, _several(data), indicators)
+        laws = _listed_laws(graph, _several(data), bool(indicators))
+        return ALL_EXPERIMENTS if laws is None else bind_data(graph, laws, indicators, drop_out)
 
 
 def _indicators(graph: Diagram, entries: list[str]) -> dict[str, str]:
@@ -117,15 +129,16 @@ def _indicators(graph: Diagram, entries: list[str]) -> dict[str, str]:
         return indicators_in(graph, entries)
 
 
-def _listed_sources(graph: Diagram, listed: list[object], indicators: dict[str, str]) -> Sources:
+def _listed_laws(graph: Diagram, listed: list[object], has_gaps: bool) -> list[Term] | None:
+    """None for all experiments."""
     if _ALL_EXPERIMENTS not in (source.strip().lower() for source in listed if isinstance(source, str)):
-        return bind_data(graph, [read_source(graph, source) for source in listed], indicators)
-    if indicators or len(listed) > 1 or graph.selected or graph.population:
+        return [read_source(graph, source) for source in listed]
+    if has_gaps or len(listed) > 1 or graph.selected or graph.population:
         raise QueryError(
             '"all experiments" stands alone, for complete and unbiased data on one population. With other terms, '
             "missing values, or nodes marked selected or population, list the distributions instead."
         )
-    return ALL_EXPERIMENTS
+    return None
 
 
 def missing_entries(missing: object) -> list[str]:

@@ -14,6 +14,7 @@ from doalg.data.tables import Reading, Table
 from doalg.errors import DataError, QueryError, listed
 from doalg.expr.tree import Event, Expr, Literal, Sum, Term, Value
 from doalg.expr.walk import own_events, places, terms
+from doalg.identification.binding import DROP_OUT
 from doalg.render.display import display
 
 
@@ -36,7 +37,8 @@ class SampledLaw(NamedTuple):
     @property
     def gaps(self) -> dict[str, str]:
         """The indicator of each variable in `missing`."""
-        parts = ((entry, "", "") if self.table.has(entry) else entry.partition("=") for entry in self.missing)
+        entries = (entry for entry in self.missing if entry != DROP_OUT)
+        parts = ((entry, "", "") if self.table.has(entry) else entry.partition("=") for entry in entries)
         return {name.strip(): own.strip() or f"R_{name.strip()}" for name, _, own in parts}
 
     @property

@@ -1,6 +1,7 @@
 """Checking a query and the data against a graph, and spelling out their shorthands."""
 
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
 from doalg import limits
 from doalg.calculus.worlds import acting
@@ -10,6 +11,12 @@ from doalg.expr.walk import children, flattened, map_terms, own_events, places, 
 from doalg.graph.diagram import CycleError, Diagram
 from doalg.problem import OBSERVED, Sources
 from doalg.render.text import literal_text, name_text, text
+
+if TYPE_CHECKING:
+    from doalg.identification.missing.drop_out import DropOut
+
+# The entry of `missing` which says that nobody comes back.
+DROP_OUT = "drop-out"
 
 
 def marked_query(graph: Diagram) -> Term:
@@ -160,7 +167,9 @@ def _check_policies(graph: Diagram, term: Term) -> None:
         raise QueryError(f"The policy makes a cycle: {path}. It cannot read what its action causes.") from None
 
 
-def bind_data(graph: Diagram, data: Sequence[Term] | None, indicators: dict[str, str]) -> Sources:
+def bind_data(
+    graph: Diagram, data: Sequence[Term] | None, indicators: dict[str, str], drop_out: "DropOut | None" = None
+) -> Sources:
     """The distributions at hand, with the graph's marks and the `indicators` of missing values spelled out."""
     if data is None:
         if not (graph.selected or graph.population or indicators):
@@ -173,7 +182,10 @@ def bind_data(graph: Diagram, data: Sequence[Term] | None, indicators: dict[str,
     limits.require(len(data), limits.SOURCES, "distributions")
     for term in data:
         _require_whole(term, indicators)
-    sources = Sources.with_gaps(_with_free_indicators(data), indicators)
+    laws = _with_free_indicators(data)
+    if drop_out:
+        laws, indicators = drop_out.patterns(laws), drop_out.others
+    sources = Sources.with_gaps(laws, indicators)
     limits.require(len(sources.listed), limits.SOURCES, "distributions")
     first, *others = sources.listed
     joint = not (first.given or first.do) and all(e.symbol for e in first.of) and len(first.of) == len(graph.observed)
@@ -202,7 +214,7 @@ def _indicator_of(graph: Diagram, entry: str) -> tuple[str, str]:
 def indicators_in(graph: Diagram, entries: Iterable[str]) -> dict[str, str]:
     """The one indicator of each variable, which is itself always seen."""
     found: dict[str, str] = {}
-    for name, indicator in (_indicator_of(graph, entry) for entry in entries):
+    for name, indicator in (_indicator_of(graph, entry) for entry in entries if entry != DROP_OUT):
         if found.setdefault(name, indicator) != indicator:
             raise QueryError(
                 f"{name} has two indicators, {found[name]} and {indicator}. Give it one, with the causes of both."

@@ -33,7 +33,9 @@ Strata = Annotated[str | None, "the column of the strata within which the sample
 CountsOption = Annotated[str | None, "the column that says how many observations each row stands for"]
 DropMissing = Annotated[bool, "leave out the rows that have missing cells"]
 Confidence = Annotated[float, "the level of the intervals"]
-Missing = Annotated[NodeNames, 'a variable that is missing when R_NAME is 0; "NAME=R" names its indicator']
+Missing = Annotated[
+    NodeNames, 'a variable that is missing when R_NAME is 0; "NAME=R" names its indicator; "drop-out": nobody returns'
+]
 SymbolsOption = Annotated[Texts, 'what to call a variable, as in "Blood pressure=B"']
 
 

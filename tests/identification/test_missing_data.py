@@ -10,10 +10,12 @@ import doalg
 from doalg.api.reader import read_query
 from doalg.calculus.kernel import available
 from doalg.counterexamples.idle import laws_on
-from doalg.errors import LimitError, QueryError
+from doalg.errors import LimitError, PositivityError, QueryError
 from doalg.expr.walk import shape
 from doalg.graph.diagram import Diagram, Parts
 from doalg.problem import Sources
+
+DROP = ["drop-out"]
 
 
 def proved(graph, query, data=None, missing=()):
@@ -293,3 +295,53 @@ def test_an_indicator_keeps_its_subscript_beside_a_set_of_them():
 )
 def test_an_adjustment_is_named_however_its_terms_are_recovered(graph, missing, method):
     assert proved(graph, "P(Y | do(X))", missing=list(missing)).method == method
+
+
+def leaving(random):
+    """A model of three visits in which nobody returns. Any variable may cause the drop-out."""
+    lines, names = [], ["X", "A", "B", "Y"]
+
+    def chance(causes):
+        causes = [name for name in causes if random.random() < 0.4]
+        return f"Bernoulli((1 + {' + '.join([*(f'{random.randint(1, 3)}*{name}' for name in causes), '0'])})/14)"
+
+    lines += [f"{name} := {chance(names[:i])}" for i, name in enumerate(names)]
+    stays = {"R_A": "1", "R_B": "R_A", "R_Y": "R_B"}
+    return doalg.SCM("\n".join([*lines, *(f"{name} := {own} * {chance(names[:3])}" for name, own in stays.items())]))
+
+
+def test_under_drop_out_a_formula_has_a_value_and_no_formula_that_has_one_is_lost():
+    random, seen = Random(0), set()
+    for _ in range(25):
+        model, query = leaving(random), random.choice(["P(Y=1)", "P(Y=1 | do(X=1))", "P(B=1 | X=0)"])
+        free, stated = (doalg.identify(model.graph, query, missing=[*"ABY", *more], budget=0) for more in ([], DROP))
+        needs_returns = free.status == "identified" and any("comes back" in note for note in free.notes)
+        seen.add((free.status == "identified", needs_returns))
+        assert (stated.status == "identified") == (free.status == "identified" and not needs_returns)
+        if stated.status == "identified":
+            assert model.evaluate(stated.estimand) == model.evaluate(query) and doalg.check(stated)
+        elif needs_returns:
+            with pytest.raises(PositivityError):
+                model.evaluate(free.estimand)
+    assert len(seen) == 3
+
+
+def test_drop_out_goes_with_many_other_gaps():
+    names = [f"C{i}" for i in range(6)]
+    graph = "; ".join(f"{name} -> {{X Y}}; R_{name}" for name in names) + "; X -> A -> Y; X -> R_A -> R_Y; A -> R_Y"
+    answer = proved(graph, "P(Y | do(X))", missing=[*names, "A", "Y", *DROP])
+    assert_equal_in_models(answer.problem.graph, answer.query, answer.estimand)
+    assert doalg.load(answer.to_json(certificate=True)) == answer
+
+
+@pytest.mark.parametrize(
+    ("graph", "query", "words"),
+    [
+        ("A -> Y; R_A; R_Y", "P(Y)", "there are none"),
+        ("A -> Y; R_A -> R_Y -> Z", "P(Y)", "R_Y affects Z"),
+        ("A -> Y; R_A -> R_Y", "P(Y | R_Y=1)", "only beside R_A=1"),
+    ],
+)
+def test_what_the_patterns_of_drop_out_cannot_say_is_refused(graph, query, words):
+    with pytest.raises(QueryError, match=words):
+        doalg.identify(graph, query, missing=["A", "Y", *DROP])

@@ -16,12 +16,14 @@ class IncompleteLaw(NamedTuple):
     """A node of `whole` is seen where the indicators in `shown_by` for it are at the literals in `seen`.
 
     `patterns` has, for each that is at hand, its nodes and the indicators that it pins. If it is empty, all are.
+    The indicators of `implied` may be pinned or free in any of them.
     """
 
     whole: Source
     shown_by: Mapping[int, int]
     seen: Pins
     patterns: Sequence[tuple[int, int]] = ()
+    implied: int = 0
 
     @property
     def indicators(self) -> int:
@@ -52,6 +54,7 @@ class IncompleteLaw(NamedTuple):
         if not self.patterns:
             return not self.needs(nodes) & ~pinned
         nodes &= ~self.whole.given
+        pinned |= self.implied & ~self.needs(nodes) if self.implied else 0
         return any(not (nodes & ~shown or own & ~pinned) for shown, own in self.patterns)
 
 
@@ -95,4 +98,4 @@ def _law_of(family: Sequence[Source], implied: Mapping[int, int]) -> IncompleteL
         for node in members(complete.of & ~indicators)
         if (shared := reduce(and_, (own for shown, own in patterns if shown >> node & 1)))
     }
-    return IncompleteLaw(whole, shown_by, seen, patterns)
+    return IncompleteLaw(whole, shown_by, seen, patterns, reduce(or_, known.values(), 0))
