@@ -115,3 +115,25 @@ def test_a_series_gives_up_a_letter_that_a_node_has_in_the_other_case():
     latex = doalg.identify(graph, "E[Y | do(A0, A1, A2, A3, A4)]").latex()
     assert r"\prod" in latex
     assert "l_{t}" not in latex
+
+
+CLASS, SERIES = "pdag {X -> Y; Z -> X; Z -> Y; Z -- W}", "Z -> X; {Z X} -> Y [lag=1]"
+
+
+@pytest.mark.parametrize(
+    ("ask", "names"),
+    [
+        (lambda texts: doalg.identify(CLASS, "E[Y | do(X)]", assume=texts).assume, ["binary(X)"]),
+        (lambda texts: doalg.verify(CLASS, "P(Y | do(X), Z) = P(Y | X, Z)", assume=texts).assume, ["binary(X)"]),
+        (lambda nodes: doalg.Graph(SERIES).draw(nodes=nodes).svg(), ["X[t]"]),
+        (lambda nodes: doalg.Graph(SERIES).draw(cut_into=nodes).svg(), ["X[t]"]),
+        (lambda nodes: doalg.Graph(TWO_FORMULAS).draw(path=nodes).svg(), ["X", "M"]),
+    ],
+)
+def test_an_iterator_means_what_its_list_does(ask, names):
+    assert ask(iter(names)) == ask(names) != ask([])
+
+
+@pytest.mark.parametrize("kind", ["measure", "assume", "instruments", "designs", "linear"])
+def test_a_class_has_no_remedy_of_the_kinds_that_need_one_graph(kind):
+    assert getattr(doalg.identify("pdag {X -- Y}", "P(Y | do(X))").remedies, kind) == ()

@@ -21,10 +21,10 @@ MONOTONE_EDGES = 200
 _OPPOSITES: dict[str, HypothesisKind] = {"binary": "continuous", "monotone": "antitone"}
 
 
-def assumed_texts(assume: Assumed | None) -> Iterable[str]:
+def assumed_texts(assume: Assumed | None) -> list[str]:
     if not assume:
         return []
-    return assume if isinstance(assume, Iterable) and not isinstance(assume, str) else [assume]
+    return list(assume) if isinstance(assume, Iterable) and not isinstance(assume, str) else [assume]
 
 
 def read_hypotheses(graph: Diagram, assume: Assumed | None) -> dict[Hypothesis, str]:
@@ -139,8 +139,9 @@ def _require_consistent(problem: Problem) -> None:
     limits.require(len(signs(problem.assumptions)), MONOTONE_EDGES, "monotone and antitone edges")
     require_values(problem, "the query", [problem.query])
     require_values(problem, "a source", problem.sources.listed)
-    for term in terms(problem.query) if signs(problem.assumptions) else ():
-        _require_possible(problem, term)
+    if signs(problem.assumptions):
+        for term in terms(problem.query):
+            _require_possible(problem, term)
 
 
 def _require_possible(problem: Problem, term: Term) -> None:
@@ -162,8 +163,9 @@ def _require_possible(problem: Problem, term: Term) -> None:
 
 
 def require_values(problem: Problem, place: str, exprs: Iterable[Expr]) -> None:
-    two_valued = declared(problem.assumptions, "binary")
-    for event in events_in(exprs) if two_valued else ():
+    if not (two_valued := declared(problem.assumptions, "binary")):
+        return
+    for event in events_in(exprs):
         if event.var in two_valued and event.value not in (None, 0, 1):
             why = f"{place} gives it the value {literal_text(event.value)}, and a binary variable is 0 or 1."
             raise refusal(binary(event.var), why, event.var)

@@ -25,7 +25,7 @@ def pose_anywhere(
     assume: Assumed = (),
 ) -> Problem:
     """As `pose`, which refuses a class and lags. In a class, a potential outcome such as Y(x) is spelled with do()."""
-    written = written_graph(graph)
+    written, assume = written_graph(graph), assumed_texts(assume)
     if isinstance(written, LaggedGraph):
         from doalg.api.series_posing import pose_in_series
 

@@ -1,7 +1,7 @@
 """The public picture of a graph."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -96,12 +96,13 @@ def picture(
     symbols: Mapping[str, str],
     sets: Mapping[str, Names],
 ) -> Picture:
+    nodes, cut_into, cut_out_of = map(listed_names, (nodes, cut_into, cut_out_of))
+    if isinstance(path, Iterator):
+        path = tuple(path)
     if isinstance(graph, LaggedGraph):
-        named = [*listed_names(nodes), *listed_names(cut_into), *listed_names(cut_out_of), *getattr(hedge, "outer", ())]
+        named = [*nodes, *cut_into, *cut_out_of, *getattr(hedge, "outer", ())]
         graph = _by_period(graph, [*named, *(_path(graph.present, path).nodes if path else ())])
-        nodes, cut_into, cut_out_of = (
-            in_every_period(listed_names(each), graph.nodes) for each in (nodes, cut_into, cut_out_of)
-        )
+        nodes, cut_into, cut_out_of = (in_every_period(each, graph.nodes) for each in (nodes, cut_into, cut_out_of))
         sets = {name: in_every_period(listed_names(members), graph.nodes) for name, members in sets.items()}
     symbols = with_periods(symbols, graph.nodes)
     if sets:

@@ -98,8 +98,8 @@ def _edges_json(edges: Sequence[Pair]) -> list[EdgeJson]:
 class ClassRemedies:
     """The best remedy of each kind, for a class of graphs. Iterating gives them all.
 
-    `costs`, `unsettable` and `budget` are as for `Remedies`. The kinds `measure`, `assume`, `designs` and `instruments`
-    need one graph, and so are empty.
+    `costs`, `unsettable` and `budget` are as for `Remedies`. The kinds `measure`, `assume`, `designs`,
+    `instruments` and `linear` need one graph, and so are empty.
     """
 
     problem: Problem
@@ -110,6 +110,7 @@ class ClassRemedies:
     assume: ClassVar[tuple[()]] = ()
     designs: ClassVar[tuple[()]] = ()
     instruments: ClassVar[tuple[()]] = ()
+    linear: ClassVar[tuple[()]] = ()
 
     def under(
         self,

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import partial
 from typing import NamedTuple
 
-from doalg.api.assuming import Assumed, read_hypotheses, require_values, with_assumptions
+from doalg.api.assuming import Assumed, assumed_texts, read_hypotheses, require_values, with_assumptions
 from doalg.api.class_posing import require_plain, with_actions
 from doalg.api.expressions import Estimand, as_expr
 from doalg.api.posing import DataSource, sources_in
@@ -45,6 +45,7 @@ def pose_claim(
     missing: str | Iterable[str],
     assume: Assumed,
 ) -> PosedClaim:
+    assume = assumed_texts(assume)
     graph = _graph_for(written, claim, formula, data, missing, assume)
     if isinstance(graph, AnyMember):
         require_plain(graph, missing, assume)
