@@ -198,7 +198,8 @@ def _colluding(colluding: ColludingPath) -> str:
 def _model_pair(pair: ModelPair) -> str:
     part, sizes, before = pair
     edges = [f"{a} -> {b}" for a, b in part.directed] + [f"{a} <-> {b}" for a, b in part.bidirected]
-    used = f"only the {'edges' if edges[1:] else 'edge'} {listed(edges, 20)}" if edges else "no edge at all"
+    noun = "edges" if len(edges) > 1 else "edge"
+    used = f"only the {noun} {listed(edges, 20)}" if edges else "no edge at all"
     if sizes:
         used += f", and give {listed(f'{size} values to {name}' for name, size in sizes.items())}"
     models = "two models that obey the assumptions" if isinstance(before.cause, Unsettled) else "two models"

@@ -93,19 +93,21 @@ class Questions(Structure):
             forbidden: The nodes that no set may hold.
             conditional_on: Covariates, for the effect at each of their values. They are listed in no set.
         """
-        question = treatment, outcome, criterion, controlled, among_selected, required, forbidden, conditional_on
-        if isinstance(self._graph, Diagram):
-            from doalg.criteria.adjustment import Adjustment
+        from doalg.criteria.adjustment import Adjustment, AdjustmentQuestion
 
+        question = AdjustmentQuestion(
+            treatment, outcome, criterion, controlled, among_selected, required, forbidden, conditional_on
+        )
+        if isinstance(self._graph, Diagram):
             return Adjustment(self._graph, *question)
         if isinstance(self._graph, LaggedGraph):
-            from doalg.criteria.in_series import AdjustmentQuestion, series_adjustment
+            from doalg.criteria.in_series import series_adjustment
 
-            return series_adjustment(self._graph, AdjustmentQuestion(*question))
+            return series_adjustment(self._graph, question)
         from doalg.criteria.in_classes import ClassAdjustment
         from doalg.graph.closing import closed
 
-        return ClassAdjustment(closed(self._graph), *question)
+        return ClassAdjustment(closed(self._graph), question)
 
     def frontdoor(
         self,

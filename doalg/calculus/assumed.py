@@ -128,10 +128,11 @@ def monotonicity(problem: Problem, expr: Expr, args: tuple[Events, ...]) -> Expr
 
 def sides_of(expr: Expr) -> tuple[Term, Term]:
     """The two terms of a difference."""
-    for pair in permutations(expr.terms) if isinstance(expr, Add) and len(expr.terms) == 2 else ():
-        match pair:
-            case Term() as first, Product((sign, Term() as second)) if sign == MINUS_ONE:
-                return first, second
+    match expr:
+        case Add((Term() as first, Product((sign, Term() as second)))) if sign == MINUS_ONE:
+            return first, second
+        case Add((Product((sign, Term() as second)), Term() as first)) if sign == MINUS_ONE:
+            return first, second
     raise ProofError("it applies to a difference of two terms")
 
 

@@ -47,7 +47,9 @@ def open_strides(
     edges, pending = graph.edges, list[Stride]()
 
     def go(node: int, other: int, leaving: int, before: Stride | None) -> None:
-        for entering in _far_marks(graph, node, other, leaving) if other not in starts else ():
+        if other in starts:
+            return
+        for entering in _far_marks(graph, node, other, leaving):
             if entering == TAIL or other not in cut_into:
                 pending.append(Stride(node, other, leaving, entering, before))
 

@@ -98,8 +98,9 @@ def _require_positive(graph: Diagram, part: Diagram, evaluators: list[Evaluator]
     """Gives the domains. A sum runs over all of one, with the values that a variable takes only under an action."""
     first, second = ({var: set(each.network.domains[var]) for var in graph.observed} for each in evaluators)
     # An idle variable takes each value of its domain, whatever the others do.
-    events = tuple(Event(var, "(value)") for var in part.observed)
-    for evaluator in evaluators if events else ():
+    if not (events := tuple(Event(var, "(value)") for var in part.observed)):
+        return first
+    for evaluator in evaluators:
         law = evaluator.law(events)
         seen = {event.var: {row[i] for row in law} for i, event in enumerate(events)}
         _require(len(law) == prod(map(len, seen.values())), "the observed law is not positive")

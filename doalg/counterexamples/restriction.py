@@ -40,7 +40,9 @@ def restriction_of(assumptions: Sequence[Hypothesis]) -> Restriction | None:
 
 def _is_monotone(causes: Mapping[str, int], parents: tuple[str, ...], response: Mapping[Assignment, State]) -> bool:
     for i, parent in enumerate(parents):
-        for (row, value), (other, next_value) in combinations(response.items(), 2) if parent in causes else ():
+        if parent not in causes:
+            continue
+        for (row, value), (other, next_value) in combinations(response.items(), 2):
             if value != next_value and row[:i] + row[i + 1 :] == other[:i] + other[i + 1 :]:
                 if isinstance(value, str) or isinstance(next_value, str) or str in (type(row[i]), type(other[i])):
                     return False  # Text has no order.

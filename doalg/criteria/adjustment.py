@@ -20,6 +20,19 @@ CRITERIA = {"complete": "non-causal path", "backdoor": "back-door path", "direct
 _ASK = "For such an effect, ask doalg identify."
 
 
+class AdjustmentQuestion(NamedTuple):
+    """The arguments of `Adjustment`, after its graph."""
+
+    treatment: Names | None
+    outcome: Names | None
+    criterion: str = "complete"
+    controlled: Names = ()
+    among_selected: bool = False
+    required: Names = ()
+    forbidden: Names = ()
+    conditional_on: Names = ()
+
+
 class Optimal(NamedTuple):
     """A valid set of `nodes`, whether it is `proven` to have the least asymptotic variance, and the `reason`."""
 

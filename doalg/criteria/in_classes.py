@@ -8,13 +8,13 @@ In the member that `closed` picks, the forbidden nodes are just those of the cla
 from collections.abc import Set
 from itertools import pairwise
 
-from doalg.criteria.adjustment import Adjustment
+from doalg.criteria.adjustment import Adjustment, AdjustmentQuestion
 from doalg.criteria.criterion import Verdict
 from doalg.criteria.separators import Separators
 from doalg.errors import QueryError
 from doalg.graph.classes import sign_of
 from doalg.graph.closing import ClosedClass
-from doalg.graph.diagram import Names, Path
+from doalg.graph.diagram import Path
 
 
 def in_member(verdict: Verdict) -> Verdict:
@@ -37,24 +37,11 @@ class ClassAdjustment(ClassSeparators, Adjustment):
 
     whole: ClosedClass
 
-    def __init__(
-        self,
-        whole: ClosedClass,
-        treatment: Names | None,
-        outcome: Names | None,
-        criterion: str = "complete",
-        controlled: Names = (),
-        among_selected: bool = False,
-        required: Names = (),
-        forbidden: Names = (),
-        conditional_on: Names = (),
-    ) -> None:
+    def __init__(self, whole: ClosedClass, question: AdjustmentQuestion) -> None:
         self.whole = whole
-        super().__init__(
-            whole.member, treatment, outcome, criterion, controlled, among_selected, required, forbidden, conditional_on
-        )
-        if criterion != "complete":
-            message = f"The {criterion} criterion is for one diagram, but the graph is a {whole.kind.upper()}."
+        super().__init__(whole.member, *question)
+        if self.criterion != "complete":
+            message = f"The {self.criterion} criterion is for one diagram, but the graph is a {whole.kind.upper()}."
             raise QueryError(f"{message} Use the complete criterion.", "criterion")
         treatments, outcomes = (whole.numbers(self.graph.named(nodes)) for nodes in (self.first, self.second))
         path = whole.amenability_path(treatments, outcomes)

@@ -6,9 +6,8 @@ in the series. A window without its past is a subgraph, so if no set is valid th
 
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import NamedTuple
 
-from doalg.criteria.adjustment import Adjustment, Optimal
+from doalg.criteria.adjustment import Adjustment, AdjustmentQuestion, Optimal
 from doalg.criteria.criterion import Verdict
 from doalg.errors import QueryError
 from doalg.expr.tree import Expr
@@ -16,19 +15,6 @@ from doalg.graph.diagram import Names, listed_names
 from doalg.graph.lags import LaggedGraph
 from doalg.graph.period_names import in_every_period
 from doalg.graph.windows import Stretch, Window, require_stationary, stretch_of, widening, window_of
-
-
-class AdjustmentQuestion(NamedTuple):
-    """The arguments of `Adjustment`, after its graph."""
-
-    treatment: Names | None
-    outcome: Names | None
-    criterion: str
-    controlled: Names
-    among_selected: bool
-    required: Names
-    forbidden: Names
-    conditional_on: Names
 
 
 class SeriesAdjustment(Adjustment):

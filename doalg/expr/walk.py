@@ -213,8 +213,9 @@ def free_symbols(expr: Expr) -> dict[Event, None]:
     found = dict.fromkeys([event.within(()) if event.world else event for event in flattened(events) if event.symbol])
     for child in children(expr):
         found |= free_symbols(child)
-    for event in expr.over if isinstance(expr, Sum) else ():
-        found.pop(event, None)
+    if isinstance(expr, Sum):
+        for event in expr.over:
+            found.pop(event, None)
     return found
 
 

@@ -179,7 +179,8 @@ def _along(graph: GraphClass, path: Sequence[str]) -> str:
 def _numbered(graph: GraphClass) -> ClassEdges:
     """The edges, if each is of a kind that the class has, and no two join the same nodes."""
     _refuse_selection(graph)
-    for a, b in graph.bidirected if graph.kind == "pdag" else ():
+    if graph.kind == "pdag" and graph.bidirected:
+        a, b = graph.bidirected[0]
         why = f"it has no hidden causes, so it cannot have {a} <-> {b}, which is how PC marks a conflict."
         raise _no_graph(graph, (a, b), f"{why} For hidden causes, give a PAG or one diagram.")
     index = graph.index
@@ -192,7 +193,9 @@ def _numbered(graph: GraphClass) -> ClassEdges:
 
 def _refuse_selection(graph: GraphClass) -> None:
     require_no_selection(graph, graph.kind.upper())
-    for link in () if graph.kind == "pdag" else graph.links:
+    if graph.kind == "pdag":
+        return
+    for link in graph.links:
         if link[1] in ("---", "o--"):
             raise refusal(
                 graph.place_of(*link[::2]),

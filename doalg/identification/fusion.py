@@ -88,8 +88,14 @@ class Fusion(Splitter):
         identifiable = self.effort.test(core.bit_count() * len(self.planners), partial(self.lacking, core))
         return self.split(of, given, do, core, hide(core & ~(hidden | of | given), hidden, identifiable))
 
+    def standardised(self, of: int, given: int, do: int, covariates: int) -> Plan | None:
+        """Σ_w P(y | do(x), w) P(w | do(x)), where each factor may come from its own source."""
+        weights = self.solve(covariates, given, do, 0) if covariates else None
+        response = weights and self.solve(of, given | covariates, do, 0)
+        return Plan(Law.CHAIN, of, given, do, [weights, response]) if weights and response else None
+
     def reweighted(self, of: int, given: int, do: int) -> Plan | None:
-        """Σ_w P(y | do(x), w) P(w | do(x)), with w from one source's margin (Correa, Tian and Bareinboim 2018).
+        """The term standardised over one source's margin (Correa, Tian and Bareinboim 2018).
 
         It recovers from selection where a district has to be pieced together from a biased and an unbiased source.
         """
@@ -100,10 +106,7 @@ class Fusion(Splitter):
                 continue
 
             def plan(hidden: int, margin: int = margin) -> Plan | None:
-                weights = margin & ~hidden
-                first = self.solve(weights, given, do, 0) if weights else None
-                second = first and self.solve(of, given | weights, do, 0)
-                return Plan(Law.CHAIN, of, given, do, [first, second]) if first and second else None
+                return self.standardised(of, given, do, margin & ~hidden)
 
             if plan(0):
                 plans.append(plan(hide(margin, 0, lambda hidden: bool(plan(hidden)))))

@@ -138,13 +138,15 @@ def _adjustments(graph: AnyMember, problem: Problem, shortest: Solution) -> Iter
     """In a class, the alternatives are the minimal adjustment sets that serve every member."""
     from doalg.identification.classwise.class_terms import adjusted_for
 
+    if not problem.sources.observational:
+        return
     first = next((term for term, _ in shortest.planned if term.do), None)
-    for nodes in _sets(graph.written, first, front_door=False) if problem.sources.observational else ():
+    for nodes in _sets(graph.written, first, front_door=False):
         yield solve_with(problem._replace(assumptions=()), partial(adjusted_for, graph, nodes))
 
 
 def _sets(graph: AnyGraph, term: Term | None, front_door: bool) -> Iterator[tuple[str, ...]]:
-    from doalg.criteria.adjustment import Adjustment
+    from doalg.criteria.adjustment import Adjustment, AdjustmentQuestion
     from doalg.criteria.frontdoor import FrontDoor
 
     if term:
@@ -157,7 +159,7 @@ def _sets(graph: AnyGraph, term: Term | None, front_door: bool) -> Iterator[tupl
                 from doalg.criteria.in_classes import ClassAdjustment
                 from doalg.graph.closing import closed
 
-                yield from ClassAdjustment(closed(unmarked), do, of, required=given).minimal_sets()
+                yield from ClassAdjustment(closed(unmarked), AdjustmentQuestion(do, of, required=given)).minimal_sets()
             else:
                 yield from Adjustment(unmarked, do, of, required=given).minimal_sets()
 

@@ -1,10 +1,12 @@
 """Random models that obey a problem's assumptions."""
 
+from collections import ChainMap
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from functools import partial
 from math import prod
 from random import Random
+from typing import cast
 
 from doalg.expr.tree import Event, Expr, Formula, Term, add, bare, negated
 from doalg.hypotheses import Hypothesis, of_kind, signs
@@ -21,19 +23,8 @@ MOST_EQUATIONS = 40
 _STRENGTHS = [Fraction(1, 2 * 8**power) for power in range(4)]
 
 
-class _Patched(dict[str, Mechanism]):
-    """Some mechanisms in place of a network's own, which may be made on demand."""
-
-    def __init__(self, base: Mapping[str, Mechanism], changed: Mapping[str, Mechanism]) -> None:
-        super().__init__(changed)
-        self._base = base
-
-    def __missing__(self, var: str) -> Mechanism:
-        return self._base[var]
-
-
 def _with(network: Network, changed: Mapping[str, Mechanism]) -> Network:
-    return Network(_Patched(network.mechanisms, changed), network.domains)
+    return Network(ChainMap(dict(changed), cast("dict[str, Mechanism]", network.mechanisms)), network.domains)
 
 
 def obeying(network: Network, problem: Problem, seed: int) -> Network | None:

@@ -25,7 +25,7 @@ from doalg.identification.algebra.tidying import tidy
 from doalg.identification.assuming.rewritten import assuming
 from doalg.identification.cores import equal_by_rules, reduced
 from doalg.identification.reductions.reduction import reduce_query
-from doalg.identification.solutions import Solution
+from doalg.identification.solutions import Solution, formula_of
 from doalg.identification.solver import TRIAL_BUDGET, solve
 from doalg.identification.terms import core_of
 from doalg.identification.theorems import Stuck
@@ -37,7 +37,9 @@ MOST_STEPS = 2_000
 
 def under_assumptions(problem: Problem) -> Solution | None:
     """The query's formula, if it has one only under the assumptions: from the data at hand, or from experiments."""
-    for sources in (problem.sources, ALL_EXPERIMENTS) if problem.assumptions else ():
+    if not problem.assumptions:
+        return None
+    for sources in (problem.sources, ALL_EXPERIMENTS):
         with suppress(DoalgError):
             if isinstance(own := solve(problem._replace(sources=sources)), Solution):
                 return own if cited_in(part.reduction for part in (own, *own.lemmas)) else None
@@ -47,12 +49,13 @@ def under_assumptions(problem: Problem) -> Solution | None:
 def prove_claim(problem: Problem, formula: Formula, assumed: Solution | None) -> tuple[Chain, ...] | None:
     """A proof that the kernel has checked, or None: the claim may still be true. It may begin as `assumed` does."""
     graph, query = problem.graph, problem.query
-    extra = tuple(event for event in free_symbols(formula.formula) if event not in free_symbols(query))
-    formula = Formula(formula.formula, formula.where, (), extra)
+    formula = formula_of(formula.formula, formula.where, free_symbols(query))
     attempts = [partial(_as_identified, Problem(graph, query)), partial(_by_recognition, graph, query)]
     if contains(formula.formula, Ratio) and (used := _sources_of(formula)):
         attempts.append(partial(_as_identified, Problem(graph, query, Sources(used))))
-    for attempt in [*attempts, partial(_beyond, problem, assumed)] if assumed else attempts:
+    if assumed:
+        attempts.append(partial(_beyond, problem, assumed))
+    for attempt in attempts:
         with suppress(DoalgError):
             if chains := attempt(formula):
                 check_equality(problem, formula, chains)

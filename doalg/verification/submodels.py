@@ -28,7 +28,9 @@ class Submodel(NamedTuple):
 
     def among(self, nodes: Iterable[str]) -> "Submodel":
         kept = set(nodes)
-        directed, bidirected = ([pair for pair in pairs if kept.issuperset(pair)] for pairs in self[1:])
+        directed, bidirected = (
+            [pair for pair in pairs if kept.issuperset(pair)] for pairs in (self.directed, self.bidirected)
+        )
         return Submodel([node for node in self.nodes if node in kept], directed, bidirected)
 
 

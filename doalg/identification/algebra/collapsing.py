@@ -10,7 +10,7 @@ from doalg.calculus.laws import LAWS, is_defined, is_ordinary, without
 from doalg.calculus.proof import Chain, Step
 from doalg.calculus.worlds import standardisation
 from doalg.errors import ProofError
-from doalg.expr.tree import Events, Expr, Ratio, Sum, Term, factors_of, product
+from doalg.expr.tree import Event, Events, Expr, Ratio, Sum, Term, factors_of, product
 from doalg.expr.walk import children, contains, free_symbols, node_at, places, shape, terms
 from doalg.graph.diagram import Diagram
 from doalg.identification.algebra.sharing import distributed
@@ -41,12 +41,19 @@ def collapse(chain: Derivation, part: Expr) -> bool:
     factors = factors_of(part.body)
     if gathered(chain, part, part.over, factors) or _across_worlds(chain, part):
         return True
-    for symbol in part.over if part.over[1:] else ():
-        own = Sum((symbol,), product(factor for factor in factors if symbol in free_symbols(factor)))
-        if _whole(chain.graph, own.over, factors_of(own.body)) or _undoing(chain.graph, own):
-            chain.law("nest", part, own.over)
-            return True
+    if len(part.over) > 1 and any(_nested(chain, part, symbol) for symbol in part.over):
+        return True
     return any(_summed_out(chain, part, (symbol,)) for symbol in part.over)
+
+
+def _nested(chain: Derivation, total: Sum, symbol: Event) -> bool:
+    """Give one symbol an inner sum of its own, if that sum is one term."""
+    factors = tuple(factor for factor in factors_of(total.body) if symbol in free_symbols(factor))
+    inner = Sum((symbol,), product(factors))
+    if not (_whole(chain.graph, inner.over, factors_of(inner.body)) or _undoing(chain.graph, inner)):
+        return False
+    chain.law("nest", total, inner.over)
+    return True
 
 
 def _as_conditional(chain: Derivation, ratio: Ratio) -> bool:

@@ -93,7 +93,9 @@ class RatioSearch:
             lacking, _, line, way = heappop(pending)
             if not lacking:
                 return way
-            for how in self._rewritings(line) if len(way) < most else ():
+            if len(way) >= most:
+                continue
+            for how in self._rewritings(line):
                 after = cancelled(map_terms(self._rewritten(line, how), self._spelled))
                 if (key := shape(after)) not in seen:
                     seen.add(key)

@@ -126,8 +126,10 @@ def _offending(
     graph: ClosedClass, do: set[int], ends: set[int], avoid: Set[int], not_first: Set[int] = frozenset()
 ) -> list[int] | None:
     """A shortest proper possibly causal path to one of `ends` that starts undirected, and does not enter `avoid`."""
+    if not ends:
+        return None
     edges, paths, barred = graph.edges, [], do | avoid
-    for action in sorted(do) if ends else ():
+    for action in sorted(do):
         firsts = edges.undecided[action] - barred - not_first
         if path := edges.possibly_causal_path(firsts, ends, barred | edges.parents[action]):
             paths.append([action, *path])

@@ -45,7 +45,7 @@ class PagPlanner(CFactors):
         self.effort = Effort()
 
     def reduced(self, of: int, given: int, do: int) -> Reduced:
-        parents, children, bidirected, ties, circles = self.graph[:5]
+        parents, children, bidirected, ties, circles, _, _, _ = self.graph
         if not given:
             inner, do = self.core(of, 0, do)
             return Reduced(inner, 0, do)

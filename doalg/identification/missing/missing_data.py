@@ -64,10 +64,7 @@ class _MissingData:
         affected = spread(do, self._graph.children, -1)
         if not (causes := causes & ~(affected | fusion.unseen)):
             return None
-        covariates = causes | whole.over & ~affected
-        first = fusion.solve(covariates, given, do, 0)
-        second = first and fusion.solve(of, given | covariates, do, 0)
-        return Plan(Law.CHAIN, of, given, do, [first, second]) if first and second else None
+        return fusion.standardised(of, given, do, causes | whole.over & ~affected)
 
     def _fusion(self, hidden: int) -> Fusion:
         sources = [law.whole._replace(of=law.whole.of & ~hidden) for law in self._laws]

@@ -111,7 +111,9 @@ def _require_possible(graph: Diagram, term: Term) -> None:
 
 def _certain(graph: Diagram, term: Term, joint: Worlds) -> Event | None:
     """An outcome whose value the other events fix."""
-    for i, event in enumerate(term.of) if joint.implied else ():
+    if not joint.implied:
+        return None
+    for i, event in enumerate(term.of):
         others = Worlds(graph, (event,), term.given + term.of[:i] + term.of[i + 1 :])
         if isinstance(others.value(others.state(event)), Event):
             return event

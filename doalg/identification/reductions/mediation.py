@@ -95,7 +95,7 @@ def composed(problem: Problem, start: Chain) -> Chain | None:
             for arm in (design.treated, design.reference):
                 nested = [Event(e.var, world=arm) for e in term.of[0].world if e.nested]
                 wider[design.outcomes, frozenset(arm), frozenset(term.given), term.mean] = (*arm, *nested)
-    for term in asked if wider else ():
+    for term in asked:
         world = term.of[0].world
         key = factual(term.of), frozenset(world), frozenset(term.given), term.mean
         if key in wider and all(event.world == world for event in term.of):
