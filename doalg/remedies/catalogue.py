@@ -48,7 +48,7 @@ RemedyKind = Literal["measure", "randomise", "assume", "instrument", "design", "
 
 
 class RemedyNote(NamedTuple):
-    """A note, with what it says of a search."""
+    """A note on the search for remedies: its `kind`, and its `text`."""
 
     kind: Literal["not searched", "none found", "not proven best", "more to list"]
     text: str
@@ -284,6 +284,7 @@ class Remedies:
 
     @property
     def remarks(self) -> tuple[RemedyNote, ...]:
+        """The notes, each with its kind."""
         if self._options.needless:
             return (RemedyNote("not searched", NEEDLESS),)
         notes = []
