@@ -39,3 +39,9 @@ def test_examples(page, cli, tmp_path, monkeypatch):
 def test_links_lead_to_files(page):
     links = re.findall(r"\]\(([\w./-]+\.\w+)(?:#[\w-]+)?\)", page.read_text("utf-8"))
     assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_the_architecture_names_files_that_exist():
+    paths = re.findall(r"`(\w+/[\w/.]*)`", (ROOT / "docs/architecture.md").read_text("utf-8"))
+    assert len(paths) > 20
+    assert [path for path in paths if not ((ROOT / "doalg" / path).exists() or (ROOT / path).exists())] == []
