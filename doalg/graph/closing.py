@@ -33,6 +33,7 @@ class ClosedClass(GraphClass):
 
     edges: ClassEdges
     order: Sequence[int]
+    _visible: dict[int, set[int]]
 
     def __init__(self, written: GraphClass, edges: ClassEdges, order: Sequence[int], changed: bool = False) -> None:
         """`changed` says that `edges` are not those that are written."""
@@ -41,7 +42,7 @@ class ClosedClass(GraphClass):
             super().__init__(written.parts._replace(links=links), written.place_of)
         else:
             vars(self).update(vars(written))
-        vars(self).update(edges=edges, order=order)
+        vars(self).update(edges=edges, order=order, _visible={})
 
     @cached_property
     def member(self) -> Diagram:
@@ -53,8 +54,11 @@ class ClosedClass(GraphClass):
 
         It is judged in the whole graph, as it must be. A PDAG has no hidden causes, so all its arrows are visible.
         """
-        edges = self.edges
-        return cause in edges.parents[effect] and (self.kind == "pdag" or cause in edges.visible_parents(effect))
+        if self.kind == "pdag" or cause not in self.edges.parents[effect]:
+            return cause in self.edges.parents[effect]
+        if effect not in self._visible:
+            self._visible[effect] = self.edges.visible_parents(effect)
+        return cause in self._visible[effect]
 
     def oriented(self, cause: int, effect: int) -> "ClosedClass":
         """The members of a PDAG that direct one of its undirected edges in this way. There always are some."""

@@ -1,6 +1,7 @@
 """Repeated periods as Robins (1986) writes them: a bar for a history, and one factor under a product sign for many."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from doalg.expr.thresholds import as_cumulative
@@ -52,13 +53,15 @@ class Histories:
         self.indexed = {var: place for var, place in self._place.items() if len(place.series.patterns) == 1}
         # For an event of a stand-in, the like event of each node of its series.
         self._all: dict[Event, list[Event]] = {}
+        # Each factor of a long product has the same events as the others.
+        self._stand_in, self._form_of = cache(self._new_stand_in), cache(form_of)
 
     def subscript(self, indexed: Indexed) -> str:
         if indexed.running:
             return f"{self.index}{indexed.period:+}" if indexed.period else self.index
         return "" if indexed.barred and indexed.period == indexed.series.last else str(indexed.period)
 
-    def _stand_in(self, indexed: Indexed, like: Event) -> Event:
+    def _new_stand_in(self, indexed: Indexed, like: Event) -> Event:
         # It starts with a node's name, which tells the notation whether it is continuous.
         var = f"{indexed.series.at(indexed.series.first)[0]}{STAND_IN}{indexed[1:]}"
         self.indexed[var] = indexed
@@ -68,7 +71,7 @@ class Histories:
         """With one event for all that a series has in a period, or in all periods up to one."""
         if not self.series:
             return tuple(events)
-        keys = [(self._place.get(event.var), form_of(event)) for event in events]
+        keys = [(self._place.get(event.var), self._form_of(event)) for event in events]
         present: dict[Hashable, set[str]] = {}
         for (place, form), event in zip(keys, events, strict=True):
             if place and form:
@@ -125,15 +128,15 @@ class Histories:
         return max((self._place[event.var].period for event in factor.of if event.var in self._place), default=None)
 
     def _general(self, term: Term, period: int, is_fixed: Callable[[Indexed], bool]) -> Term:
-        """`term` with the index for `period`, apart from what is taken to be the same in every factor."""
+        """A collapsed `term` with the index for `period`, apart from what is taken to be the same in every factor."""
 
         def general(event: Event) -> Event:
             indexed = self.indexed.get(event.var)
-            if not (indexed and form_of(event)) or is_fixed(indexed):
+            if not (indexed and self._form_of(event)) or is_fixed(indexed):
                 return event
             return self._stand_in(indexed._replace(period=indexed.period - period, running=True), event)
 
-        of, given, do = (tuple(map(general, self.collapsed(events))) for events in (term.of, term.given, term.do))
+        of, given, do = (tuple(map(general, events)) for events in (term.of, term.given, term.do))
         return term._replace(of=of, given=given, do=do)
 
     def _run(self, general: Term, last: int, left: dict[Hashable, list[int]]) -> list[Hashable]:
@@ -163,6 +166,8 @@ class Histories:
             if i in used:
                 continue
             last, term = periodic[i]
+            of, given, do = map(self.collapsed, (term.of, term.given, term.do))
+            term = term._replace(of=of, given=given, do=do)
             generals = dict.fromkeys(self._general(term, last, is_fixed) for is_fixed in _FIXED)
             keys, general = max(((self._run(each, last, left), each) for each in generals), key=lambda run: len(run[0]))
             if len(keys) >= FEWEST_FACTORS:
