@@ -25,8 +25,11 @@ from doalg.records import Json
 _BITS = 256
 
 
-def require_right(problem: Problem, estimand: Json) -> None:
-    """Raise ProofError unless the estimand and the query have the same slope for each value and each mean."""
+def require_right(problem: Problem, estimand: Json, part_by_part: bool = True) -> None:
+    """Raise ProofError unless the estimand and the query have the same slope for each value and each mean.
+
+    With `part_by_part`, the formula of each coefficient in it must also be that coefficient's.
+    """
     model = model_of(problem.graph)
     # The model and its prime follow from the claim, so that no claim can be made to suit them.
     seed = json.dumps([wire.dump(problem.query), estimand], sort_keys=True, default=str)
@@ -35,7 +38,7 @@ def require_right(problem: Problem, estimand: Json) -> None:
     for entry in field(estimand, "coefficients", list):
         atom = _named(entry)
         stored.known[atom] = stored.value(field(entry, "formula", dict))
-        if stored.known[atom] != point.value(((_in_model(atom, model),),)):
+        if part_by_part and stored.known[atom] != point.value(((_in_model(atom, model),),)):
             raise ProofError(f"In an exact random linear model, the formula for {atom} is wrong.")
     try:
         affine, law = reader.query(problem.query)

@@ -212,7 +212,7 @@ class LinearEdgeJudge:
         self._budget.spend(10 * len(self.mentioned) ** 3)
         larger = self._problem._replace(graph=_with(self._problem.graph.parts, [edge]))
         with suppress(ProofError):
-            require_right(larger, self._stored)
+            require_right(larger, self._stored, part_by_part=False)
             return "right"
         if isinstance(other := under_linearity(larger, LINEAR_TRIAL), NoLinearFormula):
             return "unidentifiable" if other.proven else "unsettled"

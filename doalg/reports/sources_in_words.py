@@ -16,7 +16,7 @@ def laws_and_gaps(sources: Sources) -> tuple[tuple[Term, ...], dict[str, str]]:
     needs = {name: pins & flags for name, pins in recorded_when(sources.listed).items()}
     gaps = {name: min(pins).var for name, pins in needs.items() if len(pins) == 1}
     laws = sources._replace(missing=tuple(gaps.items())).without_gaps
-    if len(sources.listed) > 2 and Sources.with_gaps(laws, gaps).listed == sources.listed:
+    if gaps and Sources.with_gaps(laws, gaps).listed == sources.listed:
         return laws, gaps
     return sources.listed, {}
 

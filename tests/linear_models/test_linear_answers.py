@@ -259,3 +259,9 @@ def test_an_effect_with_an_instrument_is_found_without_solving_for_the_rest():
     findings = answer.estimand.findings
     assert [each.method for each in answer.estimand.slopes] == ["instrument"]
     assert not findings.obstructions and not [atom for atom in findings.formulas if atom.second.startswith("W")]
+
+
+def test_an_edge_that_leaves_the_whole_formula_right_is_not_leaned_on():
+    """With M -> Y, the slope that was one coefficient is the total effect, which is what the query needs."""
+    leaning = doalg.identify("X -> {M Y}", "E[Y_{X=0} | X=1, Y=2]", assume="linear").reliance
+    assert ("M", "->", "Y") not in leaning.wrong and ("X", "<->", "Y") in leaning.wrong
