@@ -9,7 +9,7 @@ from doalg import Graph, parse
 from doalg.api.graph import as_diagram
 from doalg.calculus import kernel
 from doalg.calculus.proof import Chain, SideCondition, Step, Use
-from doalg.calculus.worlds import WORLD_LAWS
+from doalg.calculus.world_laws import WORLD_LAWS
 from doalg.expr.tree import (
     ONE,
     ZERO,

@@ -15,12 +15,12 @@ from doalg.graph.closing import ClosedClass
 from doalg.graph.diagram import Diagram, Parts
 from doalg.graph.equivalence import equivalence_class, mag_of
 from doalg.hypotheses import declared
-from doalg.identification.classwise.class_terms import plan_in_class
+from doalg.identification.classwise.class_terms import obstacle_to
 from doalg.identification.classwise.dissent import failing_members, other_obstacles, rival_members
 from doalg.identification.classwise.subclasses import subclasses
 from doalg.identification.failures import Failure, Hedge, InSomeMember
 from doalg.identification.solver import solve
-from doalg.problem import OBSERVED, Problem
+from doalg.problem import Problem
 
 # How many pairs of a kind are tried, and the most nodes that all vary in an exact model.
 _MOST_TRIED, _MOST_LIVE = 16, 14
@@ -65,10 +65,9 @@ def _rivals(graph: AnyMember, problem: Problem) -> Iterator[tuple[Dissent, bool]
 def _obstacles(graph: AnyMember, problem: Problem) -> Iterator[tuple[Term, InSomeMember]]:
     seen = set()
     for term in terms(problem.query):
-        found = plan_in_class(graph, OBSERVED, term)
-        if isinstance(found, Failure) and isinstance(found.cause, InSomeMember) and found.cause not in seen:
-            seen.add(found.cause)
-            yield term, found.cause
+        if (obstacle := obstacle_to(graph, term)) and obstacle not in seen:
+            seen.add(obstacle)
+            yield term, obstacle
 
 
 def disagree(problem: Problem, rivals: Dissent) -> bool:

@@ -63,11 +63,14 @@ def _answer(problem: Problem, query: object, budget: int | None) -> Identified |
     if not isinstance(found, Failure):
         estimand = Estimand.of(found.formula, problem.assumptions)
         return Identified(problem=problem, estimand=estimand, _solution=found, _budget=budget)
-    if not found.proven and _members_dissent(problem):
+    fields: dict[str, object] = {"problem": problem}
+    if not found.proven and isinstance(problem.graph, AnyMember) and problem.sources.observational:
+        from doalg.answers.class_evidence import dissent_in
         from doalg.identification.theorems import by_dissent
 
-        found = by_dissent(found)
-    fields: dict[str, object] = {"problem": problem}
+        # Arithmetic on terms may have no formula in some member, or different ones in two.
+        if dissent := dissent_in(problem):
+            found, fields["_dissent"] = by_dissent(found), dissent
     if not found.proven:
         from doalg.counterexamples.pairs import settled
 
@@ -82,15 +85,6 @@ def _answer(problem: Problem, query: object, budget: int | None) -> Identified |
 
         return linear_answer(Unknown(**fields), budget)
     return NotIdentifiable(**fields, hedge=found.hedge) if found.proven else Unknown(**fields)
-
-
-def _members_dissent(problem: Problem) -> bool:
-    """Whether arithmetic on terms has no formula in some member of a class, or different ones in two."""
-    if not (isinstance(problem.graph, AnyMember) and problem.sources.observational):
-        return False
-    from doalg.answers.class_evidence import dissent_in
-
-    return dissent_in(problem) is not None
 
 
 def _perhaps_natural(query: Expr, typed: str) -> str | None:

@@ -2,20 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
+from doalg.answers.answer_records import AnswerResult, AnswerStatus, ListedAssumption, PossibilityResult, VerdictResult
 from doalg.answers.reasons import Witness, method_text, reason_of, witness_of
 from doalg.api.expressions import Estimand, for_notebook, in_notebook
 from doalg.api.graph import Graph, as_diagram, as_graph
-from doalg.api.posing import Posed, ProblemResult
-from doalg.calculus.proof import ChainResult, cited_in
-from doalg.counterexamples.result import CounterexampleResult
+from doalg.api.posing import Posed
+from doalg.calculus.proof import cited_in
 from doalg.errors import NoEstimandError, listed
 from doalg.expr import wire
-from doalg.expr.linear_wire import LinearEstimandJson
 from doalg.expr.tree import Event, Expr
 from doalg.expr.walk import terms
-from doalg.expr.wire import FormulaJson
 from doalg.formats.loading import OTHER_CONVENTION
 from doalg.graph.any_member import AnyMember
 from doalg.graph.classes import sign_of
@@ -24,7 +22,7 @@ from doalg.hypotheses import Hypothesis
 from doalg.identification.failures import Failure, Hedge, InSomeMember
 from doalg.identification.solutions import Solution
 from doalg.identification.solver import Method, solve
-from doalg.records import Json, Record
+from doalg.records import Json
 from doalg.render.display import display_formula
 from doalg.render.legend import abbreviated, in_full
 from doalg.render.notation import DEFAULT, Notation
@@ -40,53 +38,7 @@ if TYPE_CHECKING:
     from doalg.remedies.class_remedies import ClassRemedies
     from doalg.remedies.reliance import Reliance
 
-AnswerStatus = Literal["identified", "not identifiable", "unknown"]
 LISTED_POSSIBILITIES = 256
-
-
-class VerdictResult(ProblemResult):
-    version: int
-    status: AnswerStatus
-
-
-class ListedAssumption(NamedTuple):
-    name: str
-    statement: str
-
-
-class PossibilityResult(Record):
-    """`graph` is the part of the class that has the arrows `orientations`."""
-
-    orientations: tuple[Pair, ...]
-    graph: str
-    method: str
-    text: str
-    latex: str
-    estimand: FormulaJson
-    proof: list[ChainResult]
-
-
-class AnswerResult(VerdictResult):
-    """An identified query has `method` to `estimand`, and any other a `reason`. The rest is evidence."""
-
-    method: str | None = None
-    method_used: Method | None = None
-    text: str | None = None
-    latex: str | None = None
-    notes: tuple[str, ...] | None = None
-    assumed: tuple[str, ...] | None = None
-    estimand: FormulaJson | LinearEstimandJson | None = None
-    proof: list[ChainResult] | None = None
-    assumptions: list[ListedAssumption] | None = None
-    reason: str | None = None
-    witness: Witness | None = None
-    hedge: Hedge | None = None
-    counterexample: CounterexampleResult | None = None
-    blamed: tuple[tuple[str, str, str], ...] | None = None
-    members: list[str] | None = None
-    through: tuple[str, ...] | None = None
-    possibilities: list[PossibilityResult] | None = None
-    more_possibilities: bool = False
 
 
 class Answer(Posed):
@@ -182,7 +134,9 @@ class Identified(Answer):
     @cached_property
     def assumed(self) -> tuple[str, ...]:
         """Those of `assume` that the proof cites."""
-        cited = cited_in(self.proof.chains) if self.problem.assumptions else ()
+        if not self.problem.assumptions:
+            return ()
+        cited = cited_in(self.proof.chains) if "proof" in vars(self) else self._solution.cited
         return tuple(hypothesis_text(each) for each in self.problem.assumptions if each in cited)
 
     @property
@@ -262,20 +216,22 @@ class Identified(Answer):
         return formula_latex(self.estimand, self.shown_query(notation), self.notation(notation))
 
     def result(self, certificate: bool = False, notation: Notation = DEFAULT) -> AnswerResult:
+        stated = [ListedAssumption(each.name, each.statement) for each in self.assumptions] if certificate else None
         return AnswerResult(
             **vars(self.verdict()),
             method=self.method,
             method_used=self.method_used,
             text=self.estimand.text(),
-            latex=self.estimand.latex(in_full(notation.on(self.problem.graph))),
+            latex=self._latex_in_full(notation),
             notes=self.notes,
             assumed=self.assumed if self.problem.assumptions else None,
-            estimand=wire.dump_formula(self.estimand),
-            proof=self.proof.result(notation) if certificate else None,
-            assumptions=[ListedAssumption(each.name, each.statement) for each in self.assumptions]
-            if certificate
-            else None,
+            estimand=self.estimand.dumped(),
+            proof=self.proof.result(notation) if certificate and not self.by_linearity else None,
+            assumptions=stated,
         )
+
+    def _latex_in_full(self, notation: Notation) -> str:
+        return self.estimand.latex(in_full(notation.on(self.problem.graph)))
 
     def __str__(self) -> str:
         return self.display()
@@ -317,7 +273,7 @@ class Possibility(Identified):
             graph=self.graph.text(),
             method=self.method,
             text=self.estimand.text(),
-            latex=self.estimand.latex(in_full(notation.on(self.problem.graph))),
+            latex=self._latex_in_full(notation),
             estimand=wire.dump_formula(self.estimand),
             proof=self.proof.result(notation),
         )

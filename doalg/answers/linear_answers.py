@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, ClassVar
 
-from doalg.answers.kinds import Alternative, AnswerResult, Identified, ListedAssumption, NotIdentifiable, Unknown
+from doalg.answers.kinds import Alternative, Identified, NotIdentifiable, Unknown
 from doalg.errors import NoEstimandError, ProofError
 from doalg.hypotheses import of_kind
 from doalg.identification.interpretation.assumptions import Assumption
@@ -13,7 +13,6 @@ from doalg.linear_models.linear_estimand import LinearEstimand, under_linearity
 from doalg.linear_models.path_coefficients import GENERIC
 from doalg.problem import Problem
 from doalg.records import Json
-from doalg.render.legend import in_full
 from doalg.render.notation import DEFAULT, Notation
 
 if TYPE_CHECKING:
@@ -58,19 +57,6 @@ class LinearIdentified(Identified):
 
     def latex(self, notation: Notation = DEFAULT) -> str:
         return self.estimand.latex(self.notation(notation), self.shown_query(notation))
-
-    def result(self, certificate: bool = False, notation: Notation = DEFAULT) -> AnswerResult:
-        stated = [ListedAssumption(each.name, each.statement) for each in self.assumptions]
-        return AnswerResult(
-            **vars(self.verdict()),
-            method=self.method,
-            text=self.estimand.text(),
-            latex=self.estimand.latex(in_full(notation.on(self.problem.graph))),
-            notes=self.notes,
-            assumed=self.assumed,
-            estimand=self.estimand.dumped(),
-            assumptions=stated if certificate else None,
-        )
 
 
 def linear_answer(plain: Unknown, budget: int | None) -> Identified | NotIdentifiable | Unknown:

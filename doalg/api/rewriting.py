@@ -5,17 +5,17 @@ from dataclasses import dataclass
 
 from doalg.api.graph import as_diagram, posed_graph
 from doalg.api.reader import read_independence, read_query, read_variables
-from doalg.calculus.kernel import RULES
 from doalg.calculus.laws import LAWS
 from doalg.calculus.moves import Refusal, apply_at, steps_from
 from doalg.calculus.proof import Chain, Step
+from doalg.calculus.three_rules import RULES
 from doalg.criteria.criterion import Verdict
+from doalg.criteria.cross_world import open_path_across
 from doalg.errors import ProofError, QueryError, propose
 from doalg.expr.tree import Events, Expr, Formula, bare
 from doalg.expr.walk import places, shape
 from doalg.graph.any_member import AnyMember
 from doalg.graph.diagram import Diagram, Names, Path
-from doalg.identification.reductions.cross_world import open_path_across
 from doalg.render.derivations import proof_text
 
 

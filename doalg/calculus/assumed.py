@@ -11,7 +11,8 @@ from itertools import product as combined
 from doalg.calculus.bridges import bridge
 from doalg.calculus.laws import as_term, is_defined, is_ordinary, only, require, without
 from doalg.calculus.monotonicity import at_most, is_reversed, is_ruled_out
-from doalg.calculus.worlds import consistency, may_be_given, without_actions
+from doalg.calculus.world_laws import consistency, without_actions
+from doalg.calculus.worlds import may_be_given
 from doalg.errors import ProofError
 from doalg.expr.tree import (
     MINUS_ONE,

@@ -5,7 +5,7 @@ from typing import Self
 
 from doalg.calculus.laws import LAWS, without
 from doalg.calculus.proof import Chain, Step, Use
-from doalg.calculus.worlds import WORLD_LAWS
+from doalg.calculus.three_rules import open_path, side_condition
 from doalg.expr.tree import Event, Events, Expr, Term
 from doalg.expr.walk import (
     Place,
@@ -71,6 +71,8 @@ class Derivation:
 
     def law(self, name: str, old: Expr, *args: Events, new: Expr | None = None) -> Expr:
         """Apply a law. `new` may give its outcome in another order."""
+        from doalg.calculus.world_laws import WORLD_LAWS
+
         if new is None:
             new = LAWS[name](old, args) if name in LAWS else WORLD_LAWS[name](self.graph, old, args)
         self.rewrite(old, new, Step("counterfactual" if name in WORLD_LAWS else "probability", (), new, name, args))
@@ -109,8 +111,6 @@ class Derivation:
 
     def connect(self, start: Term, goal: Term) -> Term:
         """Turn a term into one that rules 1 to 3 make equal to it, in few steps."""
-        from doalg.calculus.kernel import side_condition
-
         for rule, after in route(self.graph, start, goal):
             condition = side_condition(self.graph, rule, start, after)
             self.rewrite(start, after, Step(rule, (), after, before=start, after=after, independence=condition))
@@ -125,8 +125,6 @@ def route(graph: Diagram, start: Term, goal: Term) -> list[tuple[str, Term]]:
     Each variable goes straight to its place in the goal when some order allows that. Otherwise the way leads
     through the core that the two terms share, which takes rules 2, 3, 3 and 2.
     """
-    from doalg.calculus.kernel import open_path, side_condition
-
     observed = tuple(event for event in goal.given if event in start.do)
     set_instead = tuple(event for event in goal.do if event in start.given)
     # A move is a rule, what it takes out of the term, and what it adds as conditions and as actions.

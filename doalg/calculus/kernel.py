@@ -1,8 +1,8 @@
 """The kernel: replay a proof from plain data against the user's graph and data.
 
 A step is never taken on trust. The kernel works out for itself what the step's rule gives at the step's place,
-and compares that with the line that the proof shows. The laws are in laws.py, linearity.py, bayes.py and
-worlds.py; those in assumed.py hold under the hypotheses that their step cites, which the problem must have.
+and compares that with the line that the proof shows. A law of assumed.py holds under the hypotheses that its
+step cites, which the problem must have.
 
 The invariant, in any model that gives every possible event a chance: wherever a chain's first line has a value,
 every later line has the same one. A line has none if any part of it divides by 0 or conditions on the impossible.
@@ -15,11 +15,14 @@ Trees are taken to be of the form that `expr.wire` loads.
 from collections.abc import Callable, Hashable, Mapping, Sequence
 
 from doalg.calculus.assumed import ASSUMED_LAWS, require_domains
+from doalg.calculus.availability import available
 from doalg.calculus.bayes import in_joints
-from doalg.calculus.laws import LAWS, Certainty, certainty, is_ordinary, require
+from doalg.calculus.laws import LAWS, Certainty, certainty, require
 from doalg.calculus.linearity import multiplied_out
-from doalg.calculus.proof import Chain, SideCondition, Step, Use
-from doalg.calculus.worlds import WORLD_LAWS, acting
+from doalg.calculus.policy_laws import acting
+from doalg.calculus.proof import Chain, Step, Use
+from doalg.calculus.three_rules import RULES, open_path, side_condition
+from doalg.calculus.world_laws import WORLD_LAWS
 from doalg.errors import GraphError, ProofError
 from doalg.expr.tree import ZERO, Definition, Event, Events, Expr, Formula, Ref, Term
 from doalg.expr.walk import (
@@ -33,11 +36,9 @@ from doalg.expr.walk import (
     terms,
     written_in,
 )
-from doalg.graph.any_member import AnyMember, causes_of
-from doalg.graph.diagram import Diagram, Path
+from doalg.graph.diagram import Diagram
 from doalg.problem import Problem
 
-RULES = ("rule 1", "rule 2", "rule 3")
 # The laws that hold between any two lines with the same normal form.
 NORMAL_FORMS: dict[str, Callable[[Expr], Hashable]] = {
     "linearity": multiplied_out,
@@ -169,80 +170,6 @@ def _values(symbols: Events, args: Events) -> dict[Event, Event]:
         left = values.get(symbol.var, [symbol])
         found[symbol] = left.pop(0) if len(left) > 1 else left[0]
     return found
-
-
-def side_condition(graph: Diagram, rule: str, before: Term, after: Term) -> SideCondition:
-    """The independence under which `rule` turns one term into the other (Pearl 1995, Theorem 3)."""
-    require(is_ordinary(before) and is_ordinary(after), "it applies to ordinary terms, with each variable once")
-    require(shape(before._replace(given=(), do=())) == shape(after._replace(given=(), do=())), "the outcome changes")
-    small, large = sorted((before, after), key=lambda term: (len(term.do), len(term.given)))
-    given, do, more_given, more_do = set(small.given), set(small.do), set(large.given), set(large.do)
-    if rule == "rule 1":
-        require(do == more_do and given < more_given, "it inserts or deletes observations, and nothing else")
-        moved = more_given - given
-    elif rule == "rule 2":
-        moved = more_do - do
-        require(do < more_do and given == more_given | moved, "it exchanges actions and observations, and nothing else")
-    else:
-        require(do < more_do and given == more_given, "it inserts or deletes actions, and nothing else")
-        moved = more_do - do
-    outcomes, changed, actions, kept = map(graph.numbers_of, (before.of, moved, do, given & more_given))
-    into = set(actions)
-    if rule == "rule 3":
-        into |= changed - causes_of(graph, kept, avoid=actions)
-    out_of = changed if rule == "rule 2" else set()
-    return SideCondition(*map(graph.named, (outcomes, changed, actions | kept, into, out_of)))
-
-
-def open_path(graph: Diagram, condition: SideCondition) -> Path | None:
-    """A path that refutes the independence, in the user's graph with its latent nodes, or in a member of a class."""
-    first, second, given, into, out_of = map(graph.numbers, condition)
-    if isinstance(graph, AnyMember):
-        from doalg.calculus.every_member import open_strides
-
-        strides = open_strides(graph.whole, second, given, into, out_of)
-        return next((stride.path(graph.whole) for stride in strides if stride.end in first), None)
-    found = graph.edges.cut(into, out_of).open_path(second, first, given)
-    return found and Path(tuple(graph.nodes[node] for node in found[0]), tuple(found[1]))
-
-
-def available(problem: Problem, term: Term) -> bool:
-    """Whether the term is a margin or a conditional of one of the distributions at hand."""
-    graph, listed = problem.graph, problem.sources.listed
-    names = {event.var for event in term.events}
-    if not is_ordinary(term):
-        return False
-    if not listed:
-        return (
-            all(name in graph.index for name in names)
-            and graph.latent.isdisjoint(names)
-            and (problem.sources.all_experiments or not term.do)
-        )
-    gaps_in = problem.sources.gaps_in
-    sources = [s for s in listed if len(s.do) == len(term.do) and _meets(term.do, s.do) and _meets(term.given, s.given)]
-    return any(
-        _is_margin(term.of + term.given, source, gaps_in(source))
-        and not (term.mean and any(term.of[0].var == event.var and not event.symbol for event in source.of))
-        and (
-            len(term.given) == len(source.given)
-            or any(set(s.given) == set(source.given) and _is_margin(term.given, s, gaps_in(s)) for s in sources)
-        )
-        for source in sources
-    )
-
-
-def _meets(events: Events, required: Events) -> bool:
-    """Whether `events` hold each required variable, and at its literal where it has one."""
-    names = {event.var for event in events}
-    return all(event.var in names if event.symbol else event in events for event in required)
-
-
-def _is_margin(events: Events, source: Term, gaps: Mapping[str, str]) -> bool:
-    """An indicator of `gaps` need not be at its literal if the events have none of its variables."""
-    names = {event.var for event in source.of + source.given}
-    free = set(gaps.values()).difference(gaps.get(event.var) for event in events)
-    required = (event for event in source.of if not (event.symbol or event.var in free))
-    return all(event.var in names for event in events) and set(events).issuperset(required)
 
 
 def _part_at(line: Expr, place: Place) -> Expr:

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from doalg.calculus.kernel import RULES, open_path, side_condition
 from doalg.calculus.laws import LAWS, as_term, require, without
 from doalg.calculus.proof import SideCondition, Step
+from doalg.calculus.three_rules import RULES, open_path, side_condition
 from doalg.errors import ProofError
 from doalg.expr.tree import Event, Events, Expr, Product, Sum, Term, bare
 from doalg.expr.walk import Place, free_symbols, fresh, node_at, places, replaced, symbols_in

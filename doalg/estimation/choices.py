@@ -83,7 +83,7 @@ class Estimation:
     def estimated(self, choices: Choices, uncertainty: Uncertainty) -> Estimated:
         require_random_gaps(self.graph, self.query, self.answer, self.sources)
         if choices.policies:
-            from doalg.scm.rules import with_equations
+            from doalg.scm.policy_equations import with_equations
 
             choices = choices._replace(policies=with_equations(choices.policies, [self.query]))
         result, table = self._by_method(choices, uncertainty), self._plain

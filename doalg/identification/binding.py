@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from doalg import limits
-from doalg.calculus.worlds import acting
 from doalg.errors import QueryError, listed, propose
 from doalg.expr.tree import Bridge, Event, Events, Expr, Policy, Ref, Term, Threshold, bare, default_symbol
 from doalg.expr.walk import children, flattened, map_terms, own_events, places, terms, written_in
@@ -152,6 +151,8 @@ def _require_distinct(term: Term) -> None:
 
 
 def _check_policies(graph: Diagram, term: Term) -> None:
+    from doalg.calculus.policy_laws import acting
+
     for policy in term.policies:
         _require_measured(graph, (policy.of, *policy.reads))
         if any(event != bare(event.var) for event in policy.reads) or len(set(policy.reads)) < len(policy.reads):

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from doalg.errors import listed
-from doalg.expr.tree import Event, Events, Term, bare
+from doalg.expr.tree import Event, Events, Term
 from doalg.graph.classes import MarkedEdge
 from doalg.graph.diagram import Diagram, Path
 from doalg.hypotheses import Hypothesis
@@ -12,11 +12,6 @@ from doalg.render.display import display
 
 if TYPE_CHECKING:
     from doalg.calculus.bridges import Unbridged
-
-
-def variable_text(event: Event) -> str:
-    """Such as Y_{x}."""
-    return display(Term((bare(event.var).within(event.world),), mean=True))[2:-1]
 
 
 def value_text(event: Event) -> str:

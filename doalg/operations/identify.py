@@ -3,8 +3,9 @@
 from dataclasses import replace
 from typing import Annotated
 
+from doalg.answers.answer_records import AnswerResult
 from doalg.answers.identify import identify
-from doalg.answers.kinds import AnswerResult, Identified, NotIdentifiable, Unknown
+from doalg.answers.kinds import Identified, NotIdentifiable, Unknown
 from doalg.answers.reasons import method_text
 from doalg.expr.wire import FormulaJson, dump_formula
 from doalg.graph.any_member import AnyMember

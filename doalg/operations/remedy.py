@@ -2,8 +2,9 @@
 
 from typing import Annotated
 
+from doalg.answers.answer_records import VerdictResult
 from doalg.answers.identify import identify
-from doalg.answers.kinds import Identified, NotIdentifiable, Unknown, VerdictResult
+from doalg.answers.kinds import Identified, NotIdentifiable, Unknown
 from doalg.api.graph import as_graph
 from doalg.expr.linear_wire import LinearEstimandJson
 from doalg.expr.wire import FormulaJson

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from functools import cache, partial
 from typing import Annotated, Any
 
+from doalg.answers.answer_records import AnswerStatus
 from doalg.answers.identify import identify
-from doalg.answers.kinds import AnswerStatus
 from doalg.operations import STATUSES, Operation, Outcome
 from doalg.operations.option_values import policies_in, table_and_data
 from doalg.operations.parameters import Option

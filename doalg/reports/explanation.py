@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from html import escape
 
-from doalg.answers.kinds import AnswerStatus, Identified, NotIdentifiable, Unknown
+from doalg.answers.answer_records import AnswerStatus
+from doalg.answers.kinds import Identified, NotIdentifiable, Unknown
 from doalg.answers.linear_answers import LinearIdentified
 from doalg.api.posing import Posed
 from doalg.calculus.proof import Chain

@@ -2,7 +2,7 @@
 
 A user's model      `public` is the class `SCM`. `model` holds its equations, `operators` computes their steps, and
                     `writing` prints and stores them. It answers by `values`, `sampling` and `abduction`
-                    `rules` reads a policy that is written as an equation
+                    `policy_equations` reads a policy that is written as an equation
 Exact inference     `tabulation` turns equations into a `network` of `sparse` tables, in which `exact` evaluates any
                     formula. `echelon` solves linear equations
 Test models         `generic` draws a random network, and `obeying` and `completeness` fit it to the assumptions

@@ -13,7 +13,7 @@ from doalg.expr.walk import bodies, events_in, factual, free_symbols, settings_i
 from doalg.scm.exact import Exact, Undefined, given_policies
 from doalg.scm.model import Model
 from doalg.scm.network import Network
-from doalg.scm.rules import with_equations
+from doalg.scm.policy_equations import with_equations
 from doalg.scm.sparse import Assignment, SparseTable, State, renamed, rows_of, spread, state_of
 from doalg.scm.tabulation import network_of
 from doalg.syntax.models import Constant

@@ -19,7 +19,7 @@ from doalg.expr.tree import Events, Expr, Formula, Product, Ratio, Ref, Term, ba
 from doalg.expr.walk import contains, free_symbols, places, shape, subtrees, terms, with_distinct_terms
 from doalg.graph.diagram import Diagram
 from doalg.hypotheses import declared
-from doalg.identification.algebra.collapsing import collapse, gathered
+from doalg.identification.algebra.collapsing import as_one_term, collapse
 from doalg.identification.algebra.sharing import distributed
 from doalg.identification.algebra.tidying import tidy
 from doalg.identification.assuming.rewritten import assuming
@@ -132,7 +132,7 @@ def _recognised(chain: Derivation, part: Expr) -> bool:
     """Replace `part` by the single term that it equals, if one law shows that, or take a step towards it."""
     match part:
         case Product(factors):
-            return gathered(chain, part, (), factors)
+            return as_one_term(chain, part, (), factors)
         case _ if collapse(chain, part):
             return True
         case Ratio(Term(mean=False) as joint, Term(mean=False) as margin) if is_ordinary(joint):

@@ -7,11 +7,11 @@ from doalg.expr.tree import Expr, Term
 from doalg.expr.walk import terms
 from doalg.graph.any_member import AnyMember, one_member
 from doalg.graph.diagram import Diagram
-from doalg.identification.classwise.class_terms import plan_in_class
+from doalg.identification.classwise.class_terms import obstacle_to
 from doalg.identification.classwise.dissent import failing_members, rival_members
 from doalg.identification.classwise.subclasses import subclasses
-from doalg.identification.failures import Failure, InSomeMember
-from doalg.problem import OBSERVED, Problem
+from doalg.identification.failures import InSomeMember
+from doalg.problem import Problem
 
 MOST_MEMBERS = 16
 
@@ -20,9 +20,8 @@ def members_to_try(graph: AnyMember, exprs: Iterable[Expr]) -> list[Diagram]:
     """One member speaks for all on the terms that the class identifies. Each other term adds those that stand out."""
     found = {graph.whole.member: None}
     for term in dict.fromkeys(term for expr in exprs for term in terms(expr) if term.do):
-        failure = plan_in_class(graph, OBSERVED, term)
-        if isinstance(failure, Failure) and isinstance(failure.cause, InSomeMember):
-            found |= dict.fromkeys(islice(_telling(graph, term, failure.cause), MOST_MEMBERS))
+        if obstacle := obstacle_to(graph, term):
+            found |= dict.fromkeys(islice(_telling(graph, term, obstacle), MOST_MEMBERS))
     return list(found)[:MOST_MEMBERS]
 
 

@@ -9,7 +9,7 @@ from doalg.api.assuming import Assumed
 from doalg.api.graph import written_graph
 from doalg.api.posing import DataSource
 from doalg.api.series_posing import compares_periods
-from doalg.calculus.kernel import available
+from doalg.calculus.availability import available
 from doalg.calculus.proof import cited_in
 from doalg.errors import QueryError, about, listed
 from doalg.expr.tree import Expr, Formula, Term

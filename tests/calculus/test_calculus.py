@@ -16,6 +16,7 @@ from doalg import Graph, Identified, identify, parse, rewrite
 from doalg.api.graph import as_diagram
 from doalg.calculus import kernel
 from doalg.calculus.proof import Chain, Step, load_proof
+from doalg.calculus.three_rules import RULES, side_condition
 from doalg.errors import DoalgError, ProofError, QueryError
 from doalg.expr.tree import Event, Formula
 from doalg.expr.walk import shape
@@ -49,7 +50,7 @@ def test_a_proof_ends_at_the_printed_formula_and_wastes_no_step(problem):
                 if first.after and first.after == second.before and first.rule == second.rule:
                     # Only a use in one direction and a use in the other stay apart.
                     with pytest.raises(ProofError):
-                        kernel.side_condition(as_diagram(answer.graph), first.rule, first.before, second.after)
+                        side_condition(as_diagram(answer.graph), first.rule, first.before, second.after)
 
 
 @given(effects(3, 5), st.randoms(use_true_random=True))
@@ -128,7 +129,7 @@ def _mutate(stored, pick):
         if i == j:
             del node[i]
     elif "rule" in node:
-        node[pick.choice(["rule", "law"])] = pick.choice([*kernel.RULES, "probability", "lemma", "magic", *kernel.LAWS])
+        node[pick.choice(["rule", "law"])] = pick.choice([*RULES, "probability", "lemma", "magic", *kernel.LAWS])
     elif "var" in node:
         node |= pick.choice([{"var": pick.choice(names)}, {"symbol": node.get("symbol", "s") + "'"}])
     elif "given" in node and "do" in node:

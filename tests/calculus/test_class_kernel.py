@@ -10,6 +10,7 @@ from doalg import Graph, moves, rewrite
 from doalg.api.graph import as_diagram, posed_graph
 from doalg.calculus import kernel
 from doalg.calculus.every_member import possible_core
+from doalg.calculus.three_rules import open_path, side_condition
 from doalg.errors import ProofError
 from doalg.expr.tree import Term, bare
 from doalg.problem import Problem
@@ -70,7 +71,7 @@ def assert_rules_as_in_all(graph, members, random):
         y, x, z, w, _ = map(tuple, sides)
         seen, absent, acting = Term(y, z + x, w), Term(y, z, w), Term(y, z, w + x)
         for move in (("rule 1", seen, absent), ("rule 2", seen, acting), ("rule 3", acting, absent)):
-            paths = (kernel.open_path(each, kernel.side_condition(each, *move)) for each in (whole, *members))
+            paths = (open_path(each, side_condition(each, *move)) for each in (whole, *members))
             assert bool(next(paths)) == any(paths), move
 
 

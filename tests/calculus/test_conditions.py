@@ -4,7 +4,7 @@ import pytest
 
 from doalg import parse
 from doalg.api.graph import as_diagram
-from doalg.calculus.worlds import WORLD_LAWS
+from doalg.calculus.world_laws import WORLD_LAWS
 from doalg.errors import ProofError
 
 

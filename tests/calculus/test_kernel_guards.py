@@ -14,7 +14,7 @@ from typing import NamedTuple
 import pytest
 from forgeries import FORGERIES
 
-from doalg.calculus import assumed, bridges, kernel, laws, worlds
+from doalg.calculus import assumed, bridges, kernel, laws, policy_laws, three_rules, world_laws, worlds
 from doalg.errors import ProofError
 
 
@@ -73,7 +73,8 @@ class Clause(NamedTuple):
             function.__code__ = original
 
 
-SOURCES = {module: ast.parse(inspect.getsource(module)) for module in (kernel, laws, worlds, assumed, bridges)}
+TRUSTED = kernel, three_rules, laws, worlds, world_laws, policy_laws, assumed, bridges
+SOURCES = {module: ast.parse(inspect.getsource(module)) for module in TRUSTED}
 GUARDS = [
     [Clause(module, function, *clause) for clause in guard]
     for module, source in SOURCES.items()

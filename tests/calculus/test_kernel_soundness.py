@@ -16,7 +16,8 @@ from doalg.api.graph import as_diagram
 from doalg.calculus import kernel
 from doalg.calculus.laws import LAWS, without
 from doalg.calculus.proof import Chain, Step, Use
-from doalg.calculus.worlds import WORLD_LAWS
+from doalg.calculus.three_rules import RULES, side_condition
+from doalg.calculus.world_laws import WORLD_LAWS
 from doalg.errors import DoalgError
 from doalg.expr import wire
 from doalg.expr.tree import (
@@ -47,7 +48,7 @@ from doalg.problem import Problem
 WALKS, TRIES, MOST_PARTS = int(os.environ.get("DOALG_FUZZ", 60)), 40, 25
 # No node has over two inputs, so that a random model of bits gives every possible event a chance.
 GRAPHS = ["A -> B -> C; A -> C", "A -> B -> C; A <-> C", "A -> B; A <-> B; C", "A -> C; B -> C"]
-EVERY_RULE = [*kernel.RULES, *LAWS, *WORLD_LAWS, "definition", "lemma", "linearity", "Bayes' rule", "several places"]
+EVERY_RULE = [*RULES, *LAWS, *WORLD_LAWS, "definition", "lemma", "linearity", "Bayes' rule", "several places"]
 
 
 def _probe(expr):
@@ -203,12 +204,12 @@ class Walk:
             new = kernel.unfolded(part, {known.name: known for known in self.where})
             return Step("probability", place, replaced(line, place, new), "definition")
         if isinstance(part, Term) and random.random() < 0.2:
-            moved, rule = random.choice([*part.events, self.value()]), random.choice(kernel.RULES)
+            moved, rule = random.choice([*part.events, self.value()]), random.choice(RULES)
             given, do = (without(held, (moved,)) + without((moved,), held) for held in (part.given, part.do))
             after = part._replace(
                 given=part.given if rule == "rule 3" else given, do=part.do if rule == "rule 1" else do
             )
-            condition = kernel.side_condition(self.graph, rule, part, after)
+            condition = side_condition(self.graph, rule, part, after)
             return Step(rule, place, replaced(line, place, after), before=part, after=after, independence=condition)
         of_sums, of_others = ["sum out", "nest", "factor out", "expectation"], ["cancel", "merge"]
         of_terms = ["total probability", "chain rule", "conditioning", "division", "normalisation", "expectation"]

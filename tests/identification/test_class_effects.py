@@ -13,7 +13,7 @@ from truth import assert_equal_in_models, equal_in_models
 
 from doalg import Graph, Identified, NotIdentifiable, identify
 from doalg.api.graph import as_diagram
-from doalg.calculus import kernel
+from doalg.calculus.three_rules import open_path, side_condition
 from doalg.graph.diagram import Parts
 
 
@@ -21,7 +21,7 @@ def assert_proved_in(members, answer):
     steps = [step for step in answer.proof.steps if step.independence]
     for member in map(as_diagram, members):
         for step in steps:
-            assert not kernel.open_path(member, kernel.side_condition(member, step.rule, step.before, step.after))
+            assert not open_path(member, side_condition(member, step.rule, step.before, step.after))
     assert_equal_in_models(members[-1], answer.query, answer.estimand, sizes=(2,))
 
 

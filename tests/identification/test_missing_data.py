@@ -8,7 +8,7 @@ from truth import assert_equal_in_models
 
 import doalg
 from doalg.api.reader import read_query
-from doalg.calculus.kernel import available
+from doalg.calculus.availability import available
 from doalg.counterexamples.idle import laws_on
 from doalg.errors import LimitError, PositivityError, QueryError
 from doalg.expr.walk import shape

@@ -8,7 +8,7 @@ from contextlib import suppress
 from doalg.calculus.derivation import Derivation
 from doalg.calculus.laws import LAWS, is_defined, is_ordinary, without
 from doalg.calculus.proof import Chain, Step
-from doalg.calculus.worlds import standardisation
+from doalg.calculus.world_laws import standardisation
 from doalg.errors import ProofError
 from doalg.expr.tree import Event, Events, Expr, Ratio, Sum, Term, factors_of, product
 from doalg.expr.walk import children, contains, free_symbols, node_at, places, shape, terms
@@ -39,7 +39,7 @@ def collapse(chain: Derivation, part: Expr) -> bool:
     if not isinstance(part, Sum):
         return False
     factors = factors_of(part.body)
-    if gathered(chain, part, part.over, factors) or _across_worlds(chain, part):
+    if as_one_term(chain, part, part.over, factors) or _across_worlds(chain, part):
         return True
     if len(part.over) > 1 and any(_nested(chain, part, symbol) for symbol in part.over):
         return True
@@ -84,7 +84,7 @@ def _summed_out(chain: Derivation, total: Sum, over: Events) -> bool:
     return True
 
 
-def gathered(chain: Derivation, part: Expr, over: Events, factors: tuple[Expr, ...]) -> bool:
+def as_one_term(chain: Derivation, part: Expr, over: Events, factors: tuple[Expr, ...]) -> bool:
     """Σ_w P(y | w, c) P(w | c) = P(y | c), or with no w the chain rule, however rules 1 to 3 spell the factors."""
     if not (found := _whole(chain.graph, over, factors)):
         return False

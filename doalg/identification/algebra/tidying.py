@@ -25,7 +25,7 @@ def shorten(chain: Derivation) -> None:
     from doalg.identification.algebra.sharing import divided_last, shared
 
     tidy(chain)
-    while _freed_a_mean(chain):
+    while _split_for_a_mean(chain):
         tidy(chain)
     _divide_once(chain)
     if (line := divided_last(chain.line)) != chain.line and multiplied_out(line) == multiplied_out(chain.line):
@@ -95,7 +95,7 @@ def _shorter(part: Expr) -> tuple[str, tuple[Events, ...], Expr] | None:
     return None
 
 
-def _freed_a_mean(chain: Derivation) -> bool:
+def _split_for_a_mean(chain: Derivation) -> bool:
     """Split P(y, w | c) by the chain rule, wherever a sum of y times it can then be written with E[Y | w, c]."""
     changes: dict[Use, Expr] = {}
     for place, part in places(chain.line):

@@ -2,7 +2,7 @@
 
 `choice` tries three designs and keeps the shortest formula. `rewritten` has the steps that they share.
 
-    trying          a search over the rewritings of `strata` (binary, monotone) and `trends` (parallel)
+    rewrite_search  a search over the rewritings of `strata` (binary, monotone) and `trends` (parallel)
     odds            p / (1 − p) for a binary outcome
     proximal        proxies
 """

@@ -1,4 +1,4 @@
-"""The shortest formula that the assumptions give, for a query that has none without them."""
+"""Identification under assumptions: try each design and keep the shortest formula, or say what else would give one."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -10,8 +10,8 @@ from doalg.expr.walk import events_in, settings_in, size, subtrees, terms
 from doalg.hypotheses import Hypothesis, binary, declared, of_kind, restricting, signs
 from doalg.identification.assuming.odds import by_odds
 from doalg.identification.assuming.proximal import by_proxies, unbridged
+from doalg.identification.assuming.rewrite_search import by_rewriting
 from doalg.identification.assuming.rewritten import AssumedDesign, PlainSolver
-from doalg.identification.assuming.trying import by_rewriting
 from doalg.identification.failures import Failure, Uncovered, Unsettled
 from doalg.identification.solutions import Solution
 from doalg.problem import Problem

@@ -7,9 +7,9 @@ hidden causes' place. That gives the outcome's law, and not its joint law with t
 from collections.abc import Iterator
 from contextlib import suppress
 
+from doalg.calculus.availability import available
 from doalg.calculus.bridges import Proximal, Unbridged, proximal
 from doalg.calculus.derivation import Derivation
-from doalg.calculus.kernel import available
 from doalg.calculus.laws import as_term, is_ordinary, without
 from doalg.calculus.proof import Chain
 from doalg.errors import ProofError

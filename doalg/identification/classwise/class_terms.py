@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Set
 
 from doalg.calculus.every_member import open_strides
-from doalg.calculus.kernel import open_path, side_condition
+from doalg.calculus.three_rules import open_path, side_condition
 from doalg.expr.tree import Expr, Term, bare
 from doalg.expr.walk import terms
 from doalg.graph.any_member import AnyMember
@@ -74,12 +74,17 @@ def adjusted_for(graph: AnyMember, names: tuple[str, ...], term: Term) -> Planne
     return plan_in_class(graph, OBSERVED, term)
 
 
+def obstacle_to(graph: AnyMember, term: Term) -> InSomeMember | None:
+    """What keeps the observed law from giving a term in every member, if anything does."""
+    found = plan_in_class(graph, OBSERVED, term)
+    return found.cause if isinstance(found, Failure) and isinstance(found.cause, InSomeMember) else None
+
+
 def unavoidable(graph: AnyMember, query: Expr) -> Iterator[str]:
     """In a MAG or a PAG, the actions that some member confounds with an effect of theirs. Only setting them helps."""
     for term in terms(query):
-        found = plan_in_class(graph, OBSERVED, term)
-        if isinstance(found, Failure) and isinstance(found.cause, InSomeMember) and not found.cause.hedge:
-            yield from (action for action, _, _ in found.cause.edges)
+        if (obstacle := obstacle_to(graph, term)) and not obstacle.hedge:
+            yield from (action for action, _, _ in obstacle.edges)
 
 
 def _edge(graph: ClosedClass, a: str, b: str) -> MarkedEdge:

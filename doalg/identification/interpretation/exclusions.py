@@ -37,10 +37,12 @@ def exclusions_between(graph: Diagram, before: Term, after: Term) -> Iterator[Ex
         if is_flat and name not in changed and changed.isdisjoint(_direct_causes(graph, name, changed | fixed)):
             yield from _exclusions(graph, name, changed, fixed)
         else:
-            yield from among(graph, name, fixed, changed, known)
+            yield from absent_edges_among(graph, name, fixed, changed, known)
 
 
-def among(graph: Diagram, name: str, fixed: set[str], free: set[str], known: Events) -> Iterator[Exclusion]:
+def absent_edges_among(
+    graph: Diagram, name: str, fixed: set[str], free: set[str], known: Events
+) -> Iterator[Exclusion]:
     """Every absent edge into `name` and the `free` variables, from all the variables that their subscripts mention."""
     free = set(free)
     while more := {e.var for event in known if event.var in free for e in flattened(event.world)} - free - fixed:
@@ -94,7 +96,7 @@ def _exclusions(graph: Diagram, effect: str, causes: set[str], blockers: set[str
         yield Exclusion(graph.named(remote), (effect,), graph.named(between))
 
 
-def gathered(graph: Diagram, claims: Iterable[Exclusion]) -> tuple[Exclusion, ...]:
+def merged_exclusions(graph: Diagram, claims: Iterable[Exclusion]) -> tuple[Exclusion, ...]:
     """Each pair of a cause and an effect once, with those that are alike in one claim."""
     causes: dict[tuple[str, tuple[str, ...]], set[str]] = {}
     for claim in claims:

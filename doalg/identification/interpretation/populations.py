@@ -7,9 +7,9 @@ from collections.abc import Collection, Sequence
 from itertools import pairwise
 
 from doalg.calculus.derivation import route
-from doalg.calculus.kernel import side_condition
 from doalg.calculus.laws import without
 from doalg.calculus.proof import Chain, Step
+from doalg.calculus.three_rules import side_condition
 from doalg.calculus.worlds import is_exogenous
 from doalg.expr.tree import Expr, Formula, Term
 from doalg.expr.walk import bodies, map_terms, node_at, replaced, terms

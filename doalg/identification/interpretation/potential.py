@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from doalg.calculus.laws import as_term, require, without
 from doalg.calculus.proof import Chain, Step
-from doalg.calculus.worlds import WORLD_LAWS, exclusion
+from doalg.calculus.world_laws import WORLD_LAWS, exclusion
 from doalg.expr.tree import Event, Events, Expr, Term
 from doalg.expr.walk import flattened, map_terms, node_at, replaced, shape, terms
 from doalg.graph.any_member import causes_of, one_member

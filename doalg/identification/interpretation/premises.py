@@ -3,11 +3,16 @@
 from collections.abc import Hashable, Iterator, Sequence
 
 from doalg.calculus.laws import as_term, without
+from doalg.calculus.policy_laws import acting, after_actions
 from doalg.calculus.proof import Chain, Step
-from doalg.calculus.worlds import acting, after_actions
 from doalg.expr.tree import Event, Events, Expr, Formula, Term
 from doalg.expr.walk import bodies, flattened, node_at, terms
-from doalg.identification.interpretation.exclusions import Exclusion, among, exclusions_between, gathered
+from doalg.identification.interpretation.exclusions import (
+    Exclusion,
+    absent_edges_among,
+    exclusions_between,
+    merged_exclusions,
+)
 from doalg.identification.interpretation.independences import KINDS, Independent, Kinds
 from doalg.identification.interpretation.potential import RESTATING, Inference, claim_of, moves_of, restatement
 from doalg.problem import Problem
@@ -40,7 +45,7 @@ class Premises:
         return {kind: tuple(_strongest(claims)) for kind, claims in found.items() if claims}
 
     def exclusions(self) -> tuple[Exclusion, ...]:
-        return gathered(self._graph, self._exclusions)
+        return merged_exclusions(self._graph, self._exclusions)
 
     def _spelled(self, expr: Expr) -> None:
         """A term of the query or of the data means all its subscripts, and the retelling keeps only some."""
@@ -83,7 +88,7 @@ class Premises:
 
     def _implied(self, term: Term, name: str) -> None:
         names = {event.var for event in flattened(term.events)} if term.counterfactual else set()
-        self._exclusions |= dict.fromkeys(among(self._graph, name, set(), names, term.events))
+        self._exclusions |= dict.fromkeys(absent_edges_among(self._graph, name, set(), names, term.events))
 
     def _followed(self, term: Term, over: Events) -> None:
         """The law of policies drops those that reach no outcome, and sets the variables of the others."""

@@ -5,5 +5,4 @@ means                       keeps E[Y | …] a mean, so that Y needs no law
 policies, natural_values    dynamic and stochastic policies, and modified treatment policies
 counterfactuals             the complete algorithm; `standardising` is another way, for partial or selected data
 mediation                   the textbook formulas of the effect on the treated and the natural effects
-    cross_world                 tests an independence of counterfactuals
 """

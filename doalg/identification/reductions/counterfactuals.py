@@ -9,7 +9,8 @@ from contextlib import suppress
 
 from doalg.calculus.derivation import Derivation
 from doalg.calculus.laws import as_term, without
-from doalg.calculus.worlds import Worlds, WorldState, consistency, exclusion, factorising, is_exogenous, linked
+from doalg.calculus.world_laws import consistency, exclusion, factorising
+from doalg.calculus.worlds import Worlds, WorldState, is_exogenous, linked
 from doalg.errors import ProofError, QueryError
 from doalg.expr.tree import ZERO, Event, Events, Expr, Ratio, Sum, Term, bare
 from doalg.expr.walk import flattened, fresh, in_world, node_at, terms

@@ -9,8 +9,8 @@ take over.
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from doalg.calculus.availability import available
 from doalg.calculus.derivation import Derivation
-from doalg.calculus.kernel import available
 from doalg.calculus.laws import as_term, without
 from doalg.calculus.proof import Chain
 from doalg.calculus.worlds import Worlds, are_independent

@@ -9,7 +9,8 @@ from collections.abc import Iterator
 
 from doalg.calculus.derivation import Derivation
 from doalg.calculus.laws import as_term, without
-from doalg.calculus.worlds import acting, after_actions, are_independent
+from doalg.calculus.policy_laws import acting, after_actions
+from doalg.calculus.worlds import are_independent
 from doalg.expr.tree import Event, Events, Term, bare
 from doalg.expr.walk import factual, free_symbols, fresh, terms
 from doalg.graph.diagram import Diagram

@@ -6,7 +6,7 @@ P(y | π) = Σ_{x,z} π(x | z) P(y, z | do(x)). A conditional effect is a ratio 
 
 from doalg.calculus.derivation import Derivation
 from doalg.calculus.laws import as_term, without
-from doalg.calculus.worlds import acting
+from doalg.calculus.policy_laws import acting
 from doalg.expr.tree import Event, Events, Ratio, Sum, Term, bare
 from doalg.expr.walk import Place, free_symbols, fresh, node_at, terms
 from doalg.graph.diagram import Diagram

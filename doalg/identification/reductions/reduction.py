@@ -44,7 +44,7 @@ def reduce_query(
                 chain.law("expectation", term, (fresh(bare(term.of[0].var), chain.taken(term)),))
             elif term.policies:
                 reduce_policy(chain, term)
-            elif other := fallback and _otherwise(chain, term, planning, fallback):
+            elif other := fallback and _by_standardising(chain, term, planning, fallback):
                 chain = other
             else:
                 reduce_counterfactual(chain, term)
@@ -67,7 +67,7 @@ def _is_reduced(term: Term, planning: Planning) -> bool:
     return isinstance(planned, Planned) and bool(averaged(planned.plan, planned.frame.mask(term.of)))
 
 
-def _otherwise(chain: Derivation, term: Term, planning: Planning, fallback: Fallback) -> Derivation | None:
+def _by_standardising(chain: Derivation, term: Term, planning: Planning, fallback: Fallback) -> Derivation | None:
     """The counterfactual standardised, if the data do not give its c-factors."""
     from doalg.identification.reductions.standardising import standardised
 
