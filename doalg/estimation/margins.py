@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from doalg.data.keys import Floats
+from doalg.data.keys import Bools, Floats
 from doalg.errors import DataError
 from doalg.estimation.bootstrap import require_sign
 from doalg.estimation.pooling import Pool
@@ -36,7 +36,7 @@ class Margins(NamedTuple):
     below: Floats
     above: Floats
     correlations: Floats
-    chances: "np.ndarray[tuple[int], np.dtype[np.bool_]]"
+    chances: Bools
 
     def interval(self, value: float, gradient: Floats, logarithmic: bool) -> Span:
         """Each end takes the variances that the means' own intervals have on that side (Zou and Donner 2008).

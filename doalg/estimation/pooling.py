@@ -7,7 +7,7 @@ import numpy as np
 
 from doalg.data.columns import MISSING
 from doalg.data.counts import missing_cells
-from doalg.data.keys import Floats, Ints, grouped
+from doalg.data.keys import Bools, Floats, Ints, grouped
 from doalg.data.spellings import level_of
 from doalg.data.tables import Table
 from doalg.errors import DataError
@@ -46,7 +46,7 @@ class Pool(NamedTuple):
         arrays = (array[rows] for array in (self.tables, self.places, self.weights, self.units, self.strata))
         return Pool(columns, *arrays, self.notes)  # type: ignore[call-arg, arg-type]
 
-    def has(self, event: Event, rows: Ints) -> "np.ndarray[tuple[int], np.dtype[np.bool_]]":
+    def has(self, event: Event, rows: Ints) -> Bools:
         """Which of the rows have a discrete variable at a literal."""
         column = self.columns[event.var]
         return np.asarray(column.values[rows] == level_of(event.var, column.levels, event.value))

@@ -10,7 +10,7 @@ from doalg.data.keys import Floats
 from doalg.data.spellings import level_of
 from doalg.errors import DataError, QueryError
 from doalg.estimation.contrasts import Contrast, linearised
-from doalg.estimation.moments.fitting import doses, outcome_of, weights_of, within_group
+from doalg.estimation.moments.contrast_columns import doses, outcome_of, weights_of, within_group
 from doalg.estimation.moments.linear import residuals
 from doalg.estimation.results import Estimated
 from doalg.estimation.samples import Sample

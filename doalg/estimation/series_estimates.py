@@ -1,14 +1,14 @@
 """Estimates in a stationary series or a panel.
 
 Each run of consecutive periods becomes one row of a window's nodes, and is estimated as any table is. Those rows
-overlap and depend on each other, so the interval comes from clusters: a panel's units, or a few long stretches of time
-with Student's quantile (Bester, Conley and Hansen 2011). Folds and bootstrap samples keep the clusters whole.
+overlap and depend on each other, so the interval comes from `series_clusters`. Folds and bootstrap samples keep those
+whole.
 """
 
 import math
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -16,13 +16,13 @@ from doalg.answers.identify import identify
 from doalg.answers.kinds import Identified, NotIdentifiable, Unknown
 from doalg.api.series_posing import pose_in_series
 from doalg.data.columns import MISSING, Column, TableReader
-from doalg.data.keys import Floats, Ints, grouped
+from doalg.data.keys import Ints
 from doalg.data.period_rows import Timeline, timeline_of
 from doalg.data.tables import Reading, Table
 from doalg.errors import DataError, QueryError
 from doalg.estimation.designs import instrument_hint
 from doalg.estimation.output.presentation import Estimate
-from doalg.estimation.results import STRETCHES
+from doalg.estimation.series_clusters import SeriesClusters, clusters_of, longer_stretches, may_last
 from doalg.expr.walk import bodies, events_in
 from doalg.graph.diagram import Diagram, listed_names
 from doalg.graph.lags import LaggedGraph
@@ -30,34 +30,15 @@ from doalg.graph.period_names import in_every_period, timed, variable_of
 from doalg.graph.windows import Stretch, Window, require_stationary, stretch_of, window_of
 from doalg.problem import Problem
 
-FEWEST_CLUSTERS, MOST_STRETCHES = 8, 40
-# A stretch is this many times as long as the series' memory, if that leaves enough stretches.
-_MEMORIES = 20
-_FEWEST_MEMORIES = 4
-# Where an estimate's error lasts longer than that allows, it gets this many stretches or, failing that, no interval.
-_FEWEST_STRETCHES = 4
 # Parents of the outcome that the formula does not need are worth this share of the rows.
 _SPARE_ROWS = 0.1
 _MOST_TRIES = 12
-# With hidden traits. Two units of about the same length count as this many.
-_FEWEST_UNITS = 1.9
 _REFUSED = {
     "counts": "A row is one unit in one period, so it cannot stand for several. Leave `counts` out.",
     "strata": "With lags, doalg takes no `strata`. Leave it out.",
 }
 
 Answer = Identified | NotIdentifiable | Unknown
-
-
-class _Clusters(NamedTuple):
-    """What the interval takes to be independent: the column `name`, with `labels` unless the table has it.
-
-    `lasting` is a variable whose memory is long for the stretches of time, with that memory.
-    """
-
-    name: str
-    labels: Ints | None
-    lasting: tuple[str, float] | None = None
 
 
 def _require_fitting(arguments: Mapping[str, Any]) -> None:
@@ -76,65 +57,6 @@ def _require_fitting(arguments: Mapping[str, Any]) -> None:
         raise QueryError("With lags, `cluster` groups the units of a panel. Give `unit`, or leave it out.", "cluster")
     if arguments["method"] == "plug-in":
         raise QueryError("The plug-in takes the rows to be independent. With lags, leave `method` out.", "method")
-
-
-def _memory(values: Floats) -> float:
-    """The integrated autocorrelation time, by Geyer's (1992) initial positive sequence."""
-    centred = np.nan_to_num(values - np.nanmean(values)) if np.isfinite(values).any() else np.zeros(1)
-    if not (scale := np.abs(centred).max()):
-        return 1.0
-    covariances = np.fft.irfft(np.abs(np.fft.rfft(centred / scale, 2 * len(centred))) ** 2)[: len(centred) // 2 * 2]
-    pairs = covariances.reshape(-1, 2).sum(axis=1)
-    return max(1.0, float(2 * pairs[np.minimum.accumulate(pairs) > 0].sum() / covariances[0] - 1))
-
-
-def _may_last(series: LaggedGraph, hidden: Collection[str]) -> bool:
-    """Whether some of the hidden variables hand themselves on without end, as a unit's fixed traits do."""
-    edges = {(a, b) for a, ends, b, _ in series.all_edges if ends == "-->" and a in hidden and b in hidden}
-    # Taking away the edges that nothing leads into leaves those on and after a loop.
-    while first := {a for a, _ in edges} - {b for _, b in edges}:
-        edges = {(a, b) for a, b in edges if a not in first}
-    return bool(edges)
-
-
-def _clusters(
-    line: Timeline, ends: Ints, columns: Mapping[str, Column], unit: str | None, has_traits: bool
-) -> _Clusters:
-    """Stretches of one unit share its traits, and a faint trait does not show in the series' memory."""
-    units = line.units[ends]
-    sizes = np.bincount(units)
-    if unit is not None and sizes.sum() ** 2 >= (_FEWEST_UNITS if has_traits else FEWEST_CLUSTERS) * (sizes @ sizes):
-        return _Clusters(unit, None)
-    if len(ends) < 2 * FEWEST_CLUSTERS:
-        raise DataError(f"Only {len(ends)} periods have all that comes before them, which is too few for an estimate.")
-    rows = line.order[ends]
-    memory, name = max((_memory(np.asarray(column.values[rows], float)), name) for name, column in columns.items())
-    count = min(max(int(len(ends) / (_MEMORIES * memory)), FEWEST_CLUSTERS), MOST_STRETCHES)
-    is_short = len(ends) < FEWEST_CLUSTERS * _FEWEST_MEMORIES * memory
-    return _Clusters(STRETCHES, _stretches(units, count), (name, memory) if is_short else None)
-
-
-def _stretches(units: Ints, count: int) -> Ints:
-    """About so many labels, for runs of equal length within the units."""
-    sizes = np.bincount(units)
-    pieces = np.maximum(np.round(count * sizes / len(units)), 1).astype(np.intp)
-    ranks = np.arange(len(units)) - (sizes.cumsum() - sizes)[units]
-    return grouped([units, ranks * pieces[units] // sizes[units]], len(units))[0]
-
-
-def _longer_stretches(found: Estimate, units: Ints, name: str, memory: float) -> Ints | None:
-    """Those that the estimate needs, if its error lasts too. Most do not: an adjustment takes the past away."""
-    if (workings := found.workings) is not None:
-        memory = max(_memory(shares[workings.pool.places.argsort()]) for shares in workings.influence)
-    if (count := int(len(units) / (_FEWEST_MEMORIES * memory))) >= FEWEST_CLUSTERS:
-        return None
-    if count < _FEWEST_STRETCHES:
-        raise DataError(
-            f"The error of this estimate lasts about {math.ceil(memory):,} periods, and {len(units):,} are too few to "
-            f"show how large it is. If {name} has a trend or wanders, use its changes from period to period. For the "
-            "number alone, set `bootstrap` to 0."
-        )
-    return _stretches(units, _FEWEST_STRETCHES)
 
 
 def _shortest(series: LaggedGraph, answer: Identified, chosen: list[str]) -> Stretch:
@@ -206,17 +128,17 @@ def in_series(
     window, ends = window_of(measured, stretch), line.ends(len(stretch.periods))
     ancestors = set(map(variable_of, window.ancestors(problem.variables)))
     causes = ancestors - measured.latent
-    clusters = _Clusters(given["cluster"], None)
+    clusters = SeriesClusters(given["cluster"], None)
     if given["cluster"] is None:
         columns = table.columns(sorted(causes))
-        has_traits = _may_last(measured, ancestors - causes)
-        clusters = _clusters(line, ends, {name: columns[name] for name in causes}, unit, has_traits)
+        has_traits = may_last(measured, ancestors - causes)
+        clusters = clusters_of(line, ends, {name: columns[name] for name in causes}, unit, has_traits)
     for field, names in zip(("categorical", "continuous"), kinds, strict=True):
         given[field] = in_every_period([name for name in names if name in series.index], window.nodes)
     # A search for instruments looks at columns that it may then do without.
     takes_gaps = given["drop_missing"] or given["method"] == "instrument"
 
-    def estimated(clusters: _Clusters) -> Estimate:
+    def estimated(clusters: SeriesClusters) -> Estimate:
         rows = _window_rows(table, window, line, ends, clusters, takes_gaps)
         return estimating(Diagram(window.parts), problem.query, rows, **given | {"cluster": clusters.name})
 
@@ -227,7 +149,7 @@ def in_series(
             f"{name} takes about {math.ceil(memory):,} periods to forget its past, which is long for these data. If it "
             "has a trend, the series is not stationary."
         )
-        if given["bootstrap"] != 0 and (longer := _longer_stretches(found, line.units[ends], name, memory)) is not None:
+        if given["bootstrap"] != 0 and (longer := longer_stretches(found, line.units[ends], name, memory)) is not None:
             found = estimated(clusters._replace(labels=longer))
     notes += [*table.notes(), *table.lacking_notes(series.present)]
     alike = "the same law holds in every period: the series has no trend, season or break that the graph leaves out."
@@ -235,7 +157,7 @@ def in_series(
 
 
 def _window_rows(
-    table: Table, window: Window, line: Timeline, ends: Ints, clusters: _Clusters, takes_gaps: bool
+    table: Table, window: Window, line: Timeline, ends: Ints, clusters: SeriesClusters, takes_gaps: bool
 ) -> TableReader:
     """A column for each measured node. A row's weight and its cluster are those of its last period."""
     places = {name: (name, 0) for name in (*table.reading.multipliers, clusters.name)}

@@ -147,7 +147,7 @@ def _data(request: LinearRequest) -> dict[str, Any]:
         raise DataError("A linear model is estimated from one table.")
     if (text := request.covariances) is None:
         return {"table": table}
-    from doalg.estimation.moments.covariance_tables import MatrixText
+    from doalg.estimation.moments.covariance_files import MatrixText
 
     with about("covariances"):
         return {"table": table, "covariances": parse_json(text) if text.lstrip().startswith("{") else MatrixText(text)}

@@ -8,7 +8,7 @@ from doalg.draw.highlight import PLAIN
 from doalg.draw.scene import Scene, scene, with_arcs, with_key
 from doalg.errors import LimitError
 from doalg.expr.tree import Expr, Formula
-from doalg.graph.diagram import Diagram, natural
+from doalg.graph.diagram import Diagram
 from doalg.linear_models.estimated_paths import PathEstimate
 from doalg.linear_models.linear_layout import PathLayout, with_initials
 from doalg.linear_models.linear_study import MORE_CONSTRAINTS, NO_CONSTRAINTS, LinearStudy
@@ -23,6 +23,7 @@ from doalg.reports.figure import is_legible
 from doalg.reports.page import WIDTH, Text
 from doalg.reports.prose import typeset
 from doalg.reports.references import HALF_TREKS, INSTRUMENTAL_SETS, LATENT_VARIABLES, PATH_COEFFICIENTS, document
+from doalg.reports.report_writer import write_legend
 
 if TYPE_CHECKING:
     from doalg.estimation.results import Estimated
@@ -100,9 +101,7 @@ class _LinearSections:
     def _model(self) -> None:
         page, show, paths = self.page, self.show, self.paths
         page.section("Model")
-        if symbols := sorted(dict(show.notation.symbols).items(), key=lambda pair: natural(pair[1])):
-            entries = [part for name, _ in symbols for part in (", ", show.node(name), f" be {name}")]
-            page.paragraph("Let ", *entries[1:], ".")
+        write_legend(page)
         page.paragraph("Up to a constant, each variable is a weighted sum of its causes, and an error:")
         page.display([line for name in paths.nodes if paths.causes[name] for line in self.layout.structural(name)])
         pairs = [show.row("(", show.nodes(pair), ")") for pair in paths.bidirected]

@@ -81,8 +81,7 @@ def plug_in(
             require_sign(row.interval or (row.value, row.value))
     notes = data.notes
     if chosen:
-        where = ", ".join(setting(symbol.var, value) for symbol, value in chosen.items())
-        notes.append(f"The formula holds at any value of some variables, and was evaluated at {where}.")
+        notes.append(arbitrary_note(chosen))
     if uncertainty.bootstrap != 0 and planner.thinnest < THIN:
         notes.append(f"A stratum has just {planner.thinnest:.0f} of the rows, so the interval may be too narrow.")
     observations = round(sum(counts.sizes.sum() for counts in data.counts.values()))
@@ -105,6 +104,11 @@ def require_symbols(symbols: Events, levels: Mapping[str, Sequence[Literal]]) ->
                     f"In {var}={symbol}, {symbol} is a symbol for any value, but it is also a category of {var}. "
                     f"Write {setting(var, word)} for the category, or use another symbol."
                 )
+
+
+def arbitrary_note(values: Mapping[Event, Literal]) -> str:
+    where = ", ".join(setting(symbol.var, value) for symbol, value in values.items())
+    return f"The formula holds at any value of some variables, and was evaluated at {where}."
 
 
 def labels(symbols: list[Event] | Events) -> tuple[str, ...]:

@@ -12,13 +12,8 @@ import numpy as np
 
 from doalg.data.keys import Floats, Ints
 from doalg.errors import PositivityError
-from doalg.estimation.debiasing.balancing import (
-    Classified,
-    density_ratios,
-    doses_out_of_reach,
-    extrapolations,
-    weight_notes,
-)
+from doalg.estimation.debiasing.balancing import Classified, density_ratios
+from doalg.estimation.debiasing.overlap import doses_out_of_reach, extrapolations, weight_notes
 from doalg.estimation.debiasing.stages import Stage
 from doalg.estimation.learning.learners import Learners
 from doalg.estimation.learning.smoother import Smoother
@@ -95,14 +90,7 @@ class Debiaser:
         self._seed = int(random.integers(2**31))
 
     def __call__(self, stages: Sequence[Stage]) -> ChainEstimate:
-        fits: list[_Regression] = []
-        targets: list[Floats] = []
-        for stage, after in zip(reversed(stages), (None, *reversed(stages[1:])), strict=True):
-            target = stage.gains
-            if after is not None:
-                target = target * np.bincount(after.origins, after.shares * fits[0].predicted, stage.own.size)
-            fits.insert(0, self._regressed(stage, target))
-            targets.insert(0, target)
+        fits, targets = self._regressions(stages)
         regression = debiased = float(stages[0].shares @ fits[0].predicted)
         shares, reweightings, notes, bias = np.zeros(self._pool.size), [], [], 0.0
         ratios: Floats = np.ones(1)
@@ -120,24 +108,8 @@ class Debiaser:
                     notes += [each.note for each in beyond]
                     bias += STRAY * float(target.std() * masses.sum()) * max(each.share for each in beyond)
                 notes += weight_notes(stage, ratios, self._learners.propensity is not None)
-            weights, errors = ratios, ratios * fit.residuals
-            if not stage.inputs:
-                weights = stage.own.weights * (wanted.sum() / stage.own.weights.sum())
-                errors = weights * fit.residuals / kept_by_mean(stage.own.weights, self._pool.units[stage.own.rows])
-            elif fit.smoother is not None and self._weighs:
-                inputs = stage.own.inputs(stage.inputs), stage.wanted.inputs(stage.inputs)
-                weights, implied, leverage, slopes = fit.smoother.calibrated(
-                    inputs[0], ratios, inputs[1], wanted, bool(stage.doses)
-                )
-                errors = weights * fit.residuals
-                if not fit.cross_fitted:
-                    # A row or a cluster pulls the fit towards itself, so its residual understates its error.
-                    if self._clustered:
-                        clusters = self._pool.units[stage.own.rows]
-                        leverage = np.maximum(leverage, fit.smoother.shared_leverage(inputs[0], clusters, slopes))
-                    errors = implied * fit.residuals / (1 - leverage.clip(0, MOST_LEVERAGE))
-                if stage.doses:
-                    notes += weight_notes(stage, weights * np.sqrt(slopes), False) if self._checks else []
+            weights, errors, more = self._calibrated(stage, fit, ratios, wanted)
+            notes += more
             debiased += float(weights @ fit.residuals)
             shares += np.bincount(stage.own.rows, errors, self._pool.size)
             covariates = tuple([symbol.var for symbol in stage.inputs if symbol not in stage.doses])
@@ -149,6 +121,38 @@ class Debiaser:
                 ratios = positive * masses.sum() / positive.sum()
         weighting = float(ratios @ stages[-1].gains)
         return ChainEstimate(debiased, regression, weighting, shares, tuple(reweightings), tuple(notes), bias)
+
+    def _regressions(self, stages: Sequence[Stage]) -> tuple[list[_Regression], list[Floats]]:
+        """Each stage's fit and its target, which is what the next stage predicts."""
+        fits: list[_Regression] = []
+        targets: list[Floats] = []
+        for stage, after in zip(reversed(stages), (None, *reversed(stages[1:])), strict=True):
+            target = stage.gains
+            if after is not None:
+                target = target * np.bincount(after.origins, after.shares * fits[0].predicted, stage.own.size)
+            fits.insert(0, self._regressed(stage, target))
+            targets.insert(0, target)
+        return fits, targets
+
+    def _calibrated(
+        self, stage: Stage, fit: _Regression, ratios: Floats, wanted: Floats
+    ) -> tuple[Floats, Floats, list[str]]:
+        """The weights on a stage's residuals, its points' shares of the error, and any notes on a dose's weights."""
+        own = stage.own
+        if not stage.inputs:
+            weights = own.weights * (wanted.sum() / own.weights.sum())
+            return weights, weights * fit.residuals / kept_by_mean(own.weights, self._pool.units[own.rows]), []
+        if fit.smoother is None or not self._weighs:
+            return ratios, ratios * fit.residuals, []
+        inputs, at = own.inputs(stage.inputs), stage.wanted.inputs(stage.inputs)
+        weights, implied, leverage, slopes = fit.smoother.calibrated(inputs, ratios, at, wanted, bool(stage.doses))
+        notes = weight_notes(stage, weights * np.sqrt(slopes), False) if stage.doses and self._checks else []
+        if fit.cross_fitted:
+            return weights, weights * fit.residuals, notes
+        # A row or a cluster pulls the fit towards itself, so its residual understates its error.
+        if self._clustered:
+            leverage = np.maximum(leverage, fit.smoother.shared_leverage(inputs, self._pool.units[own.rows], slopes))
+        return weights, implied * fit.residuals / (1 - leverage.clip(0, MOST_LEVERAGE)), notes
 
     def _require_clusters(self, stage: Stage) -> None:
         if self._clustered and stage.where and not np.ptp(self._pool.units[stage.own.rows]):
@@ -183,9 +187,8 @@ class Debiaser:
         chances = smooth = smoother.fitted
         if (learner := self._learners.propensity) is not None and inputs:
             folds = self._folds[rows]
-            chances = self._learners.cross_fitted(learner, inputs, labels, weights, folds, self._seed).predict(
-                inputs, folds
-            )
+            model = self._learners.cross_fitted(learner, inputs, labels, weights, folds, self._seed)
+            chances = model.predict(inputs, folds)
         if flipped:
             chances, smooth = 1 - chances, 1 - smooth
         alike = repeats(labels, self._pool.units[rows]) if self._clustered else 1.0

@@ -5,10 +5,10 @@ That is the usual adjustment, less a multiple of the effect that it finds on W, 
 for each category and slopes for each stratum, it is the matrix inverse, and no model at all.
 """
 
+import itertools
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import product as combined
 
 from doalg.calculus.laws import without
 from doalg.errors import DataError, LimitError, QueryError, listed
@@ -124,7 +124,7 @@ def _factors(average: Expr) -> tuple[Bridge, Term]:
 
 
 def _categories(pool: Pool, events: Events) -> list[Events]:
-    return list(combined(*([Event(e.var, value=level) for level in pool.levels[e.var]] for e in events)))
+    return list(itertools.product(*([Event(e.var, value=level) for level in pool.levels[e.var]] for e in events)))
 
 
 def _features(pool: Pool, proxies: Events, jointly: bool) -> list[Events]:

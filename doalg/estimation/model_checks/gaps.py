@@ -11,6 +11,7 @@ import numpy as np
 
 from doalg.criteria.separators import Separators
 from doalg.data.counts import dropped_rows, missing_cells
+from doalg.data.keys import Bools
 from doalg.data.spellings import level_of
 from doalg.data.tables import Table
 from doalg.errors import about
@@ -49,7 +50,7 @@ def with_gaps(table: Table, names: Sequence[str], indicators: Mapping[str, str])
     return sample.take(np.flatnonzero(~unexplained))._replace(notes=notes)
 
 
-def _seen(indicator: Variate) -> "np.ndarray[tuple[int], np.dtype[np.bool_]]":
+def _seen(indicator: Variate) -> Bools:
     return np.asarray(indicator.values == level_of(indicator.name, indicator.levels, 1))
 
 

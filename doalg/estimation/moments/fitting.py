@@ -1,14 +1,13 @@
-"""A contrast's outcome and treatment as arrays, and the estimate by an instrument, which is linear in them."""
+"""The estimate by instrumental variables, with an interval that holds however weak they are."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from doalg.data.counts import require_numbers
 from doalg.data.keys import Floats, Ints
-from doalg.data.spellings import level_of, setting
-from doalg.errors import DataError, PositivityError, QueryError, listed
+from doalg.data.spellings import setting
+from doalg.errors import DataError, QueryError, listed
 from doalg.estimation.bootstrap import percentiles, progress, too_weak
 from doalg.estimation.contrasts import Contrast, Linearised, linearised
 from doalg.estimation.counting.plugin import require_symbols
@@ -16,11 +15,12 @@ from doalg.estimation.debiasing.stages import FEWEST_ROWS
 from doalg.estimation.designs import Design
 from doalg.estimation.margins import ANYTHING, Span, bounded_row, over_denominator, sampling_assumptions, span_of
 from doalg.estimation.moments import linear
+from doalg.estimation.moments.contrast_columns import doses, outcome_of, weights_of, within_group
 from doalg.estimation.moments.instrument_checks import disagreement, instrument_checks, instrument_notes
 from doalg.estimation.moments.linear import LIML, TWO_STAGES
 from doalg.estimation.pooling import Pool, pooled
 from doalg.estimation.results import Estimated, Uncertainty
-from doalg.estimation.samples import Sample, Variate
+from doalg.estimation.samples import Sample
 from doalg.estimation.sources import SampledLaw
 from doalg.estimation.summaries import InstrumentChecks
 from doalg.estimation.variances import Sampling
@@ -154,43 +154,3 @@ def _two_stages(contrast: Contrast, design: Design, sample: Sample, values: Sequ
 def _literal(event: Event) -> Literal:
     assert event.value is not None
     return event.value
-
-
-def _has(column: Variate, value: Literal | None) -> Floats:
-    if column.codes is None:
-        raise QueryError(f"{column.name} is continuous, so {setting(column.name, value)} picks out next to no rows.")
-    return np.equal(column.codes, level_of(column.name, column.levels, value)).astype(float)
-
-
-def within_group(contrast: Contrast, sample: Sample) -> Sample:
-    if not contrast.group:
-        return sample
-    rows = np.flatnonzero(np.all([_has(sample.columns[e.var], e.value) for e in contrast.group], axis=0))
-    if not len(rows):
-        raise PositivityError(f"No row has {', '.join(setting(e.var, e.value) for e in contrast.group)}.")
-    return sample.take(rows)
-
-
-def outcome_of(contrast: Contrast, sample: Sample) -> Floats:
-    column = sample.columns[contrast.outcome.var]
-    if contrast.outcome.value is not None:
-        return _has(column, contrast.outcome.value)
-    require_numbers(column.name, column.levels)
-    assert column.numbers is not None
-    return column.numbers
-
-
-def weights_of(sample: Sample) -> Floats:
-    weights = sample.weights
-    return np.full(sample.size, 1 / sample.size) if weights is None else weights / float(weights.sum())
-
-
-def doses(treatment: Variate, values: Sequence[Literal]) -> tuple[Floats, Floats]:
-    """The treatment as numbers, and some of its values on the same scale."""
-    worded = treatment.numbers is None or any(isinstance(value, str) for value in values)
-    if worded and len(treatment.levels) == 2:
-        places = [level_of(treatment.name, treatment.levels, value) for value in values]
-        return _has(treatment, treatment.levels[1]), np.array(places, float)
-    if worded or treatment.numbers is None:
-        raise QueryError(f"This method is linear in {treatment.name}, which must be a number or have two categories.")
-    return treatment.numbers, np.array(values, float)

@@ -17,7 +17,8 @@ from doalg.data.keys import Floats
 from doalg.data.tables import Reading
 from doalg.errors import DataError, NoEstimandError, listed
 from doalg.estimation.margins import ANYTHING, Span, holm, over_denominator
-from doalg.estimation.moments.covariance_tables import Gradient, SampleMoments, moments_of_matrix, moments_of_table
+from doalg.estimation.moments.covariance_files import moments_of_matrix
+from doalg.estimation.moments.covariance_tables import Gradient, SampleMoments, moments_of_table
 from doalg.estimation.moments.linear import LIML, TWO_STAGES, WEAK, chance_share
 from doalg.estimation.results import Uncertainty
 from doalg.estimation.variances import t_quantile
