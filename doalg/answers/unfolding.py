@@ -39,7 +39,7 @@ class Unfolding(Sequence[T]):
     @overload
     def __getitem__(self, place: slice) -> list[T]: ...
     def __getitem__(self, place: int | slice) -> T | list[T]:
-        if isinstance(place, int):
+        if not isinstance(place, slice):
             return self._first(place + 1 if place >= 0 else len(self))[place]
         from_start = place.stop is not None and min(place.start or 0, place.stop, place.step or 1) >= 0
         return self._first(place.stop if from_start else len(self))[place]

@@ -173,3 +173,8 @@ def test_the_commands_take_a_class(cli):
     assert "If A -> X:" in out
     assert json.loads(cli("remedy", OPEN, EFFECT, "--to", "json")[1])["orient"] == [[["A", "--", "X"]]]
     assert "needs no remedy" in cli("remedy", PAG, EFFECT)[1]
+
+
+def test_a_possibility_can_be_picked_by_an_index_from_numpy():
+    found = doalg.identify("pdag {X -- Y}", "P(Y | do(X))").possibilities
+    assert found[np.argmax([0, 1])] is found[1]
