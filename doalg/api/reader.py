@@ -7,7 +7,7 @@ it, and the symbols are then written out in the tree. The grammars are loaded on
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from doalg import limits
 from doalg.api.expressions import as_expr
@@ -19,6 +19,9 @@ from doalg.graph.period_names import by_variable, in_every_period, timed
 from doalg.graph.windows import Window, require_stationary
 from doalg.identification.binding import bind, bind_events, bind_source
 
+if TYPE_CHECKING:
+    from doalg.syntax.abbreviations import Abbreviations
+
 _REFUSALS = ParseError, QueryError, ModelError
 _Parsed = TypeVar("_Parsed")
 _Meant = TypeVar("_Meant")
@@ -29,27 +32,31 @@ def read_query(graph: Diagram, source: object, field: str = "query") -> Expr:
     if not isinstance(source, str):
         with about(field):
             return bind(graph, as_expr(source, field))
-    return _read(graph, source, field, lambda text: as_expr(text, field), lambda expr: bind(graph, expr))
+    return _TextReader(field, lambda text: as_expr(text, field), lambda expr: bind(graph, expr)).read(graph, source)
 
 
 def read_source(graph: Diagram, source: object) -> Term:
     if not isinstance(source, str):
         with about("data"):
             return bind_source(graph, as_expr(source, "data"))
-    return _read(graph, source, "data", lambda text: as_expr(text, "data"), lambda expr: bind_source(graph, expr))
+    return _TextReader("data", lambda text: as_expr(text, "data"), lambda expr: bind_source(graph, expr)).read(
+        graph, source
+    )
 
 
 def read_variables(graph: Diagram, text: str) -> Events:
     from doalg.syntax.queries import parse_events
 
-    return _read(graph, text, "variable", parse_events, lambda events: bind_events(graph, events))
+    return _TextReader("variable", parse_events, lambda events: bind_events(graph, events)).read(graph, text)
 
 
 def read_independence(graph: Diagram, text: str) -> list[Events]:
     """The two sides, and the conditions."""
     from doalg.syntax.queries import parse_independence
 
-    return _read(graph, text, "statement", parse_independence, lambda sides: [bind_events(graph, s) for s in sides])
+    return _TextReader("statement", parse_independence, lambda sides: [bind_events(graph, s) for s in sides]).read(
+        graph, text
+    )
 
 
 def read_formula(graph: Callable[[], Diagram], text: str, require: Callable[[Iterable[str]], None]) -> Formula:
@@ -62,7 +69,7 @@ def read_formula(graph: Callable[[], Diagram], text: str, require: Callable[[Ite
 
     with suppress(*_REFUSALS):
         return checked(parse_formula(text))
-    return _read(graph(), text, "query", parse_formula, checked)
+    return _TextReader("query", parse_formula, checked).read(graph(), text)
 
 
 def read_claim(graph: Diagram, text: object) -> tuple[Expr, Formula]:
@@ -75,50 +82,72 @@ def read_claim(graph: Diagram, text: object) -> tuple[Expr, Formula]:
     def is_plain(shown: Diagram, sides: tuple[Expr, Formula]) -> bool:
         return all(_is_plain(shown, event) for event in events_in([sides[0], *bodies(sides[1])]))
 
-    return _read(graph, text, "claim", parse_claim, lambda sides: sides, is_plain)
+    return _TextReader("claim", parse_claim, lambda sides: sides, is_plain).read(graph, text)
 
 
-def _read(
-    graph: Diagram,
-    source: str,
-    field: str,
-    parse: Callable[..., _Parsed],
-    meaning: Callable[[_Parsed], _Meant],
-    is_plain: Callable[[Diagram, _Parsed], bool] | None = None,
-) -> _Meant:
-    if "Let" not in source:
-        return _read_periods(graph, source, field, parse, meaning, is_plain)
+class _TextReader(Generic[_Parsed, _Meant]):
+    """Reads the text of one `field`: `parse` gives a tree, and `meaning` checks that against the graph.
+
+    A tree that `is_plain` refuses is read again, as a draft.
+    """
+
+    def __init__(
+        self,
+        field: str,
+        parse: Callable[[str], _Parsed],
+        meaning: Callable[[_Parsed], _Meant],
+        is_plain: Callable[[Diagram, _Parsed], bool] | None = None,
+    ) -> None:
+        self.field, self.parse, self.meaning, self.is_plain = field, parse, meaning, is_plain
+
+    def read(self, graph: Diagram, source: str) -> _Meant:
+        if "Let" not in source:
+            return self._without_legend(graph, source)
+        with about(self.field, source):
+            short, rest = _legend(graph, source, self.field)
+            if short is None:
+                return self._without_legend(graph, source)
+            inner = _TextReader(self.field, self.parse, lambda got: self.meaning(short.written_out(got)), self.is_plain)
+            return inner._without_legend(short.graph, rest)
+
+    def _without_legend(self, graph: Diagram, source: str) -> _Meant:
+        return read_with_periods(graph, source, self.field, lambda text: self._mathematics(graph, text))
+
+    def _mathematics(self, graph: Diagram, source: str) -> _Meant:
+        refusal = None
+        try:
+            with about(self.field, source):
+                parsed = self.parse(source)
+                if not self.is_plain or self.is_plain(graph, parsed):
+                    return self.meaning(parsed)
+        except _REFUSALS as error:
+            # An error about a node of the graph shows that the text was understood.
+            if error.node in graph.index:
+                raise
+            if isinstance(graph, Window) and error.node:
+                with about(self.field, source):
+                    require_stationary(graph.series, [error.node])
+            refusal = error
+        with about(self.field, source):
+            return self.meaning(_read_draft(graph, source, self.field, self.parse, refusal))
+
+
+def _legend(graph: Diagram, source: str, field: str) -> "tuple[Abbreviations | None, str]":
+    """What the legend at the start of a text abbreviates, if it has one, and the rest of the text."""
     from doalg.syntax.abbreviations import Abbreviations
     from doalg.syntax.preamble import read_legend
 
-    with about(field, source):
-        variables = {name: own for name, own in by_variable(graph.nodes).items() if name not in graph.index}
-        names = [*graph.nodes, *variables]
-        meanings, rest = read_legend(source, field, names, _latex_names(names))
-        if not meanings:
-            return _read_periods(graph, source, field, parse, meaning, is_plain)
-        # The symbol of a variable serves in each of its periods.
-        for symbol, (first, *others) in list(meanings.items()):
-            if first in variables and not others:
-                del meanings[symbol]
-                meanings |= {parts.called(symbol): (node,) for node, parts in variables[first].items()}
-            else:
-                meanings[symbol] = tuple(in_every_period([first, *others], graph.nodes))
-        short = Abbreviations(graph, meanings)
-        return _read_periods(short.graph, rest, field, parse, lambda got: meaning(short.written_out(got)), is_plain)
-
-
-def _read_periods(
-    graph: Diagram,
-    source: str,
-    field: str,
-    parse: Callable[..., _Parsed],
-    meaning: Callable[[_Parsed], _Meant],
-    is_plain: Callable[[Diagram, _Parsed], bool] | None,
-) -> _Meant:
-    return read_with_periods(
-        graph, source, field, lambda text: _read_mathematics(graph, text, field, parse, meaning, is_plain)
-    )
+    variables = {name: own for name, own in by_variable(graph.nodes).items() if name not in graph.index}
+    names = [*graph.nodes, *variables]
+    meanings, rest = read_legend(source, field, names, _latex_names(names))
+    # The symbol of a variable serves in each of its periods.
+    for symbol, (first, *others) in list(meanings.items()):
+        if first in variables and not others:
+            del meanings[symbol]
+            meanings |= {parts.called(symbol): (node,) for node, parts in variables[first].items()}
+        else:
+            meanings[symbol] = tuple(in_every_period([first, *others], graph.nodes))
+    return Abbreviations(graph, meanings) if meanings else None, rest
 
 
 def read_with_periods(graph: Diagram, source: Any, field: str, read: Callable[[Any], _Meant]) -> _Meant:
@@ -134,32 +163,6 @@ def read_with_periods(graph: Diagram, source: Any, field: str, read: Callable[[A
         return read(respelled.text)
     except DoalgError as error:
         raise respelled.traced_back(error) from None
-
-
-def _read_mathematics(
-    graph: Diagram,
-    source: str,
-    field: str,
-    parse: Callable[..., _Parsed],
-    meaning: Callable[[_Parsed], _Meant],
-    is_plain: Callable[[Diagram, _Parsed], bool] | None,
-) -> _Meant:
-    refusal = None
-    try:
-        with about(field, source):
-            parsed = parse(source)
-            if not is_plain or is_plain(graph, parsed):
-                return meaning(parsed)
-    except _REFUSALS as error:
-        # An error about a node of the graph shows that the text was understood.
-        if error.node in graph.index:
-            raise
-        if isinstance(graph, Window) and error.node:
-            with about(field, source):
-                require_stationary(graph.series, [error.node])
-        refusal = error
-    with about(field, source):
-        return meaning(_read_draft(graph, source, field, parse, refusal))
 
 
 def _read_draft(

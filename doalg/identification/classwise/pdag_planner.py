@@ -22,9 +22,11 @@ class PdagPlanner:
         self.planner, self.do, self.doubtful = Planner(member, Source(member.everything)), do, doubtful
 
     def direct(self, of: int, given: int) -> Plan | None:
+        """The term as a conditional of the data, if rule 2 allows."""
         return self.planner.observed(of, given, self.do)
 
     def best(self, of: int, given: int) -> Plan | None:
+        """The shorter of an adjustment and a g-formula."""
         if plan := self.direct(of, given):
             return plan
         planner = self.planner
@@ -32,12 +34,12 @@ class PdagPlanner:
         above = planner.ancestors(core, do)
         if nodes := covariates(planner, of, given & core, do, above, self.doubtful | self.do | given):
             plan = self.chained(of, given, [nodes, of])
-        if plan and nodes.bit_count() == 1:
+            if plan and nodes.bit_count() == 1:
+                return plan
+        if plan := shortest(plan, self.sequential(of, given, core)):
             return plan
         # A condition that is an action in this member cannot come first if it follows one that does not.
-        return shortest(plan, self.sequential(of, given, core)) or self.sequential(
-            of, given, spread(of | given, planner.parents, ~self.do)
-        )
+        return self.sequential(of, given, spread(of | given, planner.parents, ~self.do))
 
     def chained(self, of: int, given: int, blocks: list[int]) -> Plan | None:
         """The chain rule over these blocks, if the data hold each factor."""

@@ -242,6 +242,7 @@ def _factorise(chain: Derivation, whole: Term, worlds: Worlds, population: Event
 
     new = tuple(e.within(copies.home[frame.bits[e.var]]) for e in values.values())
     outcomes = term.of + new
+    # Each event moves to the world that sets its group's parents. A condition needs only those that are above it.
     of, given, sets = list[Event](), list[Event](), list[Events]()
     for group, nodes in zip(groups, inputs, strict=True):
         early = around(spread(conditions & group, copies.parents, group), copies.parents) & nodes
@@ -249,9 +250,11 @@ def _factorise(chain: Derivation, whole: Term, worlds: Worlds, population: Event
         known = [e.within(world(early, group)) for e in term.given if frame.mask((e,)) & group]
         of, given, sets = of + own, given + known, [*sets, tuple(own + known)]
     if term.given:
+        # These two raise if the conditions do not allow the steps below, and the chain is then still unchanged.
         consistency(graph, Term(outcomes, term.given), (tuple(of), tuple(given)))
         factorising(graph, Term(tuple(of), tuple(given)), tuple(sets))
 
+    # Sum over where the groups meet, split them apart, and write each with do().
     joint = chain.law("total probability", whole, outcomes)
     term = _restate(chain, as_term(joint.body if isinstance(joint, Sum) else joint), tuple(of), (*given, *population))
     for factor in list(terms(chain.law("factorising", term, *(events + population for events in reversed(sets))))):
