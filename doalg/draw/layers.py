@@ -9,7 +9,7 @@ native code (graphlay, graph-layout) or copyleft (grandalf), and networkx's laye
 """
 
 from bisect import bisect
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate, pairwise
 
@@ -18,6 +18,7 @@ from doalg.draw.highlight import DrawnEdge
 from doalg.draw.ordering import Ordering, Vertex, ordering
 from doalg.draw.positions import LINE_WIDTH, Placement, room
 from doalg.graph.diagram import NamedNodes
+from doalg.graph.reach import breadth_first
 
 _NODE_GAP = 16.0
 _LANE = 7.0
@@ -154,21 +155,45 @@ def _ancestors(names: Iterable[str], arrows: Iterable[tuple[str, str]]) -> list[
     return found
 
 
+def _chain_from(starts: Iterable[str], names: Sequence[str], arrows: Sequence[tuple[str, str]]) -> list[str]:
+    """Some nodes and their effects, if all these are one chain."""
+    effects = _ancestors(starts, [(b, a) for a, b in arrows])
+    chain = [name for name in names if name in effects]
+    return chain if set(arrows).issuperset(pairwise(chain)) else []
+
+
 def _row(names: Sequence[str], arrows: Sequence[tuple[str, str]], graph: NamedNodes) -> list[str]:
     """The exposure and its effects, if they are one chain that ends at the outcome, and the graph is more than that."""
     if not graph.latent and set(arrows).issuperset(pairwise(names)):
         return []
-    effects = _ancestors(graph.exposure or ["X"], [(b, a) for a, b in arrows])
-    row = [name for name in names if name in effects]
-    if len(row) > 1 and row[-1] in (graph.outcome or ["Y"]) and set(arrows).issuperset(pairwise(row)):
-        return row
-    return []
+    row = _chain_from(graph.exposure or ["X"], names, arrows)
+    return row if len(row) > 1 and row[-1] in (graph.outcome or ["Y"]) else []
+
+
+def _hubs(names: Sequence[str], arrows: Sequence[tuple[str, str]]) -> list[str]:
+    """The nodes with many causes and their effects, if they are one chain."""
+    return _chain_from([name for name, causes in Counter(b for _, b in arrows).items() if causes > _FEW], names, arrows)
+
+
+def _flank(names: Sequence[str], edges: Sequence[DrawnEdge], row: Sequence[str]) -> list[str]:
+    """Up to half of the nodes outside the row, with no edge to the others."""
+    neighbours, left = defaultdict(list), dict.fromkeys(name for name in names if name not in row)
+    for a, _, b in edges:
+        neighbours[a].append(b)
+        neighbours[b].append(a)
+    sides: list[list[str]] = [[], []]
+    while left:
+        part = breadth_first([next(iter(left))], neighbours.__getitem__, left)
+        min(sides, key=len).extend(part)
+        left = {name: None for name in left if name not in part}
+    return min(sides, key=len)
 
 
 def layered(boxes: Mapping[str, Box], edges: Sequence[DrawnEdge], graph: NamedNodes, shape: float) -> Placement:
     """The first of these that fits the line, or else the smallest in a space `shape` times as wide as high.
 
-    As in textbooks, the covariates above a row from the exposure to the outcome; causes on the left; causes on top.
+    As in textbooks, the covariates above a row from the exposure to the outcome; causes on the left; causes on top;
+    hubs in a column, with their causes on both sides.
     """
     arrows = [(a, b) for a, arrow, b in edges if arrow == "->"]
     names = _ancestors(boxes, arrows)
@@ -178,4 +203,6 @@ def layered(boxes: Mapping[str, Box], edges: Sequence[DrawnEdge], graph: NamedNo
     layouts = [_placed(order, boxes, (), transposed) for transposed in (False, True)]
     if row := _row(names, arrows, graph):
         layouts.insert(0, _placed(ordering(names, arrows, edges, row), boxes, row, transposed=True))
+    if (hubs := _hubs(names, arrows)) and (flank := _flank(names, edges, hubs)):
+        layouts.append(_placed(ordering(names, arrows, edges, hubs, flank), boxes, hubs, transposed=False))
     return min(layouts, key=lambda layout: max(room(layout.centres, boxes, shape), LINE_WIDTH / shape))

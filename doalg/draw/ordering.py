@@ -33,7 +33,9 @@ class Ordering(NamedTuple):
     chains: dict[DrawnEdge, list[Vertex]]
 
 
-def _depths(names: Sequence[str], arrows: Sequence[tuple[str, str]], row: Sequence[str]) -> dict[str, int]:
+def _depths(
+    names: Sequence[str], arrows: Sequence[tuple[str, str]], row: Sequence[str], beyond: Sequence[str]
+) -> dict[str, int]:
     """Nodes start as early, or as late, as they can, and then move to the side on which they have more arrows."""
     parents, children = defaultdict(list), defaultdict(list)
     for a, b in arrows:
@@ -57,6 +59,7 @@ def _depths(names: Sequence[str], arrows: Sequence[tuple[str, str]], row: Sequen
     for name in loose:
         depth[name] = min(sorted({*counts, *range(len(counts) - math.isqrt(len(loose)), 0)}), key=counts.__getitem__)
         counts[depth[name]] += 1
+    depth |= {name: 2 * len(names) - depth[name] for name in beyond}
     used = sorted(set(depth.values()))
     return {name: used.index(depth[name]) for name in names}
 
@@ -126,10 +129,17 @@ def _untangled(
 
 
 def ordering(
-    names: Sequence[str], arrows: Sequence[tuple[str, str]], edges: Sequence[DrawnEdge], row: Sequence[str]
+    names: Sequence[str],
+    arrows: Sequence[tuple[str, str]],
+    edges: Sequence[DrawnEdge],
+    row: Sequence[str],
+    beyond: Sequence[str] = (),
 ) -> Ordering:
-    """The `arrows` point forwards in `names`. The nodes of `row` get one layer to themselves, and keep their order."""
-    depth = _depths(names, arrows, row)
+    """The `arrows` point forwards in `names`. The nodes of `row` get one layer to themselves, and keep their order.
+
+    The layers of the nodes `beyond` are mirrored to the row's other side.
+    """
+    depth = _depths(names, arrows, row, beyond)
     layers: list[list[Vertex]] = [[] for _ in set(depth.values())]
     for name in names:
         layers[depth[name]].append(name)

@@ -22,6 +22,7 @@ from doalg.draw.curves import Segment
 from doalg.draw.highlight import PLAIN
 from doalg.draw.scene import scene
 from doalg.errors import FileError, GraphError, LimitError
+from doalg.graph.diagram import Diagram
 
 SVG = "{http://www.w3.org/2000/svg}"
 AWKWARD = [
@@ -172,7 +173,7 @@ def test_the_gallery_and_its_counterfactual_graphs_are_legible(name):
 def test_nodes_far_from_a_tight_cluster_do_not_blow_the_picture_up():
     places = {"A": "0,1", "B": "0,40", "C": "100000,0", "D": "0.001,0", "E": "100000,100000", "F": "40,2"}
     graph = Graph("A -> F; B <-> C; " + "; ".join(f'{name} [pos="{place}"]' for name, place in places.items()))
-    frame, _, _ = scene(graph, PLAIN, {})
+    frame, _, _ = scene(as_diagram(graph), PLAIN, {})
     assert max(frame.width, frame.height) < 2000
 
 
@@ -180,7 +181,7 @@ def test_nodes_far_from_a_tight_cluster_do_not_blow_the_picture_up():
 def test_any_positions_give_a_picture_of_sane_size(graph, data):
     number = st.integers(0, 2) | st.floats(allow_nan=False, allow_infinity=False)
     positions = {name: data.draw(st.tuples(number, number)) for name in graph.nodes[data.draw(st.integers(0, 1)) :]}
-    frame, nodes, _ = scene(Graph(as_diagram(graph).parts._replace(positions=positions)), PLAIN, {})
+    frame, nodes, _ = scene(Diagram(as_diagram(graph).parts._replace(positions=positions)), PLAIN, {})
     assert max(frame.width, frame.height) < 2000
     assert all(abs(a.box.centre - b.box.centre) > 20 for a, b in combinations(nodes, 2))
 
@@ -210,7 +211,7 @@ def test_names_stay_text_in_svg():
 
 def test_a_split_node_is_two_halves_and_worlds_are_subscripts():
     swig = Graph("Z -> X -> Y").swig("X")
-    nodes = {node.name: node for node in scene(swig, PLAIN, {}).nodes}
+    nodes = {node.name: node for node in scene(as_diagram(swig), PLAIN, {}).nodes}
     random, fixed = nodes["X"], nodes["do(X=x)"]
     assert 0 < fixed.box.corners[0].real - random.box.corners[1].real < 4
     assert random.radii[1] == fixed.radii[0] == 0
@@ -279,3 +280,12 @@ def test_a_crowded_picture_is_compact_and_keeps_its_nodes_apart():
 def test_a_path_that_ends_in_an_arrow_is_refused():
     with pytest.raises(GraphError, match="a node at each end"):
         Graph("X -> Y").draw(path="X -> ")
+
+
+@pytest.mark.parametrize("more", ["", "; C0_with_a_long_name -> C1_with_a_long_name <-> C2_with_a_long_name; Loose"])
+def test_many_confounders_stand_on_both_sides_of_their_hubs(more):
+    names = [f"C{i}_with_a_long_name" for i in range(17)]
+    graph = Graph(f"{{{' '.join(names)}}} -> {{Drug Death}}; Drug -> Death{more}")
+    places = centres(graph)
+    assert_legible(graph)
+    assert sum(places[name].real < places["Drug"].real for name in names) in (8, 9)
