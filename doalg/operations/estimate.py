@@ -74,18 +74,27 @@ def run(request: EstimateRequest) -> Outcome[EstimatedResult | UnestimatedResult
         def no_plot() -> str:
             raise NoEstimandError(failure.reason)
 
-        return Outcome(STATUSES[error.answer.status], lambda: failure, {"text": lambda: failure.reason, "svg": no_plot})
+        views = {"text": lambda: failure.reason, "svg": no_plot, "html": no_plot}
+        return Outcome(STATUSES[error.answer.status], lambda: failure, views)
 
     def picture() -> str:
         from doalg.estimation.output.plot import svg
 
         return svg(found.plot_diagnostics() if request.diagnostics else found.plot())
 
+    def pictures() -> str:
+        from doalg.estimation.output.plot import page
+
+        figures = {"The estimates, with their intervals": found.plot()}
+        if any(weighting.balance for weighting in found.diagnostics.weightings):
+            figures["Overlap, and the balance of covariates"] = found.plot_diagnostics()
+        return page(found.query, figures)
+
     return Outcome(
         Status.RESULT,
         lambda: EstimatedResult(status="estimated", **asked, **vars(found.summary())),
-        {"text": lambda: found.text(request.diagnostics), "svg": picture},
+        {"text": lambda: found.text(request.diagnostics), "svg": picture, "html": pictures},
     )
 
 
-OPERATION = Operation(run, ("text", "json", "svg"))
+OPERATION = Operation(run, ("text", "json", "svg", "html"))

@@ -1,8 +1,10 @@
 """What an estimate says of its covariates and weights, in Python, text, JSON and plots."""
 
 import pickle
+import re
 import subprocess
 import sys
+from base64 import b64decode
 
 import numpy as np
 import pandas as pd
@@ -81,6 +83,9 @@ def test_text_json_and_a_pickle_say_the_same(cli, tmp_path):
     assert found.to_json()["diagnostics"]["weightings"][1]["balance"][1]["covariate"] == 'G="east"'
     assert str(found.diagnostics) in cli("estimate", GRAPH, EFFECT, str(path), "--diagnostics")[1]
     assert "Overlap and balance" in cli("estimate", GRAPH, EFFECT, str(path), "--diagnostics", "--to", "svg")[1]
+    page = cli("estimate", GRAPH, EFFECT, str(path), "--to", "html")[1]
+    estimates, balance = (b64decode(image).decode() for image in re.findall('base64,(.*)"', page))
+    assert "naive association" in estimates and "Overlap and balance" in balance
 
 
 def test_long_names_stay_apart_and_inside_the_plot():

@@ -1,5 +1,8 @@
 """A plot of estimates, with their intervals, beside the naive association."""
 
+from base64 import b64encode
+from collections.abc import Mapping
+from html import escape
 from io import StringIO
 from textwrap import fill
 from typing import TYPE_CHECKING
@@ -108,3 +111,12 @@ def svg(figure: "Figure") -> str:
     with rc_context({"svg.hashsalt": "doalg"}):
         figure.savefig(output, format="svg", metadata={"Date": None, "Creator": None})
     return output.getvalue()
+
+
+def page(title: str, figures: Mapping[str, "Figure"]) -> str:
+    """One HTML file that holds the figures, each by its description."""
+    images = (
+        f'<p><img alt="{escape(alt)}" src="data:image/svg+xml;base64,{b64encode(svg(figure).encode()).decode()}">'
+        for alt, figure in figures.items()
+    )
+    return "\n".join(["<!doctype html>", '<meta charset="utf-8">', f"<title>{escape(title)}</title>", *images])

@@ -40,9 +40,11 @@ const isWanted = () => tab.value === "table" && tables.value.files.length > 0;
 const figure = (value) => String(Number(value.toPrecision(4))).replace(/^-/, "−");
 /** @param {Row} row */
 const interval = (row) => row.interval?.map(figure).join(" to ") ?? "";
-/** As an image, a plot can run no script. @param {string} picture @param {string} alt */
-const plot = (picture, alt) =>
-  html("img", { class: "plot", alt, src: `data:image/svg+xml,${encodeURIComponent(picture)}` });
+/** As images, plots can run no script. @param {string} page */
+const plotsIn = (page) =>
+  [...new DOMParser().parseFromString(page, "text/html").images].map(({ alt, src }) =>
+    html("img", { class: "plot", alt, src }),
+  );
 
 /** @param {Row[]} rows @param {number} confidence */
 function numbers(rows, confidence) {
@@ -169,17 +171,8 @@ export function startEstimate() {
   live("plots", {
     cells: [estimated],
     input: () => estimated.value || null,
-    async load(_, signal) {
-      const request = { ...question()?.request, table: tables.value.files, to: "svg" };
-      const estimates = await ask("estimate", request, signal);
-      // An estimate that weights no covariates has no such plot.
-      const balance = await ask("estimate", { ...request, diagnostics: true }, signal).catch(() => null);
-      return { estimates, balance };
-    },
-    show: ({ estimates, balance }) => [
-      plot(estimates.output, "The estimates, with their intervals"),
-      balance && plot(balance.output, "Overlap, and the balance of covariates"),
-    ],
+    load: (_, signal) => ask("estimate", { ...question()?.request, table: tables.value.files, to: "html" }, signal),
+    show: ({ output }) => plotsIn(output),
   });
   live("tests", {
     cells: [work, tab, tables, options],
