@@ -355,6 +355,24 @@ def test_exports(bench, capsys):
     assert (doalg.Graph(saved[2]).bidirected, saved[2].count("pos=")) == (doalg.Graph(BOW).bidirected, 2)
 
 
+def test_a_hub_of_long_names_can_be_read_in_the_picture_and_the_text(bench):
+    names = [f"systolic_blood_pressure_{i}" for i in range(17)]
+    bench.pose(
+        "\n".join(
+            [
+                "X -> Y # the treatment's effect, which is to be estimated",
+                *(f"{name} -> {end}" for name in names for end in ("X", "Y")),
+            ]
+        )
+    )
+    # A label of two lines is 42 pixels high, in letters of 14.
+    assert bench.box(names[0])["height"] > 0.75 * 42
+    assert bench.page.evaluate(
+        "() => ['source', 'graph'].map((id) => document.getElementById(id))"
+        ".every((each) => each.scrollWidth <= each.clientWidth)"
+    )
+
+
 def test_a_table_gives_the_estimate_its_plot_and_tests(bench):
     bench.pose("Z -> X -> Y" + MARKS, query="ATE")
     rows = {(0, 0, 0): 90, (0, 0, 1): 10, (0, 1, 1): 10, (0, 1, 0): 10, (1, 0, 1): 20, (1, 1, 1): 100}

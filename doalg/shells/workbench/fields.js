@@ -18,15 +18,20 @@ export function underline(id, place) {
   if (!field) return;
   const { area, mirror } = field;
   area.ariaInvalid = String(Boolean(place));
-  // doalg counts code points. The last space gives an error at the end something to underline.
-  const letters = [...area.value, " "];
-  if (!place?.line) return mirror.replaceChildren(letters.join(""));
-  const above = area.value.split("\n").slice(0, place.line - 1);
-  const start = Math.min(letters.length - 1, [...above.join("")].length + above.length + (place.column ?? 1) - 1);
-  const end = start + (place.length || 1);
-  const marked = letters.slice(start, end).join("").replace(/^\n/, " \n");
-  mirror.replaceChildren(letters.slice(0, start).join(""), html("mark", {}, marked), letters.slice(end).join(""));
-  area.closest("details")?.setAttribute("open", "");
+  // doalg counts code points. The last space gives an error at the end of a line something to underline.
+  const lines = area.value.split("\n").map((line) => [...line, " "]);
+  const first = Math.min(place?.line ?? 0, lines.length) - 1;
+  let [start, left] = [Math.min(place?.column ?? 1, lines[first]?.length ?? 1) - 1, first < 0 ? 0 : place?.length || 1];
+  const blocks = document.createDocumentFragment();
+  for (const [number, letters] of lines.entries()) {
+    const marked = number < first ? [] : letters.slice(start, start + left);
+    const [before, after] = [letters.slice(0, start), letters.slice(start + marked.length)];
+    const mark = marked.length > 0 && html("mark", {}, marked.join(""));
+    blocks.append(html("div", {}, before.join(""), mark, after.join("")));
+    if (mark) [start, left] = [0, left - marked.length];
+  }
+  mirror.replaceChildren(blocks);
+  if (place?.line) area.closest("details")?.setAttribute("open", "");
 }
 
 export function startFields() {

@@ -8,6 +8,10 @@ export const LINE = 16;
 const DIAMETER = 40;
 const LINE_WIDTH = 124;
 const [FEW, ROOMY, GAP] = [9, 2.3, 26];
+// From a quarter to four times. Positions of the graph's own get those from a half to twice.
+const STRETCHES = Array.from({ length: 25 }, (_, step) => 2 ** (step / 6 - 2));
+// A graph is turned only if its labels then grow by this factor.
+const TURNING = 1.15;
 const LONGEST = 120;
 // Past this many pairs of a node and an edge, going round the nodes would make a drag stutter.
 const MOST_PAIRS = 20_000;
@@ -138,29 +142,50 @@ export function freeSpot(nodes, wish) {
   }
 }
 
-/**
- * From doalg's points to pixels. A large graph is stretched to the view's `aspect`, and is then made as small as its
- * labels allow, so that they can be read when all of it is in view.
- * @param {import("./drawing.js").Vertex[]} nodes @param {number} aspect
- */
-export function spread(nodes, aspect) {
-  /** @template {Point} T @param {T[]} points @param {number} across @param {number} down */
-  const scaled = (points, across, down) =>
-    points.map((point) => ({ ...point, x: point.x * across, y: point.y * down }));
-  if (nodes.length <= FEW) return scaled(nodes, ROOMY, ROOMY);
-  /** @param {"x" | "y"} axis */
-  const extent = (axis) =>
-    Math.max(...nodes.map((node) => node[axis])) - Math.min(...nodes.map((node) => node[axis])) || 1;
-  const stretch = Math.min(2, Math.max(0.5, (0.9 * aspect * extent("y")) / extent("x")));
-  const [across, down] = [Math.max(1, stretch), Math.max(1, 1 / stretch)];
-  const boxes = scaled(nodes.map(boxOf), across, down);
+/** @template {Point} T @param {T[]} points @param {number} across @param {number} down */
+const scaled = (points, across, down) => points.map((point) => ({ ...point, x: point.x * across, y: point.y * down }));
+
+/** The least scale at which the labels stay apart. @param {Box[]} boxes */
+function tightest(boxes) {
   /** @param {Box} a @param {Box} b */
   const needed = (a, b) =>
     Math.min(
       ((a.width + b.width) / 2 + GAP) / Math.abs(a.x - b.x),
       ((a.height + b.height) / 2 + GAP) / Math.abs(a.y - b.y),
     );
-  const tightest = boxes.reduce((most, a, i) => Math.max(most, ...boxes.slice(i + 1).map((b) => needed(a, b))), 0);
-  const scale = Math.min(ROOMY, tightest);
-  return scaled(nodes, across * scale, down * scale);
+  return boxes.reduce((most, a, i) => Math.max(most, ...boxes.slice(i + 1).map((b) => needed(a, b))), 0);
+}
+
+/**
+ * The height of the smallest view of this `aspect` that holds the boxes, and a little more if they leave it empty.
+ * @param {Box[]} boxes @param {number} aspect
+ */
+function room(boxes, aspect) {
+  /** @param {"x" | "y"} axis @param {"width" | "height"} side */
+  const extent = (axis, side) =>
+    Math.max(...boxes.map((box) => box[axis] + box[side] / 2)) -
+    Math.min(...boxes.map((box) => box[axis] - box[side] / 2));
+  const [across, down] = [extent("x", "width") / aspect, extent("y", "height")];
+  return Math.max(across, down) + 0.03 * Math.abs(across - down);
+}
+
+/**
+ * From doalg's points to pixels. A large graph is stretched, or even turned if its places are not its `own`, so that
+ * its labels are as large as they can be when all of it is in a view of this `aspect`.
+ * @param {import("./drawing.js").Vertex[]} nodes @param {number} aspect @param {boolean} own
+ */
+export function spread(nodes, aspect, own) {
+  let [best, least] = [scaled(nodes, ROOMY, ROOMY), Number.POSITIVE_INFINITY];
+  if (nodes.length <= FEW) return best;
+  const turned = nodes.map((node) => ({ ...node, x: node.y, y: node.x }));
+  for (const points of own ? [nodes] : [nodes, turned]) {
+    const boxes = points.map(boxOf);
+    for (const stretch of own ? STRETCHES.slice(6, -6) : STRETCHES) {
+      const [across, down] = [Math.max(1, stretch), Math.max(1, 1 / stretch)];
+      const scale = Math.min(ROOMY, tightest(scaled(boxes, across, down)));
+      const cost = (points === turned ? TURNING : 1) * room(scaled(boxes, across * scale, down * scale), aspect);
+      if (cost < least) [best, least] = [scaled(points, across * scale, down * scale), cost];
+    }
+  }
+  return best;
 }

@@ -17,7 +17,12 @@ export async function laidOut(graph, options = {}, signal = undefined) {
   const shape = aspect();
   /** @type {Drawing & {positions: object, alternatives: OtherReading[]}} */
   const { kind, nodes, edges, positions, alternatives } = await ask("layout", { graph, shape, ...options }, signal);
-  return { drawing: { kind, edges, nodes: spread(nodes, shape) }, positions: JSON.stringify(positions), alternatives };
+  const isOwn = !("tidy" in options) && Object.keys(positions).length > 0;
+  return {
+    drawing: { kind, edges, nodes: spread(nodes, shape, isOwn) },
+    positions: JSON.stringify(positions),
+    alternatives,
+  };
 }
 
 /** The nodes stay where they were, and a new one goes near its neighbours. Null if most are new. @param {Drawing} fresh */
