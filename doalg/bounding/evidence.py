@@ -11,8 +11,9 @@ from doalg.bounding.programme import ObservedLaw
 from doalg.data.counts import ContinuousError
 from doalg.data.spellings import level_of, setting
 from doalg.errors import DataError, listed
+from doalg.estimation.counting.counted import CountedSources
 from doalg.estimation.counting.plugin import require_symbols
-from doalg.estimation.sources import CountedSources, SampledLaw
+from doalg.estimation.sources import SampledLaw
 from doalg.expr.tree import Event, Expr, Literal, Sum, Term, Value, bare, product
 from doalg.expr.walk import flattened, free_symbols, places, substitute, terms
 from doalg.graph.diagram import Diagram

@@ -9,9 +9,10 @@ from doalg.bounding.forms import KnownValues
 from doalg.bounding.intervals import Bounds, Row
 from doalg.bounding.numeric import Contradiction, Looseness, Unsolved, solve_bounds
 from doalg.errors import LimitError, PositivityError, QueryError, listed
+from doalg.estimation.counting.counted import CountedSources
 from doalg.estimation.counting.plugin import labels, plug_in
 from doalg.estimation.results import Uncertainty
-from doalg.estimation.sources import CountedSources, SampledLaw
+from doalg.estimation.sources import SampledLaw
 from doalg.expr.tree import Expr, Formula
 from doalg.expr.walk import bodies, free_symbols, terms
 from doalg.hypotheses import of_kind, signs

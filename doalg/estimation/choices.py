@@ -22,10 +22,11 @@ from doalg.estimation.candidates import (
     without_gaps,
 )
 from doalg.estimation.contrasts import Contrast, adjusted, as_contrast, association
+from doalg.estimation.counting.counted import CountedSources
 from doalg.estimation.counting.plugin import plug_in
 from doalg.estimation.designs import ADJUSTING, Design, choose
 from doalg.estimation.results import Estimated, Tabulation, Uncertainty
-from doalg.estimation.sources import CountedSources, SampledLaw
+from doalg.estimation.sources import SampledLaw
 from doalg.expr.tree import Bridge, Expr, Formula, Policy, Term
 from doalg.expr.walk import bodies, free_symbols, places
 from doalg.graph.diagram import Diagram
@@ -277,7 +278,7 @@ class Estimation:
         )
 
     def _by_instrument(self, choices: Choices, uncertainty: Uncertainty) -> Estimated:
-        from doalg.estimation.moments.fitting import by_instrument
+        from doalg.estimation.moments.instrument_estimates import by_instrument
 
         contrast, table = self._contrast("The method instrument")
         design = choose(self.graph, contrast, table, choices.method, choices.adjust, choices.using)

@@ -14,13 +14,14 @@ from doalg.api.posing import DataSource, missing_entries, missing_in, sources_in
 from doalg.data.tables import Reading
 from doalg.errors import DataError, NoEstimandError, QueryError
 from doalg.estimation.choices import Choices, Estimation
+from doalg.estimation.counting.counted import CountedSources
 from doalg.estimation.counting.plugin import plug_in
 from doalg.estimation.designs import instrument_hint
 from doalg.estimation.indicator_columns import IndicatorColumns
 from doalg.estimation.model_checks.assumed_checks import monotone_notes
 from doalg.estimation.output.presentation import Estimate as Estimate
 from doalg.estimation.results import Uncertainty
-from doalg.estimation.sources import CountedSources, sources_of
+from doalg.estimation.sources import sources_of
 from doalg.expr.tree import Expr, Formula, Literal, Term
 from doalg.expr.walk import bodies, own_events, places
 from doalg.graph.any_member import AnyMember, as_written

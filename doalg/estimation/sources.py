@@ -1,19 +1,14 @@
-"""Which table answers which term of a formula, and the counts that the terms need from each."""
+"""Which table answers which term of a formula."""
 
 import os
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
-import numpy as np
-
-from doalg.data.columns import MISSING, Code
-from doalg.data.counts import Counts, tally
+from doalg.data.columns import Code
 from doalg.data.spellings import setting
 from doalg.data.tables import Reading, Table
 from doalg.errors import DataError, QueryError, listed
-from doalg.expr.tree import Event, Expr, Literal, Sum, Term, Value
-from doalg.expr.walk import own_events, places, terms
+from doalg.expr.tree import Event, Literal, Term
 from doalg.identification.binding import DROP_OUT
 from doalg.render.display import display
 
@@ -60,13 +55,13 @@ class SampledLaw(NamedTuple):
         pinned = {event for event in law.events if not event.symbol}
         if self.missing:
             # A term needs the indicators of its own variables alone.
-            shown, used = _variables(law.of), _variables(term.events)
+            shown, used = names_of(law.of), names_of(term.events)
             gaps = {name: Event(own, value=1) for name, own in self.gaps.items() if name in shown}
             pinned -= {*gaps.values()}.intersection(law.of) - {own for name, own in gaps.items() if name in used}
         return (
-            _variables(term.do) == _variables(law.do)
-            and _variables(term.of) <= _variables(law.of)
-            and _variables(law.given) <= _variables(term.given) <= _variables(law.given + law.of)
+            names_of(term.do) == names_of(law.do)
+            and names_of(term.of) <= names_of(law.of)
+            and names_of(law.given) <= names_of(term.given) <= names_of(law.given + law.of)
             and pinned <= set(term.events)
             and (not law.mean or (term.mean and len(term.given) == len(law.given)))
         )
@@ -118,69 +113,8 @@ def located(sources: Sequence[SampledLaw], term: Term) -> tuple[int, Term]:
     return list(dict.fromkeys(each.table for each in sources)).index(source.table), Term(term.of, given, mean=term.mean)
 
 
-def _variables(events: Iterable[Event]) -> set[str]:
+def names_of(events: Iterable[Event]) -> set[str]:
     return {event.var for event in events}
-
-
-class CountedSources:
-    """The counts for some expressions, with one list of levels for each variable across all the tables."""
-
-    def __init__(self, sources: Sequence[SampledLaw], exprs: Sequence[Expr], free: Iterable[Event] = ()) -> None:
-        self._sources = sources
-        self._tables = list(dict.fromkeys(source.table for source in sources))
-        nodes = [node for expr in exprs for _, node in places(expr)]
-        found = [self.located(node) for node in nodes if isinstance(node, Term)]
-        valued = {node.of.var for node in nodes if isinstance(node, Value)}
-        # A variable that is only summed against its own value may be continuous: that is a mean, too.
-        strata = _variables(free).union(*[_variables(term.given) for _, term in found])
-        strata |= {e.var for _, term in found for e in term.of if not e.symbol}
-        # The rest, such as what a policy reads, are wanted only for their values.
-        loose = [n.over if isinstance(n, Sum) else own_events(n) for n in nodes if not isinstance(n, Term)]
-        others = _variables(free).union(*map(_variables, loose))
-        others -= {event.var for _, term in found for event in (term.given if term.mean else term.events)}
-        self.counts: dict[int, Counts] = {}
-        self._categories: set[str] = set()
-        for number, table in enumerate(self._tables):
-            own = [term for place, term in found if place == number]
-            keys = {event.var for term in own for event in (term.given if term.mean else term.events)}
-            keys |= set(filter(table.has, others))
-            others -= keys
-            means = {term.of[0].var for term in own if term.mean}
-            if keys or means:
-                numbers = (means - keys) | (keys & valued - strata)
-                self._categories |= keys - numbers
-                self.counts[number] = self._count(table, keys - numbers, numbers, means - keys)
-        self.levels = pooled_levels(counts.levels for counts in self.counts.values())
-        self.counts = {number: _recoded(counts, self.levels) for number, counts in self.counts.items()}
-
-    @property
-    def notes(self) -> list[str]:
-        return [note for counts in self.counts.values() for note in counts.notes]
-
-    def covers(self, expr: Expr) -> bool:
-        """Whether the first table, and it alone, has been counted over all that another expression needs."""
-        return list(self.counts) == [0] and all(
-            event.var in (counts.codes if term.mean and event in term.of else self._categories)
-            for counts in self.counts.values()
-            for term in terms(expr)
-            for event in term.events
-        )
-
-    def located(self, term: Term) -> tuple[int, Term]:
-        return located(self._sources, term)
-
-    def _count(self, table: Table, categories: set[str], numbers: set[str], averaged: set[str]) -> Counts:
-        source = next(source for source in self._sources if source.table is table)
-        indicators = {indicator: names for indicator, names in source.indicators.items() if indicator in categories}
-        categories = categories.difference(indicators).union(*indicators.values()) - numbers
-        counts = tally(table, sorted(categories), sorted(numbers), averaged)
-        codes = {
-            indicator: np.all([counts.codes[name] != MISSING for name in names], axis=0).astype(np.intp)
-            for indicator, names in indicators.items()
-        }
-        return replace(
-            counts, levels={**counts.levels, **dict.fromkeys(codes, (0, 1))}, codes={**counts.codes, **codes}
-        )
 
 
 def pooled_levels(tables: Iterable[Mapping[str, Sequence[Literal]]]) -> dict[str, Sequence[Literal]]:
@@ -201,12 +135,3 @@ def pooled_levels(tables: Iterable[Mapping[str, Sequence[Literal]]]) -> dict[str
                     )
             pooled[name] = sorted({*known, *levels}) if known else levels
     return pooled
-
-
-def _recoded(counts: Counts, pooled: Mapping[str, Sequence[Literal]]) -> Counts:
-    codes = dict(counts.codes)
-    for name, levels in counts.levels.items():
-        if len(levels) < len(pooled[name]):
-            place = {level: i for i, level in enumerate(pooled[name])}
-            codes[name] = np.array([*map(place.get, levels), MISSING], np.intp)[codes[name]]
-    return replace(counts, levels=pooled, codes=codes)

@@ -20,8 +20,8 @@ from doalg.data.keys import Ints
 from doalg.data.spellings import find_level, level_of, setting
 from doalg.errors import DataError, LimitError, PositivityError, listed
 from doalg.estimation.counting.contraction import Contraction
+from doalg.estimation.counting.counted import CountedSources
 from doalg.estimation.counting.factors import ONE_ROW, Factor, Rows, multiplied, ones, summed_out
-from doalg.estimation.sources import CountedSources
 from doalg.expr import tree
 from doalg.expr.fold import Fold, Leaf
 from doalg.expr.thresholds import RELATIONS

@@ -20,12 +20,12 @@ from doalg.data.spellings import as_level, setting
 from doalg.errors import DataError, PositivityError, QueryError
 from doalg.estimation.bootstrap import percentiles, progress, require_sign
 from doalg.estimation.counting.contraction import require_rows
+from doalg.estimation.counting.counted import CountedSources
 from doalg.estimation.counting.elimination import THIN, Eliminator
 from doalg.estimation.counting.factors import Factor, Rows
 from doalg.estimation.counting.priors import lists_a_law, outcomes_of, with_prior
 from doalg.estimation.counting.small_strata import SmallStrata
 from doalg.estimation.results import Estimated, EstimateRow, Uncertainty
-from doalg.estimation.sources import CountedSources
 from doalg.expr.tree import Event, Events, Formula, Literal, Ratio, default_symbol
 from doalg.expr.walk import free_symbols, substitute, subtracts
 

@@ -9,7 +9,7 @@ import numpy as np
 from doalg.data.columns import MISSING
 from doalg.data.counts import Counts
 from doalg.data.keys import grouped
-from doalg.estimation.sources import CountedSources
+from doalg.estimation.counting.counted import CountedSources
 from doalg.expr.tree import Formula
 from doalg.expr.walk import bodies, terms
 
