@@ -157,3 +157,30 @@ def test_gaps_that_the_graph_does_not_explain_are_still_refused():
     assert "Left out" in str(doalg.falsify(CHAIN + "; A -> R_Z", table, drop_missing=True))
     with pytest.raises(doalg.DoalgError, match="the graph has no indicator R_B"):
         doalg.falsify(CHAIN, table, missing="B")
+
+
+def test_a_joint_threshold_of_the_conditions_is_no_dependence():
+    *z, a, b = np.random.default_rng(0).normal(size=(5, 3000))
+    jump = 4 * np.all(np.array(z) > 0, axis=0)
+    table = dict(zip("UVW", z, strict=True)) | {"A": jump + a, "B": jump + b}
+    graph = "{U V W} -> {A B}; U -> V -> W; U -> W"
+    assert doalg.falsify(graph, table).status == "not refuted"
+    assert doalg.falsify(graph, table | {"B": jump + b + a / 5}).status == "refuted"
+
+
+def test_two_coincidences_of_rare_events_are_weak_evidence():
+    def p_value(both):
+        counts = [both, 6 - both, 6 - both, 188 + both]
+        return doalg.falsify("A; B", {"A": [1, 1, 0, 0], "B": [1, 0, 1, 0], "n": counts}, counts="n").checks[0].p_value
+
+    # Fisher's exact test gives 0.011 for two.
+    assert p_value(2) > 0.005 and p_value(5) < 0.001
+
+
+def test_skewed_columns_keep_the_level():
+    def status(seed):
+        random = np.random.default_rng(seed)
+        columns = [*np.exp(random.normal(size=(3, 200))), *(random.random((3, 200)) < 0.1).astype(int)]
+        return doalg.falsify("A; B; C; D; E; F", dict(zip("ABCDEF", columns, strict=True))).status
+
+    assert [*map(status, range(40))].count("refuted") <= 3

@@ -8,6 +8,7 @@ no model, and sharpens as the rows grow in number.
 
 import math
 from collections.abc import Sequence
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -27,6 +28,7 @@ _MOST_MODIFIERS = 20
 _ROWS_FOR_INDICES = 80
 # Below this p-value a test is made again, with at most this many more functions of the conditions.
 _SUSPECT, _MOST_EXTRA = 0.2, 400
+_MOST_BOXES = 12
 # How the risk is shared among a straight dependence, a curved one, and one that changes with the conditions.
 _RISKS = 0.6, 0.25, 0.15
 
@@ -90,6 +92,10 @@ def residual_test(first: Variate, second: Variate, given: Sequence[Variate]) -> 
     room = max(min(size // 6, _MOST_EXTRA, CELLS // size - len(design)), 0)
     pairs = _telling_pairs(conditions, [regression.left(side.rows)[0] for side in sides], room // 4)
     design = np.vstack([design, pairs, _bumps(conditions, room - len(pairs))])
+    found = max(found, _tested(sides, _LeastSquares(design), cells, modifiers) or 0)
+    if found > _SUSPECT:
+        return found
+    design = np.vstack([design, *(_boxes(conditions, side.rows[0], min(size // 40, _MOST_BOXES)) for side in sides)])
     return max(found, _tested(sides, _LeastSquares(design), cells, modifiers) or 0)
 
 
@@ -102,11 +108,8 @@ def _tested(sides: Sequence[_Side], regression: _LeastSquares, cells: Ints | Non
         for side, left in zip(sides, lefts, strict=True)
     ]
     a, b, bent_a, bent_b = (_centred(each, cells) for each in (*lefts, *bends))
-    straight = _products(a, b)
-    curved = np.vstack([_products(a, bent_b), _products(bent_a, b), _products(bent_a, bent_b)])
-    chances = [
-        _mean_zero(each, cells, regression.spare) for each in (straight, curved, _products(straight[:1], modifiers))
-    ]
+    kinds = [(a, b)], [(a, bent_b), (bent_a, b), (bent_a, bent_b)], [(a[:1], b[:1] * modifiers)]
+    chances = [_uncorrelated(pairs, cells, regression.spare) for pairs in kinds]
     found = [(p, risk) for p, risk in zip(chances, _RISKS, strict=True) if p is not None]
     if not found:
         return None
@@ -152,6 +155,27 @@ def _bumps(conditions: Floats, count: int) -> Floats:
     return np.asarray(np.exp(-distances / widths[:, None]))
 
 
+def _boxes(conditions: Floats, target: Floats, count: int) -> Floats:
+    """The indicators of the nodes of a regression tree, which follow a jump at several thresholds at once."""
+
+    def best_split(rows: Ints) -> tuple[float, Ints, Ints]:
+        orders = rows[conditions[:, rows].argsort(axis=1, kind="stable")]
+        sums, below = (target[orders] - target[rows].mean()).cumsum(axis=1)[:, :-1], np.arange(1, len(rows))
+        gains = sums**2 * len(rows) / (below * below[::-1])
+        gains *= np.diff(np.take_along_axis(conditions, orders, axis=1)) > 0
+        along, cut = np.unravel_index(gains.round(6).argmax(), gains.shape)
+        return float(gains[along, cut]), orders[along, : cut + 1], orders[along, cut + 1 :]
+
+    boxes, splits = np.zeros((count, len(target))), [best_split(np.arange(len(target)))]
+    for box in boxes:
+        if splits:
+            splits.sort(key=itemgetter(0))
+            _, *halves = splits.pop()
+            box[halves[0]] = 1
+            splits += [best_split(half) for half in halves if len(half) >= 2 * CELL_ROWS]
+    return boxes
+
+
 def _bent(values: Floats) -> Floats:
     """Legendre polynomials of the ranks, up to the fourth. They are bounded, so no outlier decides a test."""
     _, places, counts = np.unique(values.round(9), return_inverse=True, return_counts=True)
@@ -190,15 +214,19 @@ def _products(first: Floats, second: Floats) -> Floats:
     return (first[:, None] * second[None]).reshape(-1, first.shape[1])
 
 
-def _mean_zero(products: Floats, cells: Ints | None, spare: float) -> float | None:
-    """The score test that all the rows have mean zero. The cells are the independent units.
+def _uncorrelated(pairs: Sequence[tuple[Floats, Floats]], cells: Ints | None, spare: float) -> float | None:
+    """The score test that in each pair all products of two rows have mean zero. The cells are the independent units.
 
     A regression shrinks each residual, and so the products' variance by `spare` more than that of their sum.
     """
+    products = np.vstack([_products(*pair) for pair in pairs])
     totals = products if cells is None else _totals(products, cells)
     if not len(totals) or totals.shape[1] < _CELLS_PER_MOMENT * len(totals):
         return None
-    sizes, axes = np.linalg.eigh(totals @ totals.T)
+    # Skewed products vary too little in a sample that lacks their rare large values. Their factors show what is due.
+    due = np.concatenate([np.outer(np.square(a).mean(axis=1), np.square(b).sum(axis=1)).ravel() for a, b in pairs])
+    variances = totals @ totals.T
+    sizes, axes = np.linalg.eigh(variances + np.diag((due - variances.diagonal()).clip(0)))
     if not (kept := sizes > EXHAUSTED * max(sizes[-1], 1)).any():
         return None
     return chi_square_tail(

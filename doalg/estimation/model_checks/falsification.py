@@ -28,6 +28,8 @@ from doalg.records import Json
 
 STRATIFIED, RESIDUAL, UNTESTABLE = "chi-square", "residual", "none"
 IMPLICATIONS = 20_000
+# One cell adds this much to a chi-square statistic about once in 500 times.
+_OUTLYING = 10
 
 _Statement = tuple[str, str, tuple[str, ...]]
 
@@ -197,14 +199,25 @@ def pearson(codes: Sequence[Ints], sizes: Floats) -> tuple[float, float, float]:
         kinds.append(np.bincount(strata[members]))
         unevenness.append(n * np.bincount(strata[members], 1 / totals) - kinds[-1] ** 2)
     groups, members = grouped([strata, *codes[:2]], len(sizes))
-    fits = np.bincount(groups, sizes) ** 2 / (margins[0] * margins[1])[members]
-    statistic = n * (np.bincount(strata[members], fits) - 1)
+    seen = np.bincount(groups, sizes).astype(float)
+    expected = (margins[0] * margins[1] / n[strata])[members]
+    statistic = np.bincount(strata[members], seen**2 / expected - _overstated(seen, expected)) - n
     useful = (n > 3) & (kinds[0] > 1) & (kinds[1] > 1)
     n, r, c = n[useful], kinds[0][useful], kinds[1][useful]
     sigma, tau = (each[useful] / (n - 2) for each in unevenness)
     nu, mu = (r - 1) * (n - r) / (n - 1), (c - 1) * (n - c) / (n - 1)
     variance = 2 * n / (n - 3) * (nu - sigma) * (mu - tau) + n**2 / (n - 1) * sigma * tau
     return float(statistic[useful].sum()), float((n * (r - 1) * (c - 1) / (n - 1)).sum()), float(variance.sum())
+
+
+def _overstated(seen: Floats, expected: Floats) -> Floats:
+    """By how much Pearson's term overstates a coincidence in a cell that is expected to be all but empty.
+
+    Two or three rows there make a huge term, far more often than a chi-square tail allows. The deviance is fair.
+    """
+    deviance = 2 * (seen * np.log(seen / expected) - seen + expected)
+    excess = (seen - expected) ** 2 / expected - np.maximum(deviance, _OUTLYING)
+    return np.where((seen > 1) & (expected < 1), excess.clip(0), 0)
 
 
 def _stratified(codes: Sequence[Ints], sizes: Floats) -> float | None:
