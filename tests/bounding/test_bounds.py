@@ -274,4 +274,5 @@ def test_a_node_without_a_column_is_proposed_as_latent():
 
 
 def test_a_file_in_place_of_the_query_is_named():
-    assert "where the query goes" in answer(json.dumps({"op": "bounds", "graph": BOW, "query": "data.csv"}))
+    for name in "data.csv", "Trial.XLSX":
+        assert "where the query goes" in answer(json.dumps({"op": "bounds", "graph": BOW, "query": name}))
