@@ -134,7 +134,7 @@ class Planner(Splitter):
         self.stuck = self.hedge(do, core, above, hidden)
         if self.stuck and not self.selected:
             return None
-        is_textbook = not (given or self.source.given or self.source.do)
+        is_textbook = of.bit_count() == 1 and not (given or self.source.given or self.source.do)
         if nodes := covariates(self, of, given, do, above, hidden):
             plan = back_door(of, do, nodes) if is_textbook else self.adjusted(of, given, do, nodes, above)
             # A formula can beat two covariates by leaving one at any value, but not if both cause the outcome.

@@ -1,6 +1,7 @@
-"""The back-door and the front-door formula (Pearl 1995), for P(y | do(x)) from an observed law.
+"""The back-door and the front-door formula (Pearl 1995), for one outcome, from an observed law.
 
 The planner would find both. But most effects have one of them, and a criterion takes less time than a search.
+With several outcomes, one may cause a treatment, and the criteria here would miss that back door.
 """
 
 from doalg.identification.cfactors import CFactors
@@ -16,11 +17,11 @@ def back_door(of: int, do: int, covariates: int) -> Plan:
 
 
 def front_door(graph: CFactors, of: int, do: int, core: int, above: int, hidden: int) -> Plan | None:
-    """Σ_m P(m | x) Σ_x′ P(y | x′, m) P(x′), if one treatment reaches one outcome through one such mediator.
+    """Σ_m P(m | x) Σ_x′ P(y | x′, m) P(x′), if one treatment reaches the outcome through one such mediator.
 
     `above` holds the outcome's ancestors, and `core` those that remain once the treatment is removed.
     """
-    if of.bit_count() != 1 or do.bit_count() != 1:
+    if do.bit_count() != 1:
         return None
     # The mediator lies on every causal path, so it is enough to follow one.
     mediator = do

@@ -4,6 +4,7 @@ import doctest
 import random
 from itertools import combinations
 
+import doalg
 from doalg.graph.diagram import Diagram, Parts
 from doalg.identification import planner
 from doalg.identification.planner import Planner
@@ -47,3 +48,20 @@ def test_hedges_that_were_met_decide_later_trials_rightly():
                 assert works(hidden) != has_hedge
                 refused += has_hedge
     assert refused > 100
+
+
+def test_an_outcome_that_causes_a_treatment_is_not_adjusted_away():
+    answer = doalg.identify("A -> {X1 L X2 Y}; X1 -> {L X2 Y}; L -> {X2 Y}; X2 -> Y; L <-> Y", "P(Y, L | do(X1, X2))")
+    assert str(answer.estimand) == "Σ_a P(y | x1, l, x2, a) P(l | x1, a) P(a)"
+
+
+def test_the_kernel_accepts_effects_on_interleaved_outcomes():
+    chance, pairs, proved = random.Random(1), list(combinations("ABCDEF", 2)), 0
+    for _ in range(200):
+        graph = Diagram(Parts("ABCDEF", chance.sample(pairs, 11), chance.sample(pairs, 1)))
+        first, *treatments = chance.sample("BCDE", 3)
+        answer = doalg.identify(graph, f"P(F, {first} | do({', '.join(treatments)}))")
+        if answer.status == "identified":
+            doalg.check(answer)
+            proved += 1
+    assert proved > 100
