@@ -8,7 +8,7 @@ import numpy as np
 from doalg.bounding.forms import Range, strata
 from doalg.bounding.numeric import VARIABLES, useful
 from doalg.bounding.programme import ObservedLaw
-from doalg.data.counts import ContinuousError
+from doalg.data.column_checks import ContinuousError
 from doalg.data.spellings import level_of, setting
 from doalg.errors import DataError, listed
 from doalg.estimation.counting.counted import CountedSources

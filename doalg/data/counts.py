@@ -6,26 +6,26 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from doalg.data.column_checks import (
+    FRACTIONS,
+    LARGEST,
+    WHOLES,
+    bad_multipliers,
+    dropped_rows,
+    finite_numbers,
+    missing_cells,
+    multipliers,
+    require_categories,
+    require_numbers,
+)
 from doalg.data.columns import MISSING, Column, joined
 from doalg.data.dataframes import collected
 from doalg.data.keys import Floats, Ints, grouped
-from doalg.data.names import folded
 from doalg.data.tables import Reading, Table
-from doalg.errors import DataError, listed
+from doalg.errors import DataError
 from doalg.expr.tree import Literal
-from doalg.render.text import literal_text
 
-# A column is continuous with more values than FRACTIONS if some are not whole. Whole numbers are continuous
-# with more values than WHOLES, unless each comes WHOLES times on average.
-FRACTIONS = 10
-WHOLES = 20
 PEEK = 1000
-# No square or product of numbers up to this size overflows.
-LARGEST = 1e50
-
-
-class ContinuousError(DataError):
-    """A formula would treat a continuous column as categories."""
 
 
 class Measure(NamedTuple):
@@ -55,22 +55,6 @@ class Counts:
         for name in names:
             if (absent := self.codes[name][among] == MISSING).any():
                 raise missing_cells(name, int(self.sizes[among][absent].sum()))
-
-
-def missing_cells(name: str, rows: int) -> DataError:
-    return DataError(
-        f"{name} is missing (empty, NA or NaN) in {_rows(rows)}, and leaving rows out can bias "
-        "the result. Fill the cells, say in the graph why they are missing (`missing`), or, if they are missing "
-        "completely at random, set `drop_missing`."
-    )
-
-
-def dropped_rows(rows: int) -> list[str]:
-    return [f"Left out {_rows(rows)} with missing cells, as if missing completely at random."] if rows else []
-
-
-def _rows(number: int) -> str:
-    return "1 row" if number == 1 else f"{number:,} rows"
 
 
 def tally(
@@ -104,7 +88,7 @@ def tally(
     kept = order[keep[order]]
     sums = {key: column[kept] for key, column in sums.items()}
     for name in categories:
-        _require_categories(name, levels[name], sums["size"].sum(), reading, columns[name].categorical)
+        require_categories(name, levels[name], sums["size"].sum(), reading, columns[name].categorical)
     for name in numbers:
         require_numbers(name, levels.get(name, ()))
     measure = None if measured is None else _measure(measured, centre, sums)
@@ -136,7 +120,7 @@ def _peek(
         values = np.unique(np.asarray(column.values[:PEEK], float))
         values = values[abs(values) <= LARGEST]
         if name in categories and len(values) > FRACTIONS and (values % 1).any():
-            _require_categories(name, values.tolist(), PEEK, reading, column.categorical)
+            require_categories(name, values.tolist(), PEEK, reading, column.categorical)
         if measured is None and name in averaged and len(values) > WHOLES:
             measured, centre = name, float(values.mean())
     return measured, centre
@@ -220,82 +204,9 @@ def _by_engine(table: Table, categories: Sequence[str], numbers: Sequence[str], 
     return _Cells({name: cells[name] for name in names}, sums, measured, centre)
 
 
-def multipliers(columns: Mapping[str, Column], reading: Reading) -> tuple[Floats | None, Floats | None]:
-    """Each row's count and weight, where the table has them."""
-    found: dict[str | None, Floats] = {}
-    for name in reading.multipliers:
-        values = columns[name].numbers()
-        if values is None or not ((values >= 0) & (values <= LARGEST)).all():
-            raise bad_multipliers(reading)
-        if name == reading.counts and (values % 1).any():
-            raise bad_multipliers(reading)
-        found[name] = values
-    return found.get(reading.counts), found.get(reading.weights)
-
-
-def finite_numbers(name: str, column: Column) -> Floats | None:
-    numbers = column.numbers()
-    if numbers is not None and max(np.fmax.reduce(numbers, initial=0), -np.fmin.reduce(numbers, initial=0)) > LARGEST:
-        require_numbers(name, [np.inf])
-    return numbers
-
-
-def bad_multipliers(reading: Reading) -> DataError:
-    return DataError(
-        f"{listed(reading.multipliers)} must be filled in every row with a number, finite and not negative."
-        + (" Counts are whole numbers; for fractions, use `weights`." if reading.counts else "")
-    )
-
-
 def _measure(name: str, centre: float, sums: Mapping[str, Floats]) -> Measure:
     if (abs(sums["first"]) > LARGEST * sums["total"]).any() or np.isinf(sums["second"]).any():
         require_numbers(name, [np.inf])
     means = np.nan_to_num(sums["first"]) / sums["total"]
     scatter = np.nan_to_num(sums["second"] - 2 * means * sums["cross"]) + means**2 * sums["square"]
     return Measure(name, means + centre, scatter.clip(0) / sums["total"] ** 2)
-
-
-def is_continuous(name: str, levels: Sequence[Literal], rows: float, reading: Reading, categorical: bool) -> bool:
-    """The user's word comes first, then the table's own (`categorical`), and then the look of the values."""
-    if name in reading.continuous or name in reading.categorical or categorical:
-        return name in reading.continuous
-    if any(isinstance(level, float) for level in levels):
-        return len(levels) > FRACTIONS or 2 * len(levels) > rows
-    return len(levels) > max(WHOLES, rows / WHOLES) and not isinstance(levels[0], str)
-
-
-def _require_categories(name: str, levels: Sequence[Literal], rows: float, reading: Reading, categorical: bool) -> None:
-    if is_continuous(name, levels, rows, reading, categorical):
-        raise ContinuousError(
-            f"{name} is continuous, and this formula needs its categories. Cut it into bands or, if its values are "
-            "categories, name it in `categorical`. Or let `estimate` use a model."
-        )
-    if name not in reading.categorical and any(isinstance(level, float) for level in levels):
-        require_numbers(name, sorted(levels))
-    require_one_spelling(name, levels, reading)
-
-
-def require_one_spelling(name: str, levels: Sequence[Literal], reading: Reading) -> None:
-    """Refuse categories such as "male" and "Male ", which may be one, though "Aa" and "aa" may be two."""
-    seen: dict[str, str] = {}
-    for level in () if name in reading.categorical else levels:
-        if isinstance(level, str):
-            key = folded(level) if level.strip(" .")[-1:].isalpha() else level.strip()
-            if (other := seen.setdefault(key, level)) != level:
-                raise DataError(
-                    f"The column {name} has both {other!r} and {level!r}. Spell them alike or, if they are two "
-                    f"categories, name {name} in `categorical`."
-                )
-
-
-def require_numbers(name: str, levels: Sequence[Literal]) -> None:
-    for level in (*levels[:1], *levels[-1:]):
-        if isinstance(level, str):
-            raise DataError(
-                f"{name} holds text, such as {level!r:.40}, and so it has no mean. "
-                f"Ask for a probability, as in P({name}={literal_text(level)} | …)."
-            )
-        if abs(level) > LARGEST:
-            raise DataError(
-                f"The column {name} holds an infinite or enormous value. Correct it, or leave the cell empty."
-            )

@@ -11,7 +11,7 @@ from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from doalg.answers.kinds import Identified
-from doalg.data.counts import ContinuousError
+from doalg.data.column_checks import ContinuousError
 from doalg.data.tables import Table
 from doalg.errors import DataError, LimitError, PositivityError, QueryError, listed, propose
 from doalg.estimation.candidates import (

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from doalg.data.column_checks import missing_cells
 from doalg.data.columns import MISSING
-from doalg.data.counts import missing_cells
 from doalg.data.keys import Bools, Floats, Ints, grouped
 from doalg.data.spellings import level_of
 from doalg.data.tables import Table

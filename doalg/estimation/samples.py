@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from doalg import limits
-from doalg.data.columns import MISSING, Column
-from doalg.data.counts import (
+from doalg.data.column_checks import (
     WHOLES,
     dropped_rows,
     finite_numbers,
@@ -18,6 +17,7 @@ from doalg.data.counts import (
     require_numbers,
     require_one_spelling,
 )
+from doalg.data.columns import MISSING, Column
 from doalg.data.keys import Floats, Ints
 from doalg.data.tables import Reading, Table
 from doalg.errors import DataError

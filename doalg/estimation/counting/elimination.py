@@ -14,8 +14,8 @@ from typing import NamedTuple
 import numpy as np
 
 from doalg.api.arguments import policy_law
+from doalg.data.column_checks import WHOLES, require_numbers
 from doalg.data.columns import MISSING
-from doalg.data.counts import WHOLES, require_numbers
 from doalg.data.keys import Ints
 from doalg.data.spellings import find_level, level_of, setting
 from doalg.errors import DataError, LimitError, PositivityError, listed

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from doalg.data.counts import require_numbers
+from doalg.data.column_checks import require_numbers
 from doalg.data.keys import Floats, Ints
 from doalg.data.spellings import setting
 from doalg.errors import DataError, listed

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from doalg.api.arguments import policy_law
+from doalg.data.column_checks import require_numbers
 from doalg.data.columns import numbered
-from doalg.data.counts import require_numbers
 from doalg.data.keys import Floats, Ints
 from doalg.data.spellings import level_of, setting
 from doalg.errors import PositivityError, QueryError

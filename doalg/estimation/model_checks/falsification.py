@@ -11,7 +11,8 @@ from doalg import limits
 from doalg.api.graph import as_graph
 from doalg.api.posing import missing_in
 from doalg.criteria.implications import independences
-from doalg.data.counts import ContinuousError, Counts, tally
+from doalg.data.column_checks import ContinuousError
+from doalg.data.counts import Counts, tally
 from doalg.data.keys import Floats, Ints, grouped
 from doalg.data.tables import Reading, Table
 from doalg.errors import listed

@@ -10,7 +10,7 @@ from copy import copy
 import numpy as np
 
 from doalg.criteria.separators import Separators
-from doalg.data.counts import dropped_rows, missing_cells
+from doalg.data.column_checks import dropped_rows, missing_cells
 from doalg.data.keys import Bools
 from doalg.data.spellings import level_of
 from doalg.data.tables import Table

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from doalg.data.counts import require_numbers
+from doalg.data.column_checks import require_numbers
 from doalg.data.keys import Floats
 from doalg.data.spellings import level_of, setting
 from doalg.errors import PositivityError, QueryError
