@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import cache
 
 from doalg.answers.kinds import Identified, NotIdentifiable, Unknown
 from doalg.answers.reasons import reason_of
@@ -20,6 +21,9 @@ from doalg.identification.failures import Failure, Hedge
 from doalg.identification.solver import solve
 from doalg.problem import Problem
 from doalg.render.text import name_text
+
+# The budget for two models in the middle of a long search, which has used as much by then.
+_QUICK_MODELS = 100
 
 
 def identify(
@@ -58,8 +62,16 @@ def identify(
 
 def _answer(problem: Problem, query: object, budget: int | None) -> Identified | NotIdentifiable | Unknown:
     """`query` is as the user gave it."""
+
+    @cache
+    def in_vain() -> bool:
+        """A long search for a formula need not go on if two small models rule one out."""
+        from doalg.counterexamples.pairs import two_models
+
+        return two_models(problem, None, _QUICK_MODELS) is not None
+
     with about("query"):
-        found = solve(problem, budget, _two_models)
+        found = solve(problem, budget, _two_models, in_vain)
     if not isinstance(found, Failure):
         estimand = Estimand.of(found.formula, problem.assumptions)
         return Identified(problem=problem, estimand=estimand, _solution=found, _budget=budget)

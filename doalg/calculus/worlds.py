@@ -38,36 +38,46 @@ class Worlds:
         # The known events whose variable has a value already, each with that value.
         self.implied: list[tuple[Event, Event]] = []
         self._demand(events + known)
-        worlds = sorted(self.needed, key=_depth)
+        facts: dict[int, list[Event]] = {}
+        for event in known:
+            facts.setdefault(graph.index[event.var], []).append(event)
+        # What its children read of a node is its state or, if that is known, its value.
+        worlds = [
+            (self.needed[world], self.settings[world], self.states[world], dict[int, WorldState]())
+            for world in sorted(self.needed, key=_depth)
+        ]
         for node in sorted(set().union(*self.needed.values())):
-            for world in worlds:
-                if node in self.needed[world]:
-                    self.states[world][node] = self._state(node, world)
-            for event in known:
-                if event.var == graph.nodes[node]:
-                    if isinstance(state := self.value(self.states[event.world][node]), Event):
-                        self.implied.append((event, state))
-                    else:
-                        self.values[state] = event.within(())
+            present = [(settings, states, read) for needed, settings, states, read in worlds if node in needed]
+            for settings, states, read in present:
+                if setting := settings.get(node):
+                    states[node] = self.states[setting.world][node] if setting.nested else setting
+                else:
+                    inputs = tuple(map(read.__getitem__, graph.edges.parents[node]))
+                    states[node] = self.copies.setdefault((node, inputs), len(self.copies))
+            for event in facts.get(node, ()):
+                if isinstance(state := self.value(self.states[event.world][node]), Event):
+                    self.implied.append((event, state))
+                else:
+                    self.values[state] = event.within(())
+            for _, states, read in present:
+                read[node] = self.value(states[node])
 
     def _demand(self, events: Iterable[Event]) -> None:
-        pending = [(self.graph.index[event.var], event.world) for event in events]
-        for node, world in pending:
-            if world not in self.needed:
-                self.settings[world] = {self.graph.index[event.var]: event for event in world}
+        """The nodes that each world needs: the events' ancestors, up to those that it sets."""
+        index, pending = self.graph.index, list(events)
+        for event in pending:
+            if (world := event.world) not in self.needed:
+                self.settings[world] = {index[setting.var]: setting for setting in world}
                 self.needed[world], self.states[world] = set(), {}
-            if node not in self.needed[world]:
-                self.needed[world].add(node)
-                if (setting := self.settings[world].get(node)) is None:
-                    pending += [(parent, world) for parent in self.graph.edges.parents[node]]
+            needed, settings = self.needed[world], self.settings[world]
+            nodes = [] if index[event.var] in needed else [index[event.var]]
+            needed.update(nodes)
+            for node in nodes:
+                if (setting := settings.get(node)) is None:
+                    nodes += (new := [parent for parent in self.graph.edges.parents[node] if parent not in needed])
+                    needed.update(new)
                 elif setting.nested:
-                    pending.append((node, setting.world))
-
-    def _state(self, node: int, world: Events) -> WorldState:
-        if setting := self.settings[world].get(node):
-            return self.states[setting.world][node] if setting.nested else setting
-        inputs = tuple([self.value(self.states[world][parent]) for parent in self.graph.edges.parents[node]])
-        return self.copies.setdefault((node, inputs), len(self.copies))
+                    pending.append(setting)
 
     def value(self, state: WorldState) -> WorldState:
         return state if isinstance(state, Event) else self.values.get(state, state)

@@ -51,14 +51,19 @@ class Method(NamedTuple):
         )
 
 
-def solve(problem: Problem, budget: int | None = None, two_models: "TwoModels | None" = None) -> Solution | Failure:
-    """Identify a bound query. `budget` is that of the search, should one be needed.
+def solve(
+    problem: Problem,
+    budget: int | None = None,
+    two_models: "TwoModels | None" = None,
+    in_vain: Callable[[], bool] | None = None,
+) -> Solution | Failure:
+    """Identify a bound query. `budget` is that of the search, should one be needed, and `in_vain` may end it.
 
     A failure is `proven` only by a theorem about the whole query. Some contrasts have one only with `two_models`.
     """
 
     def planning(term: Term) -> Planned | Failure:
-        return plan_term(problem.graph, term, problem.sources, budget)
+        return plan_term(problem.graph, term, problem.sources, budget, in_vain)
 
     by_graph = problem._replace(assumptions=()) if problem.assumptions else problem
     try:
@@ -181,7 +186,9 @@ def _of_compound(
             return _assembled(graph, *reduced, [])
         failure = verdict(setting, query, reduced)
         return failure if failure.proven else cancelling(query, reduced) or failure
-    solution = by_lemmas(problem, derive, simplify, identifiable, partial(composed, problem) if textbook else None)
+    solution = by_lemmas(
+        problem, derive, simplify, identifiable, partial(composed, graph, as_in_papers) if textbook else None
+    )
     if isinstance(solution, Solution):
         return solution
     failures = [verdict(setting, query, Stuck(line, Chain(query, ()), [])) for line in solution]

@@ -27,12 +27,14 @@ class Planned(NamedTuple):
 Planning = Callable[[Term], Planned | Failure]
 
 
-def plan_term(graph: Diagram, term: Term, sources: Sources, budget: int | None) -> Planned | Failure:
+def plan_term(
+    graph: Diagram, term: Term, sources: Sources, budget: int | None, in_vain: Callable[[], bool] | None = None
+) -> Planned | Failure:
     if sources.observational:
         return from_observation(nearby(graph, term), term)
     if sources.all_experiments:
         return core_of(graph, term)
-    return _from_sources(graph, term, sources, budget)
+    return _from_sources(graph, term, sources, budget, in_vain)
 
 
 def core_of(graph: Diagram, term: Term) -> Planned:
@@ -57,7 +59,9 @@ def from_observation(frame: Frame, term: Term, hidden: int = 0) -> Planned | Fai
     return by_hedge(term, Hedge(inner, outer, actions, masks.named(of), conditions))
 
 
-def _from_sources(graph: Diagram, term: Term, at_hand: Sources, budget: int | None) -> Planned | Failure:
+def _from_sources(
+    graph: Diagram, term: Term, at_hand: Sources, budget: int | None, in_vain: Callable[[], bool] | None
+) -> Planned | Failure:
     from doalg.identification.theorems import by_censoring, by_lacking_factor, by_relabelling, by_selection
 
     data = at_hand.listed
@@ -87,7 +91,7 @@ def _from_sources(graph: Diagram, term: Term, at_hand: Sources, budget: int | No
 
     with suppress(LimitError):
         data = at_hand.spelled_out()
-    found = search(graph, term, data, budget)
+    found = search(graph, term, data, budget, in_vain)
     return Failure(term, found, proven=False) if isinstance(found, SearchEnd) else Planned(*found)
 
 

@@ -124,6 +124,10 @@ def _strongest(claims: list[Independent]) -> Iterator[Independent]:
 
 def _implies(strong: Independent, weak: Independent) -> bool:
     """By decomposition and weak union, at the weak claim's values if the strong one is for all values."""
+    # The names alone settle most pairs, and the subscripts of a long study are costly to compare.
+    sides = [{event.var for event in group} for group in strong.groups]
+    if not all(any(side.issuperset(event.var for event in own) for side in sides) for own in weak.groups):
+        return False
     values: dict[str, set[Event]] = {}
     for setting in flattened(s for event in weak.variables for s in event.world):
         values.setdefault(setting.var, set()).add(setting)

@@ -6,7 +6,7 @@ E[Y_{M_a′}] = Σ_{l,a,m} E[Y | a, m, l] P(m | a′, l) P(l, a) (Fulcher et al.
 take over.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from doalg.calculus.availability import available
@@ -84,14 +84,14 @@ def _is_factual(term: Term) -> bool:
     return term.mean and set(term.of[0].world) <= set(term.given) and not any(e.world for e in term.given)
 
 
-def composed(problem: Problem, start: Chain) -> Chain | None:
+def composed(graph: Diagram, has_formula: Callable[[Term], object], start: Chain) -> Chain | None:
     """Write Y_a as Y_{a, M_a} beside a Y_{a, M_a′} or a Y_{a′, M_a} that has the mediation formula, to share it."""
-    chain = Derivation.continuing(problem.graph, start)
+    chain = Derivation.continuing(graph, start)
     asked = list(terms(chain.line))
     wider: dict[tuple[Events, frozenset[Event], frozenset[Event], bool], Events] = {}
     for term in dict.fromkeys(asked):
-        design = _design(chain.graph, term)
-        if design and design.mediators and design.treated and by_exchangeability(problem, term):
+        design = _design(graph, term)
+        if design and design.mediators and design.treated and has_formula(term):
             for arm in (design.treated, design.reference):
                 nested = [Event(e.var, world=arm) for e in term.of[0].world if e.nested]
                 wider[design.outcomes, frozenset(arm), frozenset(term.given), term.mean] = (*arm, *nested)

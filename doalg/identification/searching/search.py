@@ -26,7 +26,7 @@ from doalg.identification.searching.roles import Clusters, Roles, expanded, merg
 from doalg.identification.searching.table import NodeState, TermTable, states_of
 from doalg.limits import SpentError
 
-DEFAULT_BUDGET = 1000
+DEFAULT_BUDGET, LONG_SEARCH = 1000, 100
 # One unit of the budget, in bits operated on: a few milliseconds.
 UNIT = 10**8
 # A table of more terms would take gigabytes, whatever the budget. It holds twelve plain variables.
@@ -64,10 +64,13 @@ class _Attempt(NamedTuple):
         return prod(map(len, self.states))
 
 
-def search(graph: Diagram, term: Term, data: tuple[Term, ...], budget: int | None) -> tuple[Frame, Plan] | SearchEnd:
+def search(
+    graph: Diagram, term: Term, data: tuple[Term, ...], budget: int | None, in_vain: Callable[[], bool] | None = None
+) -> tuple[Frame, Plan] | SearchEnd:
+    """Once the search grows long, it asks whether it is `in_vain`, and ends if so."""
     budget = DEFAULT_BUDGET if budget is None else budget
     try:
-        with _spending(budget) as spend:
+        with _spending(budget, in_vain) as spend:
             spend(1)
             return _Search(graph, term, data, spend).run()
     except SpentError:
@@ -181,16 +184,17 @@ def _in_order(source: Source) -> Source:
 
 
 @contextmanager
-def _spending(budget: int) -> Iterator[Callable[[int], None]]:
+def _spending(budget: int, in_vain: Callable[[], bool] | None) -> Iterator[Callable[[int], None]]:
     """Count work against the budget; on a terminal, a long search shows it as a progress bar."""
     spent, bar = 0, None
 
     def spend(bits: int) -> None:
         nonlocal spent, bar
         spent += bits
-        if spent > budget * UNIT:
+        is_long = spent > LONG_SEARCH * UNIT
+        if spent > budget * UNIT or (is_long and in_vain and in_vain()):
             raise SpentError
-        if bar is None and spent > 100 * UNIT and sys.stderr and sys.stderr.isatty():
+        if bar is None and is_long and sys.stderr and sys.stderr.isatty():
             from tqdm import tqdm
 
             bar = tqdm(desc="Searching", total=budget, leave=False, bar_format="{l_bar}{bar}| of the budget")
