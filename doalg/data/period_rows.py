@@ -19,12 +19,14 @@ _SLACK = 0.1
 class Timeline(NamedTuple):
     """The table's rows in `order` of unit and time. In that order, each has its unit and the periods just `before` it.
 
-    `step` says how long a period is. `gaps` counts the places where a unit's series is interrupted.
+    `periods` count from the table's first time, and `step` says how long one is.
+    `gaps` counts the places where a unit's series is interrupted.
     """
 
     order: Ints
     units: Ints
     before: Ints
+    periods: Ints
     step: str
     gaps: int
 
@@ -74,4 +76,16 @@ def timeline_of(table: Table, time: str, unit: str | None) -> Timeline:
         )
     places = np.arange(len(order))
     starts = np.maximum.accumulate(np.where(np.concatenate([[False], is_next]), 0, places))
-    return Timeline(order, units, places - starts, clock.spelled(step), int((same & ~is_next).sum()))
+    # Steps are rounded one by one, since their errors would add up.
+    readings = clock.readings[moments]
+    firsts = np.maximum.accumulate(np.where(np.concatenate([[False], same]), 0, places))
+    taken = np.concatenate([[0], (counts * same).round().cumsum()])
+    periods = ((readings[firsts] - readings.min()) / step).round() + taken - taken[firsts]
+    return Timeline(
+        order,
+        units,
+        places - starts,
+        periods.clip(0, 2**53).astype(np.intp),
+        clock.spelled(step),
+        int((same & ~is_next).sum()),
+    )

@@ -1,5 +1,6 @@
 """One view of every kind of table: frames, lazy frames, files, and columns written out in Python or JSON."""
 
+import math
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Any, NamedTuple
 from doalg.data.columns import MISSING, Column, TableReader, joined, mixed_column
 from doalg.data.dataframes import collected, column_of, written_out
 from doalg.data.files import opened_file
+from doalg.data.keys import grouped
 from doalg.data.names import column_for, folded
 from doalg.data.spellings import find_level, level_text
 from doalg.disk import Upload
@@ -17,6 +19,8 @@ from doalg.hypotheses import Hypothesis, declared
 from doalg.render.text import name_text
 
 _COUNT_NAMES = {"n", "count", "counts", "freq", "frequency", "weight", "weights", "wt"}
+# A table of counts has at most so many columns and rows, and at least one in so many of their combinations.
+_MOST_CROSSED, _MOST_COMBINATIONS, _SPARSEST = 12, 5000, 4
 
 
 class Reading(NamedTuple):
@@ -67,6 +71,34 @@ class Table:
                 raise DataError(f"There is no column {name} in {self.label}. {propose(name, self._columns)}")
         for name in filter(self.has, reading.binary):
             self._require_binary(name)
+        if (counts := self._unmentioned_counts()) and self._lists_combinations(counts):
+            raise DataError(
+                f"Each combination of values comes once in {self.label}, beside the column {counts}, so its rows are no "
+                f"sample. Name {counts} in `counts` or, for shares, in `weights`.",
+                "counts",
+            )
+
+    def _unmentioned_counts(self) -> str | None:
+        """A column whose name says that it holds counts or weights, if none was named."""
+        names = set() if self.reading.multipliers else _COUNT_NAMES - set(map(folded, self._names))
+        return next((column for column in self._columns if folded(column) in names), None)
+
+    def _lists_combinations(self, counts: str) -> bool:
+        """Whether no two rows are alike but for unequal `counts`, though the other columns have few combinations."""
+        if self.lazy is not None or not 1 < len(self._columns) <= _MOST_CROSSED:
+            return False
+        try:
+            numbers = next(iter(self._reader.read({counts: None})))[0].numbers()
+            if numbers is None or len(numbers) > _MOST_COMBINATIONS or len(set(numbers.tolist())) < 2:
+                return False
+            others = next(iter(self._reader.read({name: None for name in self._columns if name != counts})))
+            levels, codes = zip(*(column.encoded() for column in others), strict=True)
+        except DataError:
+            # A column that cannot be read is one that no count was made by.
+            return False
+        rows, sizes = len(numbers), [len(each) for each in levels]
+        is_crossed = max(sizes) < rows and math.prod(sizes) <= _SPARSEST * rows
+        return is_crossed and len(grouped([each + 1 for each in codes], rows)[1]) == rows
 
     def _require_binary(self, name: str) -> None:
         levels, _ = self.columns([name])[name].encoded()
@@ -139,11 +171,9 @@ class Table:
 
     def notes(self) -> list[str]:
         """Which sheet was read, and a warning about a column that looks like counts and was not mentioned."""
-        known = set(map(folded, self._names))
-        unused = [column for column in self._columns if folded(column) in _COUNT_NAMES - known]
-        if self.reading.multipliers or not unused:
+        if not (name := self._unmentioned_counts()):
             return [*self._notes]
-        advice = f"If the column {unused[0]} holds counts or weights, name it in `counts` or `weights`."
+        advice = f"If the column {name} holds counts or weights, name it in `counts` or `weights`."
         return [*self._notes, f"Each row was counted once. {advice}"]
 
     def absence(self, name: str) -> str:

@@ -126,7 +126,6 @@ def test_a_count_column_stands_for_its_rows(method):
     counted = doalg.estimate(GRAPH, QUERY, cells, counts="n", method=method)
     assert (counted.value, counted.observations) == (pytest.approx(rows.value), 39)
     assert counted.interval == pytest.approx(rows.interval)
-    assert "the column n holds counts" in doalg.estimate(GRAPH, QUERY, cells).notes[0]
     for bad in (-1, 0.5, None, np.inf):
         with pytest.raises(DataError, match="n must be filled"):
             doalg.estimate(GRAPH, QUERY, cells.assign(n=[bad, 9, 9, 9, 9, 9]), counts="n", method=method)
@@ -270,3 +269,12 @@ def test_a_column_that_is_not_needed_may_hold_anything():
 def test_infinity_is_no_category():
     with pytest.raises(DataError, match="infinite"):
         doalg.estimate(GRAPH, QUERY, {"Z": [0.0] * 9 + [np.inf], "X": ["b"] * 10, "Y": [1] * 10})
+
+
+def test_a_table_of_counts_is_never_taken_for_a_sample():
+    table = {"Sex": list("ffffmmmm"), "X": [0, 0, 1, 1] * 2, "Y": [0, 1] * 4, "Freq": [9, 1, 3, 7, 8, 2, 1, 9]}
+    with pytest.raises(DataError, match="Name Freq in `counts`"):
+        doalg.estimate("X -> Y", "E[Y | do(X=1)]", table)
+    assert doalg.estimate("X -> Y", "E[Y | do(X=1)]", table, counts="Freq").value == pytest.approx(0.8)
+    people = doalg.estimate("X -> Y", "E[Y | do(X=1)]", table | {"Id": list(range(8))})
+    assert people.value == 0.5 and any("counted once" in note for note in people.notes)

@@ -164,3 +164,17 @@ def test_a_few_units_with_hidden_traits_are_the_clusters():
     assert covered >= 18
     passing = doalg.estimate(graph.replace("U -> U", "U -> Y"), ONE_STEP, table, time="time", unit="unit")
     assert "stretches of time" in str(passing)
+
+
+def test_a_missed_visit_moves_and_hides_no_other():
+    graph, query = doalg.Graph(CONFOUNDED).unroll(3), "E[Y[2]]"
+    long = panel(60, 3)
+    last = long[long.time == 2]
+    for skipped in 0, 1:
+        table = long[(long.time != skipped) | (long.unit % 2 == 0)]
+        assert doalg.estimate(graph, query, table, time="time", unit="unit").value == pytest.approx(last.Y.mean())
+    weighted = long.assign(w=(1 + long.unit % 3).where(long.time == 2))
+    found = doalg.estimate(graph, query, weighted, time="time", unit="unit", weights="w")
+    assert found.value == pytest.approx(np.average(last.Y, weights=1 + last.unit % 3))
+    with pytest.raises(DoalgError, match="w has no periods, but it changes"):
+        doalg.estimate(graph, query, long.assign(w=1 + long.time), time="time", unit="unit", weights="w")
