@@ -19,6 +19,7 @@ from doalg.calculus.laws import cancel
 from doalg.calculus.monotonicity import at_most
 from doalg.criteria.instruments import instruments_for
 from doalg.expr.tree import ONE, ZERO, Add, Event, Events, Expr, Number, Ratio, Term, Value, add, product
+from doalg.expr.walk import terms
 from doalg.graph.diagram import Diagram
 from doalg.hypotheses import declared, of_kind, restricting
 from doalg.identification.solutions import Solution
@@ -43,7 +44,7 @@ def in_closed_form(problem: Problem, domains: KnownValues) -> Bounds:
     formulas = tuple(_closed_forms(problem, domains))
     if not formulas:
         note = f"No closed form is known for bounds on {display(problem.query)}."
-        if problem.sources.observational:
+        if problem.sources.observational and not any(term.policies for term in terms(problem.query)):
             note += " A table may give numeric ones."
         return Bounds(problem, (), notes=(note,))
     best = formulas[0]

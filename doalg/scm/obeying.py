@@ -111,7 +111,8 @@ def _parallel(network: Network, problem: Problem, trends: Hypothesis, random: Ra
             if (weights := _closing(base, others)) is None:
                 break
             found = tilted(weights)
-            if all(weight > 0 for weight in found.mechanisms[moved].weights.values()):
+            cells = found.mechanisms[moved].weights.values()
+            if sum(cell > 0 for cell in cells) == len(rows) * len(network.domains[moved]):
                 return found
     return None
 

@@ -15,7 +15,7 @@ from doalg.errors import LimitError, QueryError
 from doalg.expr.tree import Event, Formula, Policy, Product, Term
 from doalg.expr.walk import bodies, events_in, free_symbols, places
 from doalg.graph.diagram import Diagram, Parts
-from doalg.hypotheses import declared, of_kind, signs
+from doalg.hypotheses import declared, of_kind, restricting, signs
 from doalg.problem import Problem
 from doalg.scm.blind_spots import BlindSpot, blind_spot
 from doalg.scm.completeness import proxy_designs, roomy_proxies
@@ -196,7 +196,10 @@ class Trials:
         self.graph = graph = problem.graph
         if len(graph.nodes) > WHOLE_GRAPH or _cost(graph) > _DENSE:
             mentioned = {event.var for event in events_in([problem.query, *bodies(query), *bodies(formula)])}
-            mentioned.update(*(each.names for each in of_kind(problem.assumptions, "monotone", "antitone", "parallel")))
+            mentioned.update(*(each.names for each in restricting(problem.assumptions)))
+            # An edge that stood for other paths too would lend them its sign.
+            for cause, effect in signs(problem.assumptions):
+                mentioned.update(set(graph.parents(effect)).intersection(graph.descendants(cause)))
             mentioned.update(*(names for roles in proxy_designs(problem).values() for names in roles))
             self.graph = graph.marked(latent=set(graph.nodes) - mentioned).project()
 

@@ -92,3 +92,16 @@ def test_a_refuting_linear_model_has_the_values_that_are_stated():
     means = [model.sample(40_000, seed=1)["Y"].mean() for model in (verdict.model.do(X=2), verdict.model)]
     assert means == pytest.approx([float(value) for value in verdict.values], abs=0.3)
     assert verdict.model.graph == verdict.graph and verdict.to_json()["model"]
+
+
+def test_assumptions_keep_their_meaning_where_a_large_graph_is_projected():
+    others = "; ".join(f"N{number}" for number in range(12))
+    no_harm = "P(Y_{X=0}=1, Y_{X=1}=0) = 0"
+    assume = ["binary(X, Y)", "monotone(X -> Y)"]
+    assert verify(f"X -> Y; X -> M -> Y; {others}", no_harm, assume=assume).status == "refuted"
+    # Through a binary M, the matrix P(y | x) has no rank of 3.
+    even, odd = (
+        " + ".join(" ".join(f"P(Y={y} | X={x})" for x, y in enumerate(order)) for order in orders.split())
+        for orders in ("012 120 201", "102 021 210")
+    )
+    assert verify(f"X -> M -> Y; {others}", f"{even} = {odd}", assume="binary(M)").status == "agrees"
