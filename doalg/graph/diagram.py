@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence, Set
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from heapq import heappop, heappush
 from types import MappingProxyType
 from typing import Any, Literal, NamedTuple, Self
@@ -231,11 +231,16 @@ class Diagram(NamedNodes):
         changed = {mark: self.in_order(names) for mark, names in marks.items()}
         return Diagram(self.parts._replace(marks={**self.marks, **changed}))
 
+    @cached_property
+    def whole_masks(self) -> Masks:
+        """The masks of a graph of any size. They take memory that grows with the square of that."""
+        return self.masks or Masks.of(self.nodes, self.edges, self.numbers(self.latent))
+
     def projected_masks(self) -> Masks:
-        """The latent projection as masks, which take memory that grows with the square of the graph's size."""
+        """The latent projection as masks."""
         if self.latent:
             return project(self.nodes, self.edges, range(len(self.nodes)), sorted(self.numbers(self.observed)))
-        return self.masks or Masks.of(self.nodes, self.edges, ())
+        return self.whole_masks
 
     def project(self) -> "Diagram":
         """The latent projection: the observed nodes, with the hidden paths between them as edges."""

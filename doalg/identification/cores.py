@@ -14,12 +14,18 @@ from doalg.identification.cfactors import CFactors
 from doalg.identification.frames import Frame, ancestral, member_frame
 from doalg.identification.plans import Law, Plan
 
+# A formula has many terms. Up to this many nodes, one set of masks for them all costs less than a frame for each.
+_SHARED_MASKS = 1_000
+
 
 def core_plan(graph: Diagram, term: Term) -> tuple[Frame, Plan]:
     """The plan that takes the term as it stands."""
     if isinstance(graph, AnyMember):
         return _in_every_member(graph, term)
-    frame = ancestral(graph, [event.var for event in term.of + term.given])
+    if len(graph.nodes) <= _SHARED_MASKS:
+        frame = Frame(graph.whole_masks, graph.index)
+    else:
+        frame = ancestral(graph, [event.var for event in term.of + term.given])
     of, given = frame.mask(term.of), frame.mask(term.given)
     core, do = CFactors(frame.masks).core(of, given, frame.mask(term.do))
     return frame, Plan(Law.GIVEN, of, given & core, do)

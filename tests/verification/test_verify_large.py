@@ -3,6 +3,7 @@
 import json
 from itertools import combinations, pairwise
 from random import Random
+from unittest.mock import Mock
 
 import jsonschema
 import pytest
@@ -15,6 +16,7 @@ from doalg import Graph, identify, verify
 from doalg.api.graph import as_diagram
 from doalg.expr.tree import Formula, Term
 from doalg.expr.walk import places, replaced
+from doalg.identification import frames
 from doalg.problem import Problem
 from doalg.scm.gaussian import Gaussian
 from doalg.shells.batch import answer
@@ -195,3 +197,11 @@ def test_so_is_a_mutant_within_each_stratum_of_twenty_covariates(mutant):
         assert_agrees(found)
     else:
         assert isinstance(found, trials.Refutation)
+
+
+def test_the_terms_of_a_long_claim_share_one_frame(monkeypatch):
+    graph, query, factors = periods(35, 3)
+    projections = Mock(side_effect=frames.project)
+    monkeypatch.setattr(frames, "project", projections)
+    assert verify(graph, f"{query} = {g_formula(factors)}").status == "proved"
+    assert projections.call_count < 10
