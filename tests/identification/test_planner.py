@@ -62,6 +62,6 @@ def test_the_kernel_accepts_effects_on_interleaved_outcomes():
         first, *treatments = chance.sample("BCDE", 3)
         answer = doalg.identify(graph, f"P(F, {first} | do({', '.join(treatments)}))")
         if answer.status == "identified":
-            doalg.check(answer)
+            assert doalg.check(answer)
             proved += 1
     assert proved > 100
