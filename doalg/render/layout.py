@@ -5,18 +5,7 @@ from functools import cached_property
 
 from doalg.calculus.proof import SideCondition
 from doalg.expr.thresholds import PRINTED, Cumulative
-from doalg.expr.tree import (
-    Add,
-    Bridge,
-    Event,
-    Events,
-    Expr,
-    Formula,
-    Policy,
-    Term,
-    Threshold,
-    product,
-)
+from doalg.expr.tree import Add, Bridge, Event, Events, Expr, Formula, Policy, Term, Threshold, product
 from doalg.expr.walk import bodies
 from doalg.graph.diagram import natural
 from doalg.graph.period_names import timed

@@ -6,18 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import ClassVar
 
 from doalg.errors import DoalgError
-from doalg.expr.tree import (
-    Event,
-    Events,
-    Expr,
-    Formula,
-    Literal,
-    Number,
-    Ratio,
-    Term,
-    Value,
-    default_symbol,
-)
+from doalg.expr.tree import Event, Events, Expr, Formula, Literal, Number, Ratio, Term, Value, default_symbol
 from doalg.expr.walk import bodies, children, flattened, own_events
 from doalg.render.lines import SPACE, Line, Piece, PieceRow, broken
 from doalg.render.notation import Notation

@@ -1,7 +1,6 @@
 """The sections of a report on an identified query: the formula, its assumptions and its derivation."""
 
 from collections.abc import Collection, Sequence
-from typing import TYPE_CHECKING
 
 from doalg.api.expressions import Influence
 from doalg.draw.highlight import PLAIN
@@ -20,9 +19,6 @@ from doalg.reports.findings import Derived, is_readable
 from doalg.reports.meanings import meanings
 from doalg.reports.page import Page
 from doalg.reports.report_writer import ReportWriter, write_legend
-
-if TYPE_CHECKING:
-    pass
 
 _MOST_REPEATED_LINES = 60
 

@@ -1,7 +1,6 @@
 """A report's figure, with its caption and what the graph's marks mean."""
 
 from collections.abc import Collection
-from typing import TYPE_CHECKING
 
 from doalg.draw.highlight import PLAIN, Highlight, edges_of
 from doalg.graph.any_member import as_written
@@ -11,9 +10,6 @@ from doalg.render.lines import PieceRow
 from doalg.reports.figure import Figure, figure
 from doalg.reports.page import Text
 from doalg.reports.report_writer import ReportWriter
-
-if TYPE_CHECKING:
-    pass
 
 _ANCESTRAL = "An arrowhead says that its node is no ancestor of the other, and a tail that it is one."
 _CAPTIONS = {

@@ -1,7 +1,6 @@
 """What the sections of a report share: the page, the problem, and the papers that have been cited."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from doalg.expr.tree import Expr
 from doalg.expr.walk import terms
@@ -13,9 +12,6 @@ from doalg.reports import references
 from doalg.reports.page import Page, Text
 from doalg.reports.prose import typeset
 from doalg.reports.sources_in_words import sources_in_words
-
-if TYPE_CHECKING:
-    pass
 
 
 class ReportWriter:

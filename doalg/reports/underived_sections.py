@@ -1,7 +1,6 @@
 """The sections of a report on a query that has no formula: why not, and what would give one."""
 
 from itertools import groupby
-from typing import TYPE_CHECKING
 
 from doalg.draw.highlight import PLAIN, Highlight, edges_of, of_hedge
 from doalg.expr.tree import Formula
@@ -15,9 +14,6 @@ from doalg.reports.figure_section import write_figure
 from doalg.reports.findings import Underived
 from doalg.reports.page import Text
 from doalg.reports.report_writer import ReportWriter, write_legend
-
-if TYPE_CHECKING:
-    pass
 
 # Past this, a formula is left out and the report says so. Nobody would read it, and TeX's memory is fixed.
 _MOST_REMEDY_LINES = 12

@@ -7,12 +7,7 @@ from lark import Token, Tree
 
 from doalg.syntax.draft_events import EventSpeller, first_word, function_name, is_literal, is_policy, lone_event
 from doalg.syntax.parser import in_quotes
-from doalg.syntax.symbols import (
-    NUMBER,
-    DraftNode,
-    parts,
-    refusal,
-)
+from doalg.syntax.symbols import NUMBER, DraftNode, parts, refusal
 
 
 def term_text(spell: EventSpeller, opener: Token, of: DraftNode, given: list[DraftNode]) -> str:

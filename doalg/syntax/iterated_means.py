@@ -11,14 +11,7 @@ from lark import Token, Tree
 
 from doalg.expr.tree import default_symbol
 from doalg.syntax.draft_events import EventSpeller, first_word, is_number
-from doalg.syntax.symbols import (
-    DraftNode,
-    kind_of_part,
-    parts,
-    refusal,
-    split,
-    value_places,
-)
+from doalg.syntax.symbols import DraftNode, kind_of_part, parts, refusal, split, value_places
 
 OUTER_MEAN = "Say what the outer mean runs over, as in E_Z[E[Y | X=1, Z]]."
 _FIXED_OR_NOT = "may be fixed or averaged over. Give it a value, or name what the mean runs over: E_Z[E[Y | x, Z]]."

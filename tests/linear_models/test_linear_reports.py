@@ -41,3 +41,12 @@ def test_a_page_is_well_formed_and_has_every_section():
 def test_report_takes_a_model_or_an_answer(ask):
     text = doalg.report(ask("Z -> X -> Y; X <-> Y"))
     assert r"\frac{\text{cov}(Z, Y)}{\text{cov}(Z, X)}" in text and "almost all coefficients" in text
+
+
+def test_the_estimate_of_a_linear_answer_has_its_number_and_its_assumption():
+    z, hidden = np.random.default_rng(0).normal(size=(2, 200))
+    graph, query = "Z -> X -> Y; X <-> Y", "E[Y | do(X=1)] - E[Y | do(X=0)]"
+    table = {"Z": z, "X": z + hidden, "Y": 2 * z + 3 * hidden + np.cos(9 * z)}
+    text = doalg.report(doalg.identify(graph, query, assume="linear"), table=table)
+    slope = np.cov(z, table["Y"])[0, 1] / np.cov(z, table["X"])[0, 1]
+    assert f"The estimate is ${slope:.4f}$" in text and "Assumes: each variable is a weighted sum" in text

@@ -25,18 +25,7 @@ from doalg.estimation.counting.factors import ONE_ROW, Factor, Rows, multiplied,
 from doalg.expr import tree
 from doalg.expr.fold import Fold, Leaf
 from doalg.expr.thresholds import RELATIONS
-from doalg.expr.tree import (
-    Definition,
-    Event,
-    Events,
-    Expr,
-    Formula,
-    Literal,
-    Number,
-    Policy,
-    Same,
-    Term,
-)
+from doalg.expr.tree import Definition, Event, Events, Expr, Formula, Literal, Number, Policy, Same, Term
 from doalg.expr.walk import free_symbols
 from doalg.render.display import display
 

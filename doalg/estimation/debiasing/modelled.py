@@ -17,12 +17,7 @@ from doalg.estimation.debiasing.debiased import STRAY, ChainEstimate, Debiaser, 
 from doalg.estimation.debiasing.free_values import grid_of, typical
 from doalg.estimation.debiasing.stages import staged
 from doalg.estimation.learning.learners import Learners
-from doalg.estimation.margins import (
-    Span,
-    bounded_row,
-    sampling_assumptions,
-    span_of,
-)
+from doalg.estimation.margins import Span, bounded_row, sampling_assumptions, span_of
 from doalg.estimation.pooling import Pool, pooled
 from doalg.estimation.results import Estimated, Uncertainty
 from doalg.estimation.sources import SampledLaw
