@@ -43,7 +43,7 @@ def test_a_threshold_has_the_verdict_of_its_term_and_a_right_formula(graph, data
             assert_equal_in_models(graph, query, read.query)
             assert read.status in ("proved", "agrees")
     if answer.status == "identified" or answer.counterexample:
-        doalg.check(answer.to_json(certificate=True))
+        assert doalg.check(answer.to_json(certificate=True))
 
 
 @pytest.mark.parametrize(
