@@ -73,8 +73,8 @@ class Table:
             self._require_binary(name)
         if (counts := self._unmentioned_counts()) and self._lists_combinations(counts):
             raise DataError(
-                f"Each combination of values comes once in {self.label}, beside the column {counts}, so its rows are no "
-                f"sample. Name {counts} in `counts` or, for shares, in `weights`.",
+                f"Each combination of values comes once in {self.label}, beside the column {counts}, so its rows are "
+                f"no sample. Name {counts} in `counts` or, for shares, in `weights`.",
                 "counts",
             )
 
