@@ -1,5 +1,6 @@
 """What the bootstraps share: the progress bar, the interval, and when a ratio has none."""
 
+import sys
 from collections.abc import Iterable, Sequence
 from statistics import NormalDist
 from typing import TypeVar
@@ -14,11 +15,11 @@ T = TypeVar("T")
 
 def progress(rounds: Sequence[T], what: str) -> Iterable[T]:
     """The rounds, with a bar on a terminal once they have taken a second."""
-    if len(rounds) < 2:
+    if len(rounds) < 2 or not (sys.stderr and sys.stderr.isatty()):
         return rounds
     from tqdm import tqdm
 
-    return tqdm(rounds, desc=what, delay=1, leave=False, disable=None)
+    return tqdm(rounds, desc=what, delay=1, leave=False)
 
 
 def percentiles(replicates: Floats, quantiles: Sequence[float]) -> list[tuple[float, float]]:

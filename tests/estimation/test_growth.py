@@ -11,6 +11,7 @@ from doalg.errors import LimitError
 from doalg.estimation.counting import contraction
 from doalg.estimation.learning.basis import Basis, inverse_root
 from doalg.estimation.learning.smoother import Smoother
+from doalg.estimation.model_checks import dependence
 from doalg.estimation.samples import Variate
 
 
@@ -78,3 +79,17 @@ def test_an_influence_function_that_is_too_long_is_refused_before_it_is_derived(
     monkeypatch.setattr("doalg.expr.influence._summand", Mock(side_effect=AssertionError))
     with pytest.raises(LimitError, match="names in an influence function"):
         doalg.identify(graph, query).estimand.influence()
+
+
+def test_tests_without_conditions_rank_each_column_once(monkeypatch):
+    table = {column.name: column.values for column in covariates(12, 100)}
+    monkeypatch.setattr(dependence, "_bent", ranked := Mock(side_effect=dependence._bent))
+    assert len(doalg.falsify("; ".join(table), table).checks) == 66
+    assert ranked.call_count == 12
+
+
+def test_only_a_test_that_might_fail_is_made_again(monkeypatch):
+    table = {column.name: column.values for column in covariates(14, 120)}
+    monkeypatch.setattr(dependence, "_bumps", again := Mock(side_effect=dependence._bumps))
+    checks = doalg.falsify(f"Z0 -> Z1; {{Z0 Z1}} -> {{{' '.join([*table][2:])}}}", table).checks
+    assert again.call_count < 4 < sum(check.p_value < 0.2 for check in checks)

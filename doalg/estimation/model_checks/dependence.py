@@ -15,7 +15,7 @@ import numpy as np
 
 from doalg import limits
 from doalg.data.keys import Floats, Ints
-from doalg.estimation.learning.basis import Basis
+from doalg.estimation.learning.basis import Basis, inverse_root
 from doalg.estimation.moments.linear import EXHAUSTED
 from doalg.estimation.samples import CELLS, Variate
 
@@ -26,9 +26,8 @@ CELL_ROWS = 4
 _CELLS_PER_MOMENT = 3
 _MOST_MODIFIERS = 20
 _ROWS_FOR_INDICES = 80
-# Below this p-value a test is made again, with at most this many more functions of the conditions.
-_SUSPECT, _MOST_EXTRA = 0.2, 400
-_MOST_BOXES = 12
+# A test that is made again gets at most this many more functions of the conditions, and then so many boxes.
+_MOST_EXTRA, _MOST_BOXES = 400, 12
 # How the risk is shared among a straight dependence, a curved one, and one that changes with the conditions.
 _RISKS = 0.6, 0.25, 0.15
 
@@ -40,17 +39,24 @@ class _Side(NamedTuple):
     continuous: bool
 
 
+class Residuals(NamedTuple):
+    """What a regression leaves of one side, and of some curves of that."""
+
+    straight: Floats
+    bent: Floats
+
+
 class _LeastSquares:
     """Least squares, since bias matters more here than noise. `spare` is the share of the freedom that it leaves."""
 
     def __init__(self, design: Floats) -> None:
         columns, size = design.shape
         gram, penalty = design @ design.T, 1e-9 * size
-        self._design, self._inverse = design, np.linalg.inv(gram + penalty * np.eye(columns))
-        self.spare = 1 - (columns - penalty * float(self._inverse.trace())) / size
+        self._design, self._root = design, inverse_root(gram + penalty * np.eye(columns))
+        self.spare = 1 - (columns - penalty * float(np.square(self._root).sum())) / size
 
     def left(self, targets: Floats) -> Floats:
-        return targets - targets @ self._design.T @ self._inverse @ self._design
+        return targets - targets @ self._design.T @ self._root.T @ self._root @ self._design
 
 
 def chi_square_tail(statistic: float, freedom: float) -> float:
@@ -59,19 +65,26 @@ def chi_square_tail(statistic: float, freedom: float) -> float:
     return float(chdtrc(freedom, max(statistic, 0)))
 
 
-def residual_test(first: Variate, second: Variate, given: Sequence[Variate]) -> float | None:
-    """The p-value, or None if the rows hold no comparison. Their order must say nothing of their values."""
+def residual_test(
+    first: Variate, second: Variate, given: Sequence[Variate], suspect: float, alone: dict[str, Residuals]
+) -> float | None:
+    """The p-value, or None if the rows hold no comparison. Their order must say nothing of their values.
+
+    One below `suspect` is tested again. `alone` keeps what the tests of these rows without conditions share.
+    """
     size = len(first.values)
     moments = math.prod(max(len(column.levels) - 1, 1) for column in (first, second))
     if size < ROWS_PER_COEFFICIENT * (len(given) + moments):
         return None
     limits.require(size * moments, CELLS, f"cells in a test of {first.name} and {second.name}")
-    sides = [_Side(_standardised(column.features().T), column.codes is None) for column in (first, second)]
+    conditions = np.vstack([np.empty((0, size)), *(_side(column).rows for column in given)])
+    if not len(conditions):
+        mean = _LeastSquares(np.ones((1, size)))
+        alone |= {each.name: _residuals(_side(each), mean, None) for each in (first, second) if each.name not in alone}
+        return _compared(alone[first.name], alone[second.name], mean.spare, None, conditions)
+    sides = [_side(first), _side(second)]
     if not all(len(side.rows) for side in sides):
         return None
-    conditions = np.vstack([np.empty((0, size)), *(_standardised(column.features().T) for column in given)])
-    if not len(conditions):
-        return _tested(sides, _LeastSquares(np.ones((1, size))), None, conditions)
     target = sides[0].rows[0] + sides[1].rows[0]
     design = _functions(given, target)
     if 3 * len(design) > size:
@@ -86,30 +99,40 @@ def residual_test(first: Variate, second: Variate, given: Sequence[Variate]) -> 
     cells, modifiers = _cells(np.vstack([conditions, indices])), np.tanh(conditions[:_MOST_MODIFIERS])
     regression = _LeastSquares(design)
     found = _tested(sides, regression, cells, modifiers)
-    if found is None or found > _SUSPECT or len(given) < 2:
+    if found is None or found > suspect or len(given) < 2:
         return found
     # Only a dependence that outlasts a costlier fit counts.
     room = max(min(size // 6, _MOST_EXTRA, CELLS // size - len(design)), 0)
     pairs = _telling_pairs(conditions, [regression.left(side.rows)[0] for side in sides], room // 4)
     design = np.vstack([design, pairs, _bumps(conditions, room - len(pairs))])
     found = max(found, _tested(sides, _LeastSquares(design), cells, modifiers) or 0)
-    if found > _SUSPECT:
+    if found > suspect:
         return found
     design = np.vstack([design, *(_boxes(conditions, side.rows[0], min(size // 40, _MOST_BOXES)) for side in sides)])
     return max(found, _tested(sides, _LeastSquares(design), cells, modifiers) or 0)
 
 
+def _side(column: Variate) -> _Side:
+    return _Side(_standardised(column.features().T), column.codes is None)
+
+
 def _tested(sides: Sequence[_Side], regression: _LeastSquares, cells: Ints | None, modifiers: Floats) -> float | None:
-    lefts = [_standardised(regression.left(side.rows), 1) for side in sides]
-    if not all(map(len, lefts)):
+    first, second = (_residuals(side, regression, cells) for side in sides)
+    return _compared(first, second, regression.spare, cells, modifiers)
+
+
+def _residuals(side: _Side, regression: _LeastSquares, cells: Ints | None) -> Residuals:
+    left = _standardised(regression.left(side.rows), 1)
+    bent = _standardised(regression.left(_bent(left[0]))) if side.continuous and len(left) else left[:0]
+    return Residuals(_centred(left, cells), _centred(bent, cells))
+
+
+def _compared(first: Residuals, second: Residuals, spare: float, cells: Ints | None, modifiers: Floats) -> float | None:
+    (a, bent_a), (b, bent_b) = first, second
+    if not len(a) or not len(b):
         return None
-    bends = [
-        _standardised(regression.left(_bent(left[0]))) if side.continuous else left[:0]
-        for side, left in zip(sides, lefts, strict=True)
-    ]
-    a, b, bent_a, bent_b = (_centred(each, cells) for each in (*lefts, *bends))
     kinds = [(a, b)], [(a, bent_b), (bent_a, b), (bent_a, bent_b)], [(a[:1], b[:1] * modifiers)]
-    chances = [_uncorrelated(pairs, cells, regression.spare) for pairs in kinds]
+    chances = [_uncorrelated(pairs, cells, spare) for pairs in kinds]
     found = [(p, risk) for p, risk in zip(chances, _RISKS, strict=True) if p is not None]
     if not found:
         return None

@@ -1,8 +1,8 @@
 """Tests of the independences that a graph implies."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, repeat
 from typing import Literal
 
 import numpy as np
@@ -18,7 +18,7 @@ from doalg.data.tables import Reading, Table
 from doalg.errors import listed
 from doalg.estimation.bootstrap import progress
 from doalg.estimation.margins import holm
-from doalg.estimation.model_checks.dependence import chi_square_tail, residual_test
+from doalg.estimation.model_checks.dependence import Residuals, chi_square_tail, residual_test
 from doalg.estimation.model_checks.gaps import complete_rows, indicators_of, testable_given, with_gaps
 from doalg.estimation.results import aligned, require_share
 from doalg.estimation.samples import Sample, load
@@ -31,6 +31,8 @@ STRATIFIED, RESIDUAL, UNTESTABLE = "chi-square", "residual", "none"
 IMPLICATIONS = 20_000
 # One cell adds this much to a chi-square statistic about once in 500 times.
 _OUTLYING = 10
+# A residual test whose adjusted p-value may be below this is made again, with a costlier fit.
+_SUSPECT = 0.2
 
 _Statement = tuple[str, str, tuple[str, ...]]
 
@@ -135,8 +137,7 @@ def _among_all(statements: Sequence[_Statement], table: Table) -> tuple[list[Che
         data.require_complete(names)
     except ContinuousError:
         data = _shuffled(load(table, names))
-    checks = [Check(*statement, *_tested(data, *statement)) for statement in progress(statements, "tests")]
-    return checks, list(data.notes)
+    return _checks(statements, repeat(data, len(statements))), list(data.notes)
 
 
 def _among_seen(
@@ -149,16 +150,28 @@ def _among_seen(
         else:
             testable.append((first, second, instead))
     sample = _shuffled(with_gaps(table, _names_in(testable), indicators))
-    checks = []
-    for first, second, given in progress(testable, "tests"):
-        rows = complete_rows(sample, [first, second, *given], indicators)
-        checks.append(Check(first, second, given, *_tested(rows, first, second, given)))
+    rows = (complete_rows(sample, [first, second, *given], indicators) for first, second, given in testable)
+    checks = _checks(testable, rows)
     notes = [
         *sample.notes,
         f"The graph says why {listed(indicators)} may be missing. Each test uses the rows that have its variables, and "
         "is made only if the graph implies the independence among those rows.",
     ]
     return checks + hidden, notes
+
+
+def _checks(statements: Sequence[_Statement], rows: Iterable[Counts | Sample]) -> list[Check]:
+    """Each statement is tested on its own `rows`."""
+    checks, passed, last = [], 0, None
+    alone: dict[str, Residuals] = {}
+    for statement, data in zip(progress(statements, "tests"), rows, strict=True):
+        if data is not last:
+            last, alone = data, {}
+        # Holm's adjustment multiplies a small p-value by more than the number of those that are large.
+        test, p_value = _tested(data, statement, _SUSPECT / (passed + 1), alone)
+        passed += p_value is not None and p_value > _SUSPECT
+        checks.append(Check(*statement, test, p_value))
+    return checks
 
 
 def _ranked(checks: Sequence[Check]) -> tuple[Check, ...]:
@@ -174,14 +187,17 @@ def _shuffled(sample: Sample) -> Sample:
     return sample.take(order[np.random.default_rng(0).permutation(sample.size)])
 
 
-def _tested(data: Counts | Sample, first: str, second: str, given: tuple[str, ...]) -> tuple[str, float | None]:
-    names = first, second, *given
+def _tested(
+    data: Counts | Sample, statement: _Statement, suspect: float, alone: dict[str, Residuals]
+) -> tuple[str, float | None]:
+    names = *statement[:2], *statement[2]
     if isinstance(data, Counts):
         return STRATIFIED, _stratified([data.codes[name] for name in names], data.sizes)
     codes = [found for name in names if (found := data.columns[name].codes) is not None]
     if len(codes) == len(names):
         return STRATIFIED, _stratified(codes, np.ones(data.size)) if data.size else None
-    return RESIDUAL, residual_test(data.columns[first], data.columns[second], [data.columns[name] for name in given])
+    first, second, *given = (data.columns[name] for name in names)
+    return RESIDUAL, residual_test(first, second, given, suspect, alone)
 
 
 def pearson(codes: Sequence[Ints], sizes: Floats) -> tuple[float, float, float]:
