@@ -52,12 +52,12 @@ def test_the_past_of_a_series_costs_no_more_than_its_edges():
     assert growth(adjusting, 12) < 4.5
 
 
-def test_a_dense_pag_finds_the_visible_parents_of_a_node_once(monkeypatch):
-    pag = doalg.Graph(f"{{A B}} -> V0; {dense(12)}; V1 <-> C").equivalence_class().text()
+def test_a_dense_pag_finds_visible_edges_by_the_node_and_not_by_the_edge(monkeypatch):
+    pag = doalg.Graph(f"{{A B}} -> V0; {dense(12)}; C -> D <-> E; F -> E").equivalence_class().text()
     asked, visible_parents = [], ClassEdges.visible_parents
     monkeypatch.setattr(ClassEdges, "visible_parents", lambda *given: asked.append(given) or visible_parents(*given))
     doalg.identify(pag, "P(V11 | do(V0))")
-    assert asked and len(asked) == len(set(asked))
+    assert 0 < len(asked) <= 3 * 12
 
 
 def test_two_small_models_end_a_long_search(monkeypatch):

@@ -19,7 +19,7 @@ from doalg.identification.failures import Failure
 from doalg.identification.frames import fixed_in
 from doalg.identification.missing.censoring import recorded_when
 from doalg.identification.shrinking import shrunk
-from doalg.identification.solver import solve
+from doalg.identification.solver import failure_of
 from doalg.limits import Budget
 from doalg.problem import Problem
 
@@ -93,10 +93,9 @@ class Subproblems:
         # The search triples with each variable, until its own budget stops it.
         self._budget.spend(min(3 ** max(0, len(part.graph.nodes) - 6), 20 * budget) if part.sources.listed else 0)
         try:
-            found = solve(part, budget)
+            return failure_of(part, budget)
         except DoalgError:  # With so few edges, the query's conditions contradict each other.
             return None
-        return found if isinstance(found, Failure) else None
 
     def _fails(self, fragments: frozenset[Fragment]) -> bool:
         return self._failure(fragments, _SEARCH_BUDGET) is not None

@@ -21,7 +21,7 @@ from doalg.identification.plans import Plan
 from doalg.identification.reading import NAMING_SIZE, PlanReader, Scope
 from doalg.identification.reductions.means import averaged
 from doalg.identification.solutions import PlannedTerm, Solution, formula_of
-from doalg.identification.terms import Planned, Planning, plan_term
+from doalg.identification.terms import Planned, Planning, decide_term, plan_term
 from doalg.problem import Problem
 
 if TYPE_CHECKING:
@@ -81,6 +81,16 @@ def solve(
         raise LimitError(f"Too large: the formula would nest more than {limits.NESTING} levels deep.") from None
 
 
+def failure_of(problem: Problem, budget: int | None = None) -> Failure | None:
+    """How `solve` fails, if it does. This is quicker, for a trial that needs no formula."""
+    if problem.assumptions or isinstance(problem.graph, AnyMember):
+        found = solve(problem, budget)
+    else:
+        deciding = partial(decide_term, problem.graph, sources=problem.sources, budget=budget)
+        found = solve_with(problem, deciding, budget, textbook=True)
+    return found if isinstance(found, Failure) else None
+
+
 def plain_solver(problem: Problem, budget: int | None) -> Callable[[Expr], Solution | Failure]:
     """It solves any expression from the problem's graph and data alone, and each only once."""
     return cache(lambda line: solve(problem._replace(query=line, assumptions=()), budget))
@@ -134,7 +144,7 @@ def _of_compound(
     planning, fallback = remembering(planning, pinned), None
     if sources.listed:
         share = TRIAL_BUDGET if budget is None else min(TRIAL_BUDGET, budget // 100)
-        trial = remembering(lambda term: plan_term(graph, term, sources, share), pinned)
+        trial = remembering(lambda term: decide_term(graph, term, sources, share), pinned)
         fallback = Fallback(sources.listed, lambda term: isinstance(trial(term), Planned), thorough=share > 0)
 
     # A term comes up again with each way of writing the query.

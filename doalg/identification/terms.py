@@ -37,6 +37,24 @@ def plan_term(
     return _from_sources(graph, term, sources, budget, in_vain)
 
 
+def decide_term(graph: Diagram, term: Term, sources: Sources, budget: int | None) -> Planned | Failure:
+    """It fails where `plan_term` does, and saves the search for a short plan: the term itself may stand in for one."""
+    if sources.all_experiments or _is_supplied(graph, term, sources):
+        return core_of(graph, term)
+    return plan_term(graph, term, sources, budget)
+
+
+def _is_supplied(graph: Diagram, term: Term, sources: Sources) -> bool:
+    """Whether the sources without selection give every c-factor that the term needs."""
+    frame = ancestral(graph, [*fixed_in(sources.listed), *(event.var for event in term.of + term.given)])
+    masks, of, given = frame.masks, frame.mask(term.of), frame.mask(term.given)
+    laws = [frame.source(source) for source in sources.listed] or [Source(masks.everything & ~masks.latent)]
+    fusion = Fusion(masks, laws, frame.pins(term.given + term.do))
+    fusion.planners = [planner for planner in fusion.planners if not planner.selected]
+    core, do = fusion.core(of, given, frame.mask(term.do))
+    return not fusion.lacking(core, fusion.unseen & ~(of | given & core | do))
+
+
 def core_of(graph: Diagram, term: Term) -> Planned:
     """The term as it stands, with the fewest actions and conditions."""
     return Planned(*core_plan(graph, term))

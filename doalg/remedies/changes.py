@@ -13,7 +13,7 @@ from doalg.graph.reach import breadth_first
 from doalg.hypotheses import Hypothesis
 from doalg.identification.failures import Failure
 from doalg.identification.interpretation.indicators import indicators_of
-from doalg.identification.solver import solve
+from doalg.identification.solver import failure_of, solve
 from doalg.problem import Problem, Sources
 from doalg.render.text import name_text
 
@@ -66,6 +66,16 @@ def attempt(problem: Problem, budget: int | None = None) -> Formula | Inapplicab
         return Inapplicable()
     except LimitError:
         return None
+
+
+def is_blocked(problem: Problem, budget: int | None = None) -> bool:
+    """Whether `attempt` would give None."""
+    try:
+        return failure_of(problem, budget) is not None
+    except QueryError:
+        return False
+    except LimitError:
+        return True
 
 
 def written(problem: Problem, expr: Expr) -> Formula | None:

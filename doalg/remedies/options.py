@@ -18,7 +18,7 @@ from doalg.hypotheses import restricting
 from doalg.identification.interpretation.indicators import indicators_of
 from doalg.limits import Budget
 from doalg.problem import Problem
-from doalg.remedies.changes import TRIAL_BUDGET, Change, Edge, Inapplicable, attempt, changed, formula_for, nearest
+from doalg.remedies.changes import TRIAL_BUDGET, Change, Edge, attempt, changed, is_blocked, nearest
 from doalg.remedies.cheapest import Found, minimal_sets
 from doalg.remedies.effects import as_effects
 from doalg.remedies.experiments import Designer
@@ -61,7 +61,7 @@ class Options:
     def needless(self) -> bool:
         """Whether the query has a formula as it is, which a search with a very small budget missed."""
         searched = not self._effects and bool(self._problem.sources.listed)
-        return searched and formula_for(self._problem, TRIAL_BUDGET) is not None
+        return searched and not is_blocked(self._problem, TRIAL_BUDGET)
 
     def _edges(self, arrow: str) -> list[Edge]:
         graph, rank = self._problem.graph, self._rank
@@ -88,21 +88,21 @@ class Options:
             return change([candidate for candidate in costs if candidate in chosen])
 
         @cache
-        def trial(chosen: frozenset[T]) -> Formula | Inapplicable | None:
-            return attempt(changed(problem, made(chosen)), TRIAL_BUDGET)
+        def trial(chosen: frozenset[T]) -> bool:
+            return not is_blocked(changed(problem, made(chosen)), TRIAL_BUDGET)
 
         def passes(chosen: frozenset[T]) -> bool:
             if self._effects:
                 budget.spend(30 + len(self._nodes) + 2 * len(chosen))
                 return next(self._effects.blocked(change(chosen)), None) is None
             budget.spend(_STEPS_A_TRIAL + 150 * len(problem.graph.nodes))
-            return trial(chosen) is not None
+            return trial(chosen)
 
         def works(chosen: frozenset[T]) -> bool:
             # Among effects, only the loss of an edge can make a divisor 0.
             if self._effects and (isinstance(problem.query, Term) or not made(chosen).absent):
                 return True
-            return isinstance(trial(chosen), Formula)
+            return isinstance(attempt(changed(problem, made(chosen)), TRIAL_BUDGET), Formula)
 
         verdicts: dict[frozenset[T], bool] = {}
         while True:

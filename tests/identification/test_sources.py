@@ -13,9 +13,11 @@ from truth import assert_equal_in_models
 import doalg
 from doalg import Graph, Identified, NotIdentifiable, Unknown, identify
 from doalg.api.graph import as_diagram
+from doalg.api.posing import pose
 from doalg.errors import QueryError
-from doalg.identification.failures import SearchEnd
+from doalg.identification.failures import Failure, SearchEnd
 from doalg.identification.searching.search import search
+from doalg.identification.solver import failure_of, solve
 
 EFFECT = "P(Y | do(X))"
 
@@ -195,3 +197,12 @@ def test_bad_input(graph, query, options, words):
     with pytest.raises(QueryError) as caught:
         identify(graph, query, **options)
     assert words in str(caught.value)
+
+
+@pytest.mark.parametrize("kind", ["experiments", "transport", "selection", "missing", "partial"])
+@settings(max_examples=25)
+@given(st.data())
+def test_a_trial_fails_just_where_the_identifier_does(kind, data):
+    problem = pose(*data.draw(problems(kind)))
+    found = solve(problem, 10)
+    assert failure_of(problem, 10) == (found if isinstance(found, Failure) else None)
