@@ -9,7 +9,7 @@ from doalg import extras
 from doalg.api.assuming import Assumed
 from doalg.api.graph import as_diagram
 from doalg.api.posing import DataSource, pose
-from doalg.bounding.closed_forms import POINT, in_closed_form
+from doalg.bounding.closed_forms import POINT, in_closed_form, point_solution
 from doalg.bounding.forms import KnownValues, Range
 from doalg.bounding.intervals import Bounds
 from doalg.errors import DataError, QueryError, listed
@@ -58,7 +58,7 @@ def bounds(
         two_valued = declared(problem.assumptions, "binary")
         ranges = {name: Range(0, 1) if name in two_valued else span for name in means}
         domains = KnownValues(ranges, continuous=declared(problem.assumptions, "continuous"))
-        return _noting_unused(in_closed_form(problem, domains))
+        return _noting_unused(in_closed_form(problem, domains, point_solution(problem)))
     if missing:
         mend = "Without a table there may be closed forms, and `estimate` takes a query that has a formula."
         raise QueryError(f"Bounds in numbers do not take `missing`. {mend}", "missing")

@@ -40,8 +40,9 @@ def point_solution(problem: Problem) -> Solution | None:
     return found if isinstance(found, Solution) else None
 
 
-def in_closed_form(problem: Problem, domains: KnownValues) -> Bounds:
-    formulas = tuple(_closed_forms(problem, domains))
+def in_closed_form(problem: Problem, domains: KnownValues, solution: Solution | None) -> Bounds:
+    """`solution` is the problem's `point_solution`."""
+    formulas = tuple(_closed_forms(problem, domains, solution))
     if not formulas:
         note = f"No closed form is known for bounds on {display(problem.query)}."
         if problem.sources.observational and not any(term.policies for term in terms(problem.query)):
@@ -51,9 +52,9 @@ def in_closed_form(problem: Problem, domains: KnownValues) -> Bounds:
     return Bounds(problem, formulas, best.sharp, best.name, assumptions=best.assumptions)
 
 
-def _closed_forms(problem: Problem, domains: KnownValues) -> Iterator[SymbolicBound]:
+def _closed_forms(problem: Problem, domains: KnownValues, solution: Solution | None) -> Iterator[SymbolicBound]:
     """The bounds that apply, the tightest first."""
-    if solution := point_solution(problem):
+    if solution:
         point = (Estimand.of(solution.formula, problem.assumptions),)
         used = tuple(hypothesis_text(each) for each in problem.assumptions if each in solution.cited)
         yield SymbolicBound(POINT, problem.query, point, point, True, used)

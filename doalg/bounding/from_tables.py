@@ -31,17 +31,18 @@ def in_numbers(
             "A policy has no bounds in numbers. Use `estimate`, or bound each fixed action, as in P(Y | do(X), Z)."
         )
     notes = []
-    if point_solution(problem):
+    if solution := point_solution(problem):
         try:
-            return _plugged(in_closed_form(problem, KnownValues({})), 0, sources)
+            return _plugged(in_closed_form(problem, KnownValues({}), solution), 0, sources)
         except PositivityError as gap:
             notes.append(f"The query is identifiable, but not from this table. {gap}")
     evidence = read_evidence(problem, sources, ends)
     query, levels = evidence.query, evidence.levels
     categories = {name: values for name, values in levels.items() if name not in evidence.coarse}
-    closed = replace(
-        in_closed_form(problem._replace(query=query), KnownValues(evidence.ranges, categories)), problem=problem
-    )
+    spelled = problem._replace(query=query)
+    # A formula is written with the table's own spelling of its values.
+    solution = solution and point_solution(spelled)
+    closed = replace(in_closed_form(spelled, KnownValues(evidence.ranges, categories), solution), problem=problem)
     found = solve_bounds(problem, query, levels, evidence.shown, evidence.samples, tolerance, budget)
     if isinstance(found, Contradiction):
         what = "graph, as it is assumed to work" if signs(problem.assumptions) and not found.instrument else "graph"
