@@ -12,8 +12,8 @@ from doalg.identification.failures import Failure, Hedge, LongFormula, SearchEnd
 from doalg.identification.frames import Frame, ancestral, fixed_in, nearby
 from doalg.identification.fusion import Fusion
 from doalg.identification.planner import Planner
-from doalg.identification.plans import Plan, Source
-from doalg.problem import Sources
+from doalg.identification.plans import Law, Plan, Source
+from doalg.problem import Problem, Sources
 
 # Where missing values are recovered from, each pattern is tried as a source of its own only up to this many.
 WORTH_FUSING = 8
@@ -98,6 +98,8 @@ def _from_sources(
             return recovered if recovered and recovered.plan.size < plan.size else Planned(frame, plan)
     if recovered:
         return recovered
+    if plan := _at_literals(frame, Problem(graph, term, at_hand), term):
+        return Planned(frame, plan)
     for theorem in (by_lacking_factor, by_selection, by_censoring):
         if ruled_out := theorem(graph, term, data):
             return ruled_out
@@ -111,6 +113,17 @@ def _from_sources(
         data = at_hand.spelled_out()
     found = search(graph, term, data, budget, in_vain)
     return Failure(term, found, proven=False) if isinstance(found, SearchEnd) else Planned(*found)
+
+
+def _at_literals(frame: Frame, problem: Problem, term: Term) -> Plan | None:
+    """The term as it stands, if the data hold it only at its outcomes' literals. The planners take those as symbols."""
+    from doalg.calculus.availability import available
+
+    if not available(problem, term):
+        return None
+    pinned = {event for source in problem.sources.listed for event in source.events}
+    of, given, do = map(frame.mask, (term.of, term.given, term.do))
+    return Plan(Law.GIVEN, of, given, do, (), frame.pins(tuple([event for event in term.events if event in pinned])))
 
 
 def _from_incomplete(graph: Diagram, term: Term, sources: Sources, last_resort: bool) -> Planned | LongFormula | None:

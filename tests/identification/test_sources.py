@@ -206,3 +206,14 @@ def test_a_trial_fails_just_where_the_identifier_does(kind, data):
     problem = pose(*data.draw(problems(kind)))
     found = solve(problem, 10)
     assert failure_of(problem, 10) == (found if isinstance(found, Failure) else None)
+
+
+def test_a_conditional_that_the_data_hold_at_literals_stands_as_it_is():
+    answer = identify("R -> S", "P(S=1 | R=1)", ["P(R=1, S=1)", "P(R=1)"])
+    assert answer.estimand.text() == "P(S=1 | R=1)" and doalg.check(answer)
+
+
+def test_a_conditional_from_the_search_is_one_ratio_where_that_is_shorter():
+    graph = "X -> Z -> Y -> R_Y; X <-> Y; R_Y -> {R_X R_Z}; R_Y <-> {R_X R_Z}; R_Z <-> R_X"
+    answer = identify(graph, "P(Z | X)", [*identify(graph, "P(Z)", missing=list("XYZ")).data, "P(Y)"])
+    assert answer.estimand.size == 14 and doalg.check(answer)

@@ -30,6 +30,16 @@ class Retracing(CFactors):
         self.bytes: dict[int, bytes] = {}
         self.known: dict[Source, Plan] = {}
 
+    def goal_plan(self, term: Source) -> Plan | None:
+        """A conditional may be shorter as one ratio, though the search reached it by another way first."""
+        plan, table = self.plan(term), self.table
+        if not any(part.law is Law.RATIO for part in plan.parts):
+            return plan
+        ways = (needed for law, needed in self._ways(term) if law is Law.RATIO and needed[0].pins == term.pins)
+        known = (needed for needed in ways if all(self.stages[-1] >> table.number(each) & 1 for each in needed))
+        parts = ([*map(self.plan, needed)] for needed in islice(known, DERIVATIONS))
+        return shortest(plan, *(Plan(Law.RATIO, term.of, term.given, term.do, both, term.pins) for both in parts))
+
     def plan(self, term: Source) -> Plan:
         core, do = self.core(term.of, term.given, term.do)
         key = _term(term.of, term.given & core, do, term.pins)

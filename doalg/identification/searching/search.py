@@ -165,7 +165,7 @@ class _Search:
             before = stages[-1]
             for law in (table.equals, table.products, table.equals, table.margins, table.conditionals, table.instances):
                 if stages[-1] & wanted:
-                    return Retracing(attempt.masks, table, stages, inverted).plan(attempt.goal)
+                    return Retracing(attempt.masks, table, stages, inverted).goal_plan(attempt.goal)
                 if (known := law(stages[-1])) != stages[-1]:
                     stages.append(known)
             # Its formulas are the hardest to read and to estimate, so this law waits until the others are done.
