@@ -6,6 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from doalg.counterexamples.construction import counterexample
+from doalg.counterexamples.pairs import two_models
 from doalg.errors import LimitError, ProofError, QueryError
 from doalg.expr.tree import Formula, Term
 from doalg.expr.walk import terms
@@ -14,7 +15,7 @@ from doalg.graph.classes import GraphClass
 from doalg.graph.closing import ClosedClass
 from doalg.graph.diagram import Diagram, Parts
 from doalg.graph.equivalence import equivalence_class, mag_of
-from doalg.hypotheses import declared
+from doalg.hypotheses import declared, restricting
 from doalg.identification.classwise.class_terms import obstacle_to
 from doalg.identification.classwise.dissent import failing_members, other_obstacles, rival_members
 from doalg.identification.classwise.subclasses import subclasses
@@ -43,9 +44,14 @@ def dissent_in(problem: Problem) -> Dissent | None:
     for term, obstacle in _obstacles(graph, problem):
         for member in failing_members(graph.whole, term, obstacle):
             found = solve(Problem(member, problem.query), 0, counterexample)
-            if isinstance(found, Failure) and found.proven:
+            if isinstance(found, Failure) and found.proven and _stands(problem._replace(graph=member), found.hedge):
                 return Dissent((member,), found.hedge)
     return None
+
+
+def _stands(problem: Problem, hedge: Hedge | None) -> bool:
+    """A theorem is about all models. Where assumptions rule some out, it takes two that obey them."""
+    return not restricting(problem.assumptions) or two_models(problem, hedge) is not None
 
 
 def _rivals(graph: AnyMember, problem: Problem) -> Iterator[tuple[Dissent, bool]]:
@@ -54,7 +60,7 @@ def _rivals(graph: AnyMember, problem: Problem) -> Iterator[tuple[Dissent, bool]
         for obstacle in islice(other_obstacles(graph.whole, term, first), _MOST_TRIED):
             pair, back_door = rival_members(graph.whole, obstacle), obstacle.back_door
             nodes = [*obstacle.path, *(back_door.nodes if back_door else ())]
-            is_sure = isinstance(problem.query, Term) and not back_door
+            is_sure = isinstance(problem.query, Term) and not (back_door or restricting(problem.assumptions))
             for through in (nodes, [*nodes, *problem.variables]):
                 yield Dissent(pair, through=graph.in_order(through)), is_sure
     if len(through := list(graph.ancestors(problem.variables))) <= _MOST_LIVE:

@@ -27,6 +27,8 @@ def checked_dissent(problem: Problem, node: Json) -> Dissent:
     members = tuple(as_diagram(text, "A stored member") for text in wire.items(node, "members", str, []))
     if len(members) != (2 if whole.kind == "pdag" else 1):
         raise ProofError("A failure has two stored members in a PDAG, and one in a MAG or a PAG.")
+    if not problem.sources.observational:
+        raise ProofError("Stored members show nothing about other data than the observed law.")
     whole.numbers(through)
     for member in members:
         require_member(whole, member)

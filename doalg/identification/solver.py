@@ -14,6 +14,7 @@ from doalg.expr.walk import free_symbols, map_terms, places, symbols_at, symbols
 from doalg.graph.any_member import AnyMember
 from doalg.graph.diagram import Diagram
 from doalg.graph.masks import mask_of
+from doalg.hypotheses import restricting
 from doalg.identification.algebra.tidying import finished, shorten
 from doalg.identification.failures import Failure
 from doalg.identification.frames import Frame
@@ -70,7 +71,11 @@ def solve(
         if isinstance(problem.graph, AnyMember):
             from doalg.identification.classwise.class_terms import plan_in_class
 
-            return solve_with(by_graph, partial(plan_in_class, problem.graph, problem.sources))
+            found = solve_with(by_graph, partial(plan_in_class, problem.graph, problem.sources))
+            # Its theorem is about all models, and the assumptions rule some out.
+            if isinstance(found, Failure) and found.proven and restricting(problem.assumptions):
+                return found._replace(proven=False, may_cancel=True)
+            return found
         found = solve_with(by_graph, planning, budget, two_models, textbook=True)
         if not (problem.assumptions and isinstance(found, Failure)):
             return found

@@ -115,7 +115,7 @@ class Remedy(Posed):
         own = abbreviated(notation.on(self.problem.graph), self.problem, [self.estimand])
         lines = self.estimand.equation(query, own).splitlines()
         if query and shape(query) == shape(self.estimand.formula):
-            lines = ["The data then give the query as it stands."]
+            lines = ["That gives the query directly."]
         if len(lines) > _SHOWN_LINES:
             lines[_SHOWN_LINES - 1 :] = [f"… and {len(lines) - _SHOWN_LINES + 1} more lines, which the JSON form has"]
         return "\n    ".join(

@@ -11,9 +11,10 @@ from shares import formulas_in_at_least, has_formula
 from strategies import roles, term
 from truth import assert_equal_in_models, equal_in_models
 
-from doalg import Graph, Identified, NotIdentifiable, identify
+from doalg import Graph, Identified, NotIdentifiable, check, identify, load
 from doalg.api.graph import as_diagram
 from doalg.calculus.three_rules import open_path, side_condition
+from doalg.errors import ProofError
 from doalg.graph.diagram import Parts
 
 
@@ -161,3 +162,21 @@ def test_a_hedge_of_bidirected_edges_is_blamed():
     assert answer.witness.kind == "hedge"
     assert {edge[::2] for edge in answer.blamed} == {("B", "X"), ("B", "M")}
     assert identify(answer.members[0], answer.query).hedge
+
+
+@pytest.mark.parametrize("graph", ["pdag { X -- Y }", "mag { X -> Y }", "pag { X o-o Y }"])
+def test_a_verdict_in_a_class_is_about_the_models_that_obey(graph):
+    """A binary Y is at most 1 whatever is done."""
+    certain = "P(Y <= 1 | do(X=0))"
+    assert identify(graph, certain).status == "not identifiable"
+    assert identify(graph, certain, assume="binary(Y)").status == "unknown"
+    for query in "P(Y | do(X))", "P(Y < 1 | do(X=0))":
+        answer = identify(graph, query, assume="binary(X, Y)")
+        assert answer.status == "not identifiable" and check(answer)
+
+
+def test_a_stored_member_shows_nothing_about_an_experiment():
+    stored = identify("mag { X -> Y }", "P(Y | do(X))").to_json(certificate=True)
+    del stored["counterexample"]
+    with pytest.raises(ProofError, match="other data"):
+        load(stored | {"data": ["P(Y | do(X))"]})

@@ -153,4 +153,4 @@ def test_a_remedy_has_a_legend_and_does_not_repeat_the_query():
     graph = "{Age Sex Race Schooling Exercise Activity Illness} -> {Quit Gain}; Quit -> Gain; Illness [latent]"
     remedies = doalg.identify(graph, "E[Gain | do(Quit=1)] - E[Gain | do(Quit=0)]").remedies
     assert remedies.measure[0].display().splitlines()[1].startswith("    Let A be Quit")
-    assert remedies.randomise[0].display() == "Randomise Quit.\n    The data then give the query as it stands."
+    assert remedies.randomise[0].display() == "Randomise Quit.\n    That gives the query directly."
