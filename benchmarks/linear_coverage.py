@@ -31,7 +31,7 @@ def _cells(text: str, size: int, skewed: bool, matrix: bool, runs: int) -> list[
     for a, b in paths.bidirected:
         noise[paths.index[a], paths.index[b]] = noise[paths.index[b], paths.index[a]] = 0.15
     mixing = np.linalg.cholesky(noise).T @ np.linalg.inv(np.eye(len(noise)) - slopes)
-    covered, weak = [], []
+    covered, weak, endless = [], [], []
     for _ in range(runs):
         shape = size, len(noise)
         rows = (rng.exponential(size=shape) if skewed else rng.normal(size=shape)) @ mixing
@@ -40,14 +40,16 @@ def _cells(text: str, size: int, skewed: bool, matrix: bool, runs: int) -> list[
         else:
             found = model.estimate(dict(zip(paths.nodes, rows.T, strict=True)))
         free = [each for each in found.coefficients if each.estimator != "fixed"]
-        covered.append([each.interval[0] <= truth[each.atom] <= each.interval[1] for each in free])
+        spans = [each.interval or (-np.inf, np.inf) for each in free]
+        covered.append([low <= truth[each.atom] <= high for each, (low, high) in zip(free, spans, strict=True)])
+        endless += [each.interval is None for each in free]
         weak += [each.weak for each in free]
     shares = np.mean(covered, axis=0)
-    return [f"{shares.mean():.1%}", f"{shares.min():.1%}", f"{np.mean(weak):.0%}"]
+    return [f"{shares.mean():.1%}", f"{shares.min():.1%}", f"{np.mean(weak):.0%}", f"{np.mean(endless):.1%}"]
 
 
 def tables(quick: bool) -> Iterator[list[list[str]]]:
-    table = [["Model", "Rows", "Data", "Coverage", "Worst coefficient", "Called weak"]]
+    table = [["Model", "Rows", "Data", "Coverage", "Worst coefficient", "Called weak", "No interval"]]
     designs = [(100, False, False), (1000, True, False), (300, False, True)]
     for name, text in MODELS.items():
         for size, skewed, matrix in designs:

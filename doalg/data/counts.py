@@ -53,8 +53,8 @@ class Counts:
 
     def require_complete(self, names: Iterable[str], among: Ints | slice = slice(None)) -> None:
         for name in names:
-            if (absent := self.codes[name][among] == MISSING).any():
-                raise missing_cells(name, int(self.sizes[among][absent].sum()))
+            if (absent := self.codes[name] == MISSING)[among].any():
+                raise missing_cells(name, int(self.sizes[absent].sum()))
 
 
 def tally(

@@ -27,7 +27,7 @@ from doalg.estimation.counting.plugin import plug_in
 from doalg.estimation.designs import ADJUSTING, Design, choose
 from doalg.estimation.results import Estimated, Tabulation, Uncertainty
 from doalg.estimation.sources import SampledLaw
-from doalg.expr.tree import Bridge, Expr, Formula, Policy, Term
+from doalg.expr.tree import Bridge, Expr, Formula, Number, Policy, Term
 from doalg.expr.walk import bodies, free_symbols, places
 from doalg.graph.diagram import Diagram
 from doalg.problem import Problem
@@ -204,6 +204,9 @@ class Estimation:
         part = choices.method if choices.method in ADJUSTING else "doubly-robust"
         modelling = Modelling(part, choices.learner, choices.propensity, choices.policies)
         if (chosen := self._design(choices)) is None:
+            if self.answer and isinstance(self.answer.estimand.formula, Number):
+                # The graph alone gives the number, so there is nothing to model.
+                return self._counted([self.answer.estimand], choices, uncertainty)
             return self._beside_naive(self._by_any_route(modelling, uncertainty), uncertainty)
         contrast, design = chosen
         if design.method not in ADJUSTING and choices.sensitivity:

@@ -62,8 +62,8 @@ class Pool(NamedTuple):
             if not event.symbol and (column := self.columns[event.var]).codes is not None:
                 rows = rows[self.has(event, rows) | (column.codes[rows] == MISSING)]
         for event in events:
-            if lacking := int(self.columns[event.var].absent[rows].sum()):
-                raise missing_cells(event.var, lacking)
+            if (absent := self.columns[event.var].absent)[rows].any():
+                raise missing_cells(event.var, int(absent[self.tables == self.tables[rows[0]]].sum()))
         return rows
 
     def folds(self, random: np.random.Generator) -> Ints:

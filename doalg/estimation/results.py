@@ -85,7 +85,7 @@ class Estimated:
     """The numbers of an `Estimate`.
 
     Not for users: `thin` is whether the plug-in's strata are too small. Diagnostics come from the debiased estimator's
-    `workings`, the plug-in's `tabulation`, or the covariates that an instrument's model is `linear_in`.
+    `workings`, the plug-in's `tabulation`, or the covariates that an instrument is `conditioned_on`.
 
     Attributes:
         variables: The query's free variables.
@@ -123,7 +123,7 @@ class Estimated:
     thin: bool = field(default=False, compare=False)
     workings: "Workings | None" = field(default=None, compare=False)
     tabulation: Tabulation | None = field(default=None, compare=False)
-    linear_in: "Sequence[Variate]" = field(default=(), compare=False)
+    conditioned_on: "Sequence[Variate]" = field(default=(), compare=False)
 
     def showing(self, formula: Formula, problem: Problem, notation: Notation = DEFAULT) -> Self:
         short = abbreviated(notation.on(problem.graph), problem, [formula])

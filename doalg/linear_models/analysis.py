@@ -167,6 +167,7 @@ class LinearModel:
         counts: str | None = None,
         cluster: str | None = None,
         strata: str | None = None,
+        continuous: Names = (),
         drop_missing: bool = False,
     ) -> "PathEstimates":
         """The identified coefficients with intervals, from a `table`, or from `covariances` of so many `observations`.
@@ -178,7 +179,7 @@ class LinearModel:
 
         data: dict[str, Any] = {"table": table, "covariances": covariances, "observations": observations}
         data |= {"weights": weights, "counts": counts, "drop_missing": drop_missing}
-        data |= {"cluster": cluster, "strata": strata}
+        data |= {"cluster": cluster, "strata": strata, "continuous": tuple(listed_names(continuous))}
         return estimate_paths(self._findings, self.coefficients, effects, constraints, confidence=confidence, **data)
 
     def laid_out(self, layout: PathLayout, indent: int) -> Iterator[tuple[PathCoefficient, list[Line]]]:

@@ -21,6 +21,7 @@ from doalg.operations.parameters import NodeNames, Option
 from doalg.operations.requests import (
     Cluster,
     Confidence,
+    Continuous,
     CountsOption,
     DropMissing,
     GraphRequest,
@@ -52,6 +53,7 @@ class LinearRequest(GraphRequest):
     counts: CountsOption = None
     cluster: Cluster = None
     strata: Strata = None
+    continuous: Continuous = ()
     drop_missing: DropMissing = False
     symbol: SymbolsOption = ()
     abbreviate: Annotated[bool | None, "use initials for long names, and a legend (default: when typeset)"] = None
@@ -118,9 +120,9 @@ def _model(request: LinearRequest) -> LinearModel:
 def _require_companions(request: LinearRequest) -> None:
     data = "table" if request.covariances is None else "covariances"
     needs = {"treatment": "outcome", "outcome": "treatment", "held": "treatment", "bias": "treatment", "given": "bias"}
-    needs |= dict.fromkeys(["weights", "counts", "cluster", "strata", "drop_missing", "confidence"], data)
+    needs |= dict.fromkeys(["weights", "counts", "cluster", "strata", "continuous", "drop_missing", "confidence"], data)
     for field, other in (needs | {"observations": "covariances", "limit": "constraints"}).items():
-        if vars(request).get(field) not in (None, False, []) and getattr(request, other) in (None, False, [], ()):
+        if vars(request).get(field) not in (None, False, [], ()) and getattr(request, other) in (None, False, [], ()):
             raise QueryError(f"`{field}` goes with `{other}`. Give that too, or leave `{field}` out.", field=field)
 
 

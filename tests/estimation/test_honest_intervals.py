@@ -1,6 +1,7 @@
 """Where the data say little, an interval is wide or refused: weak instruments, few clusters, poor overlap."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
@@ -127,3 +128,24 @@ def test_a_series_too_short_for_its_error_gives_no_interval():
     with pytest.raises(DataError, match="error of this estimate lasts"):
         doalg.estimate(graph, "E[Y[t] | do(X[t]=1)]", table, time="Day")
     assert covers(doalg.estimate(graph, "E[Y[t] | do(X[t]=1)] - E[Y[t] | do(X[t]=0)]", table, time="Day"))
+
+
+def test_an_instrument_is_valid_given_a_curve_in_its_covariate():
+    w, u, *noise = np.random.default_rng(0).normal(size=(4, 1000))
+    z = w**2 / 2 + noise[0]
+    table = {"W": w, "Z": z, "X": z + u, "Y": z + 2 * u + w**2 + noise[1]}
+    found = doalg.estimate("W -> {Z Y}; Z -> X -> Y; X <-> Y", EFFECT, table, method="instrument")
+    assert found.value == pytest.approx(1, abs=0.1) and covers(found)
+
+
+def test_categories_are_no_scale_unless_the_user_says_so():
+    x = np.arange(30) % 3
+    table = pd.DataFrame({"X": pd.Categorical(x), "Y": 2 * x + np.arange(30) % 2})
+    with pytest.raises(DataError, match="X has 3 categories"):
+        doalg.linear("X -> Y").estimate(table)
+    assert doalg.linear("X -> Y").estimate(table, continuous="X")["X", "Y"].value == pytest.approx(2)
+
+
+def test_what_the_graph_alone_gives_needs_no_model():
+    table = clustered(0, [5] * 8, 4) | {"M": np.arange(40) % 2}
+    assert doalg.estimate("X -> M; Y", "E[Y_{X=1, M_{X=0}}] - E[Y_{X=0}]", table, cluster="C").interval == (0, 0)

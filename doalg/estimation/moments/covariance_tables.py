@@ -108,5 +108,8 @@ def moments_of_table(source: object, names: Sequence[str], reading: Reading, unc
         if column.numbers is None:
             raise DataError(f"{name} holds text, such as {column.levels[0]!r:.40}. A linear model needs numbers.")
         if column.nominal and len(column.levels) > 2:
-            sample.notes.append(f"The categories of {name} were taken for numbers on one scale.")
+            raise DataError(
+                f"{name} has {len(column.levels)} categories, and a linear model needs numbers. If their codes are "
+                "steps on one scale, name it in `continuous`. Otherwise make a node of each category but one."
+            )
     return RowMoments(sample, uncertainty)

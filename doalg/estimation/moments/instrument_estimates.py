@@ -13,6 +13,7 @@ from doalg.estimation.contrasts import Contrast, Linearised, linearised
 from doalg.estimation.counting.plugin import require_symbols
 from doalg.estimation.debiasing.stages import FEWEST_ROWS
 from doalg.estimation.designs import Design
+from doalg.estimation.learning.smoother import Smoother
 from doalg.estimation.margins import ANYTHING, Span, bounded_row, over_denominator, sampling_assumptions, span_of
 from doalg.estimation.moments import linear
 from doalg.estimation.moments.contrast_columns import doses, outcome_of, weights_of, within_group
@@ -26,13 +27,17 @@ from doalg.estimation.summaries import InstrumentChecks
 from doalg.estimation.variances import Sampling
 from doalg.expr.tree import Event, Literal, Term, bare
 
+# The curves of this many instruments in the covariates are fitted. Those of the treatment and the outcome suffice.
+_CURVED_INSTRUMENTS = 3
+
 
 class _Means(NamedTuple):
-    """The mean at each value, and the rows' shares of their errors."""
+    """The mean at each value, and the rows' shares of their errors, with the functions that were held fixed."""
 
     values: Floats
     influence: Floats
     slope: linear.Slope
+    covariates: Floats
     notes: list[str]
 
 
@@ -65,7 +70,7 @@ def by_instrument(
 
     used, sampling = pool.rows_of(0, read), Sampling(pool.units, pool.strata, uncertainty)
     means = fitted(pool)
-    checks = _checks(contrast, design, pool, used, means.slope.value, sampling)
+    checks = _checks(contrast, design, pool, used, means, sampling)
     points = numbers(means.values)
     intervals: Sequence[Span | None] = [None] * len(points)
     if uncertainty.bootstrap != 0:
@@ -94,7 +99,7 @@ def by_instrument(
     assumption = f"each unit of {x_name} adds the same to the mean of {y_name}, whatever the hidden causes are"
     if design.covariates:
         method += f", given {listed(design.covariates)}"
-        assumption += f"; {listed(design.covariates)} enter linearly"
+        assumption += f"; the means are smooth in {listed(design.covariates)}"
     assumptions = (f"{assumption}.", *sampling_assumptions(pool, uncertainty))
     variables = (x_name,) * len(symbols)
     return Estimated(
@@ -106,12 +111,12 @@ def by_instrument(
         assumptions,
         (*pool.notes, *means.notes, *instrument_notes(checks, uncertainty.confidence)),
         instruments=checks,
-        linear_in=[pool.columns[name] for name in design.covariates],
+        conditioned_on=[pool.columns[name] for name in design.covariates],
     )
 
 
 def _checks(
-    contrast: Contrast, design: Design, pool: Pool, used: Ints, slope: float, sampling: Sampling
+    contrast: Contrast, design: Design, pool: Pool, used: Ints, means: _Means, sampling: Sampling
 ) -> InstrumentChecks:
     def covariances(shares: Floats) -> Floats:
         padded = np.zeros((len(shares), pool.size))
@@ -126,9 +131,9 @@ def _checks(
         outcome_of(contrast, sample),
         doses(sample.columns[contrast.treatment], ())[0],
         sample.features(design.helpers),
-        sample.features(design.covariates),
+        means.covariates,
         weights_of(sample),
-        slope,
+        means.slope.value,
         covariances,
         freedom,
     )
@@ -145,10 +150,15 @@ def _two_stages(contrast: Contrast, design: Design, sample: Sample, values: Sequ
         for value, at in zip(values, settings, strict=True)
         if not x.min() <= at <= x.max()
     ]
+    inputs = [sample.columns[name] for name in design.covariates]
+    if len(inputs) > 1 or any(column.codes is None for column in inputs):
+        # An instrument is valid given its covariates, and not given just a line in them (Blandhol et al. 2022).
+        curves = (Smoother(inputs, each, weights).fitted for each in (y, x, *instruments.T[:_CURVED_INSTRUMENTS]))
+        covariates = linear.side_by_side(covariates, *curves)
     slope = linear.instrument_slope(y, x, instruments, covariates, weights)
     rest = y - slope.value * x
     influence = weights * (rest - weights @ rest) + np.outer(settings - weights @ x, slope.influence)
-    return _Means(weights @ rest + slope.value * settings, influence, slope, notes)
+    return _Means(weights @ rest + slope.value * settings, influence, slope, covariates, notes)
 
 
 def _literal(event: Event) -> Literal:

@@ -89,7 +89,7 @@ def _weights_table(weightings: Sequence[Weighting]) -> list[str]:
 def diagnosed(result: Estimated) -> Diagnostics:
     source = result.workings or result.tabulation
     return Diagnostics(
-        covariates=tuple(map(_coding, result.linear_in if source is None else covariates_of(source))),
+        covariates=tuple(map(_coding, result.conditioned_on if source is None else covariates_of(source))),
         weightings=tuple([weighting for weighting, _ in weighed(result)]),
     )
 

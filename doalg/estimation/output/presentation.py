@@ -95,7 +95,7 @@ class Estimate(Estimated):
         lines += [str(part) for part in (self.instruments, self.sensitivity) if part is not None]
         if diagnostics:
             lines.append(str(self.diagnostics))
-        elif self.workings or self.linear_in:
+        elif self.workings or self.conditioned_on:
             lines += self.diagnostics.brief()
         return "\n".join(filter(None, lines))
 
