@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from random import Random
 from typing import Any
 
 import doalg
@@ -9,7 +10,7 @@ from benchmarks.graphs import term
 from benchmarks.shapes import Study
 
 Request = dict[str, Any]
-ROWS_A_NODE = 50
+ROWS = 5_000
 
 
 def _whole(study: Study) -> str:
@@ -106,9 +107,38 @@ def _model(study: Study) -> str:
     return "\n".join(f"{name} := {' + '.join([*own, 'Normal(0, 1)'])}" for name, own in terms.items())
 
 
-def _table(study: Study, binary: bool = False) -> dict[str, list[float]]:
-    columns = study.table(ROWS_A_NODE * len(study.nodes), binary)
-    return {name: column.tolist() for name, column in columns.items()}
+def _table(study: Study, binary: bool = False, rows: int = ROWS) -> dict[str, list[Any]]:
+    return {name: column.tolist() for name, column in study.table(rows, binary).items()}
+
+
+def _estimate(study: Study, query: str = "ATE", **fields: Any) -> Request:
+    return {"op": "estimate", "graph": study.text(), "query": query, "table": _table(study)} | fields
+
+
+def _estimate_with_gaps(study: Study) -> Request:
+    """The outcome and three covariates each lack about a tenth of their values."""
+    gaps, table = [*study.covariates[1:4], study.outcome], _table(study)
+    random = Random(0)
+    table |= {name: [None if random.random() < 0.1 else value for value in table[name]] for name in gaps}
+    graph = study.text(*(f"{study.covariates[0]} -> R_{name}" for name in gaps))
+    return _estimate(study, graph=graph, table=table, missing=gaps)
+
+
+def _estimate_in_panel(study: Study) -> Request:
+    table = _table(study) | {"unit": [row // 10 for row in range(ROWS)], "period": [row % 10 for row in range(ROWS)]}
+    query = " - ".join(f"E[{study.outcome}[t] | do({study.treatment}[t-1]={arm})]" for arm in (1, 0))
+    return _estimate(study, query, graph=_series(study), table=table, unit="unit", time="period")
+
+
+def _wrong_claim(study: Study) -> Request:
+    """It adjusts for a mediator too."""
+    names = [*study.covariates, study.mediators[0]]
+    formula = f"sum_{{{', '.join(names)}}} {term([study.outcome], [], [study.treatment, *names])} {term(names, [], [])}"
+    return {
+        "op": "verify",
+        "graph": study.text(),
+        "claim": f"{term([study.outcome], [study.treatment], [])} = {formula}",
+    }
 
 
 def _asking(op: str, graph: Callable[[Study], str] = Study.text, **fields: Any) -> Callable[[Study], Request]:
@@ -180,9 +210,25 @@ FEATURES: dict[str, Callable[[Study], Request]] = {
     "graph, as SVG": _asking("graph", to="svg"),
     "layout": _asking("layout"),
     "report": _asking("report", _whole),
+    "report, in HTML with an estimate": lambda s: _estimate(s, op="report", to="html"),
     "verify": _claim,
+    "verify, a wrong claim": _wrong_claim,
     "bounds": _asking("bounds", _confounded, query="ATE"),
-    "simulate": lambda s: {"op": "simulate", "model": _model(s), "rows": ROWS_A_NODE * len(s.nodes)},
-    "estimate": lambda s: {"op": "estimate", "graph": s.text(), "query": "ATE", "table": _table(s)},
+    "bounds, from a table": lambda s: _estimate(s, op="bounds", graph=_confounded(s), table=_table(s, binary=True)),
+    "simulate": lambda s: {"op": "simulate", "model": _model(s), "rows": ROWS},
+    "estimate": _estimate,
+    "estimate, ten times the rows": lambda s: _estimate(s, table=_table(s, rows=10 * ROWS)),
+    "estimate, binary covariates": lambda s: _estimate(s, table=_table(s, binary=True)),
+    "estimate, missing values": _estimate_with_gaps,
+    "estimate, clusters": lambda s: _estimate(
+        s, table=_table(s) | {"site": [row % 100 for row in range(ROWS)]}, cluster="site"
+    ),
+    "estimate, NDE": lambda s: _estimate(s, "NDE", mediators=s.mediators),
+    "estimate, every treatment": lambda s: _estimate(s, f"E[{s.outcome} | do({'=1, '.join(s.treatments)}=1)]"),
+    "estimate, a curve": lambda s: _estimate(s, given=s.covariates[:1]),
+    "estimate, panel": _estimate_in_panel,
+    "estimate, CPDAG": lambda s: _estimate(s, graph=_cpdag(s)),
+    "estimate, with sensitivity and plots": lambda s: _estimate(s, sensitivity=True, to="html"),
+    "linear, from a table": lambda s: {"op": "linear", "graph": s.text(), "table": _table(s)},
     "falsify": lambda s: {"op": "falsify", "graph": s.text(), "table": _table(s)},
 }
