@@ -140,7 +140,7 @@ def test_a_categorical_column_is_categories_however_many(frame, tmp_path, form):
 
 def test_the_user_overrules_the_table(frame):
     found = doalg.estimate(GRAPH, ATE, frame.astype({"Z": "category"}), continuous="Z")
-    assert found.value == doalg.estimate(GRAPH, ATE, frame).value
+    assert found.value == doalg.estimate(GRAPH, ATE, frame, continuous="Z").value > 3
 
 
 ARMS = pd.DataFrame({"X": [1, 1, 2, 2], "Y": [1, 2, 5, 99]})

@@ -114,7 +114,7 @@ def test_a_trial_is_carried_to_the_target_population():
 
 def test_a_biased_sample_cannot_stand_in_for_the_population():
     with pytest.raises(DataError, match="no column S"):
-        doalg.estimate(CONFOUNDED + "; Z -> S", EFFECT, STONES, data=["P(X, Y, Z | S=1)", "P(Z)"])
+        doalg.estimate(CONFOUNDED + "; Z -> S", EFFECT, STONES, data=["P(X, Y, Z | S=1)", "P(Z)"], counts="n")
 
 
 def test_a_continuous_outcome_needs_no_model_when_all_else_is_discrete():
@@ -194,7 +194,8 @@ def test_the_plot_shows_both_series_and_keeps_names_as_text(cli, stones):
     points = {line.get_label(): list(line.get_xdata()) for line in figure.axes[0].lines}
     assert points["estimate, with 95% interval"] == [row.value for row in found.rows]
     assert points["naive association"] == [row.value for row in found.naive.rows]
-    assert ElementTree.fromstring(cli("estimate", CONFOUNDED, EFFECT, stones, "--to", "svg")[1]).tag.endswith("svg")
+    picture = cli("estimate", CONFOUNDED, EFFECT, stones, "--counts", "n", "--to", "svg")[1]
+    assert ElementTree.fromstring(picture).tag.endswith("svg")
 
 
 @pytest.mark.parametrize(
@@ -209,7 +210,7 @@ def test_the_plot_shows_both_series_and_keeps_names_as_text(cli, stones):
 )
 def test_an_option_of_the_wrong_type_gets_its_mend(options, words):
     with pytest.raises(doalg.DoalgError, match=words):
-        doalg.estimate(CONFOUNDED, "E[Y | do(X = g(Z))]", STONES, **options)
+        doalg.estimate(CONFOUNDED, "E[Y | do(X = g(Z))]", STONES, **{"counts": "n"} | options)
 
 
 def test_no_plot_file_is_written_without_an_estimate(tmp_path, capsys):
