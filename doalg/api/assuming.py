@@ -1,6 +1,7 @@
 """Reading what is assumed, and holding it against the graph, the query and the data."""
 
 from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
 from itertools import permutations
 
 from doalg import limits
@@ -75,6 +76,20 @@ def with_assumptions(problem: Problem, assumed: Mapping[Hypothesis, str]) -> Pro
     with about("assume"):
         _require_consistent(problem)
     return problem
+
+
+def with_fitting(problem: Problem) -> Problem:
+    """A problem that was made from another, without the assumptions that its graph or its query cannot have.
+
+    An absent edge has no sign, a measured cause has no proxies, and trends are those of just one treatment.
+    """
+    kept = []
+    for hypothesis in problem.assumptions:
+        if all(name in problem.graph.index for name in hypothesis.names):
+            with suppress(QueryError):
+                _require_fitting(problem, hypothesis)
+                kept.append(hypothesis)
+    return problem._replace(assumptions=tuple(kept))
 
 
 def _in_order(graph: Diagram, hypothesis: Hypothesis) -> Hypothesis:

@@ -9,6 +9,7 @@ from functools import cache
 from itertools import combinations, islice
 from typing import NamedTuple
 
+from doalg.api.assuming import with_fitting
 from doalg.counterexamples.idle import listed_on, term_on
 from doalg.errors import DoalgError
 from doalg.expr.tree import ONE, Events, Expr, Term
@@ -79,11 +80,7 @@ class Subproblems:
             sources = listed_on(part, sources)
             # Any law of no variables would do: the list must not be empty, which stands for the observed law.
             sources = sources._replace(listed=sources.listed or (Term(()),))
-        left = Problem(part, map_terms(query, narrowed), sources)
-        # An idle edge is monotone of itself, and trends are those of a treatment.
-        assumed = [each for each in assumptions if nodes.issuperset(each.names)]
-        assumed = [each for each in assumed if each.kind not in ("monotone", "antitone") or each.names in directed]
-        return left._replace(assumptions=tuple(each for each in assumed if left.treatments or each.kind != "parallel"))
+        return with_fitting(Problem(part, map_terms(query, narrowed), sources, assumptions))
 
     def _failure_on(self, fragments: frozenset[Fragment], budget: int) -> Failure | None:
         self._budget.spend(3 + len(fragments) // 5 + self._reading // 20)

@@ -4,13 +4,12 @@ from collections.abc import Iterable
 from itertools import count, islice
 from typing import NamedTuple
 
-from doalg.api.proxy_roles import objection_to
+from doalg.api.assuming import with_fitting
 from doalg.errors import LimitError, QueryError
 from doalg.expr.tree import Event, Events, Expr, Formula, Term, bare
 from doalg.expr.walk import free_symbols, terms
 from doalg.graph.diagram import Diagram
 from doalg.graph.reach import breadth_first
-from doalg.hypotheses import Hypothesis
 from doalg.identification.failures import Failure
 from doalg.identification.interpretation.indicators import indicators_of
 from doalg.identification.solver import failure_of, solve
@@ -83,7 +82,7 @@ def written(problem: Problem, expr: Expr) -> Formula | None:
     plain = not any(term.do or term.policies or term.counterfactual for term in terms(expr))
     if plain and problem.sources.observational:
         return Formula(expr, free=tuple(free_symbols(expr)))
-    return formula_for(problem._replace(query=expr))
+    return formula_for(with_fitting(problem._replace(query=expr)))
 
 
 def populations_of(problem: Problem) -> tuple[Events, ...]:
@@ -124,16 +123,7 @@ def changed(problem: Problem, change: Change) -> Problem:
     if change.experiments and not sources.all_experiments:
         new = [term for settings in change.experiments for term in _experiments(problem, settings)]
         listed = tuple(dict.fromkeys([*(listed or _experiments(problem, ())), *new]))
-    mended = problem._replace(graph=graph, sources=sources._replace(listed=listed))
-    return mended._replace(assumptions=tuple(each for each in problem.assumptions if _still_fits(mended, each)))
-
-
-def _still_fits(problem: Problem, hypothesis: Hypothesis) -> bool:
-    """An absent edge has no sign, and a cause that is measured has no proxies."""
-    if hypothesis.kind == "proxies":
-        return objection_to(problem, hypothesis) is None
-    is_sign = hypothesis.kind in ("monotone", "antitone")
-    return not is_sign or hypothesis.first[0] in problem.graph.parents(hypothesis.second[0])
+    return with_fitting(problem._replace(graph=graph, sources=sources._replace(listed=listed)))
 
 
 def _experiments(problem: Problem, settings: tuple[str, ...]) -> list[Term]:

@@ -5,6 +5,7 @@ from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
+from doalg.api.assuming import with_fitting
 from doalg.api.quantities import instrument_candidates, quantity
 from doalg.errors import LimitError, QueryError, listed
 from doalg.expr.tree import Expr, Formula
@@ -69,7 +70,8 @@ def by_linearity(problem: Problem) -> Iterator[Proposed]:
 
 def _confirmed(problem: Problem, plain: PlainSolver, compared: int | None, proposal: Proposal) -> Proposed | None:
     new = tuple(each for each in dict.fromkeys(proposal.hypotheses) if each not in problem.assumptions)
-    wider = problem._replace(query=proposal.query or problem.query, assumptions=problem.assumptions + new)
+    problem = with_fitting(problem._replace(query=proposal.query)) if proposal.query else problem
+    wider = problem._replace(assumptions=problem.assumptions + new)
     try:
         found = plain(wider.query)
         solution = found if isinstance(found, Solution) else shortest_assuming(wider, plain, compared)

@@ -12,6 +12,7 @@ from doalg.expr.thresholds import thresholds_in
 from doalg.expr.tree import Expr, Formula, Ratio, Term, add, bare, negated, product, summed
 from doalg.expr.walk import fresh, terms
 from doalg.graph.diagram import Diagram
+from doalg.identification.interpretation.indicators import indicators_of
 from doalg.problem import Problem
 from doalg.remedies.changes import written
 
@@ -54,7 +55,7 @@ def wald_estimands(problem: Problem, most: int, steps: int) -> list[Wald]:
         graph = graph.marked(adjusted=(), selected=())
     if y not in (changed := set(graph.descendants(x))):
         return []
-    barred = (changed | graph.population | problem.graph.selected) - {x, y}
+    barred = (changed | indicators_of(problem).nodes) - {x, y}
     candidates: Iterable[Instrument]
     if tries_covariates(graph, steps):
         candidates = Instruments(graph, x, y, forbidden=barred)

@@ -286,3 +286,12 @@ def test_two_models_are_sought_under_trends_where_the_treatment_may_be_idle():
     graph = "T [population]; T -> {A Y}; B -> {A Y}; A -> Y; A <-> {B Y}"
     answer = identify(graph, "E*[Y | do(A=0)]", ["P(B, A | T=0)", "P(B, Y | do(A), T=1)"], assume="parallel(B, Y)")
     assert answer.status == "not identifiable"
+
+
+@pytest.mark.parametrize("gaps", ["Y -> R_Y", "Z -> R_Y"])
+def test_trends_are_left_out_of_a_remedy_that_asks_about_an_instrument(gaps):
+    graph, query = f"Z -> X -> Y; X <-> Y; {gaps}", "E[Y | do(X=1)] - E[Y | do(X=0)]"
+    remedies = identify(graph, query, missing="Y", assume="parallel(Z, Y)").remedies
+    compliers = [remedy.assume for remedy in remedies.designs if "LATE" in remedy.advice]
+    assert compliers == [("binary(X)", "monotone(Z -> X)")] * len(remedies.instruments)
+    assert len(remedies.instruments) == gaps.startswith("Z")
