@@ -148,7 +148,7 @@ def _asking(op: str, graph: Callable[[Study], str] = Study.text, **fields: Any) 
 FEATURES: dict[str, Callable[[Study], Request]] = {
     "identify": _asking("identify", _whole),
     "identify, with proof": _asking("identify", _whole, proof=True),
-    "identify, proof in LaTeX": _asking("identify", _whole, proof=True, to="latex"),
+    "identify, in LaTeX": _asking("identify", _whole, to="latex"),
     "identify, proof in potential outcomes": _asking("identify", _whole, proof=True, notation="potential"),
     "identify, influence function": _asking("identify", query="ATE", influence=True),
     "identify, 5 alternatives": _asking("identify", alternatives=5),

@@ -29,6 +29,8 @@ from doalg.workers import Workers
 
 COMMAND = [sys.executable, "-m", "doalg"]
 LIMIT = 10.0
+# A request that takes longer than this is timed once. By then a process has loaded what the feature needs.
+_PATIENCE = 0.6
 WAYS = ("Python", "batch", "HTTP", "command")
 # In place of a time, where the request is past a stated limit of size.
 REFUSED = -1.0
@@ -38,7 +40,7 @@ Timer = Callable[[Request], float]
 
 def _in_python(request: Request, clock: Callable[[], float]) -> float:
     fields = dict(request)
-    return best_time(partial(doalg.ask, fields.pop("op"), **fields), clock=clock, patience=0.5)
+    return best_time(partial(doalg.ask, fields.pop("op"), **fields), clock=clock, patience=_PATIENCE)
 
 
 @contextmanager
@@ -75,7 +77,7 @@ def _batch() -> Iterator[Timer]:
         assert (reply := process.stdout.readline()).startswith(b'{"version"'), reply
 
     with _running("batch") as process:
-        yield lambda request: best_time(partial(ask, json.dumps(request).encode() + b"\n"), patience=0.5)
+        yield lambda request: best_time(partial(ask, json.dumps(request).encode() + b"\n"), patience=_PATIENCE)
 
 
 @contextmanager
@@ -90,7 +92,7 @@ def _http() -> Iterator[Timer]:
     with _running("serve", "--port", "0", "--no-browser") as process:
         assert process.stdout
         address = urlsplit(process.stdout.readline().decode()).netloc
-        yield lambda request: best_time(partial(ask, request["op"], json.dumps(request).encode()), patience=0.5)
+        yield lambda request: best_time(partial(ask, request["op"], json.dumps(request).encode()), patience=_PATIENCE)
 
 
 def _words(request: Request, folder: Path) -> list[str]:
@@ -133,6 +135,15 @@ def _shown(seconds: float, limit: float) -> str:
     return f"over {limit:g} s" if seconds == math.inf else duration(seconds)
 
 
+def _slowest(timed: Timer, feature: str, shapes: Iterable[str], size: int) -> tuple[float, str, Request]:
+    found = []
+    for shape in shapes:
+        found.append((timed(request := _request(feature, shape, size)), shape, request))
+        if found[-1][0] == math.inf:
+            break
+    return max(found, key=lambda each: each[0])
+
+
 def _worst(
     features: Iterable[str], shapes: Iterable[str], sizes: list[int], limit: float = LIMIT
 ) -> Iterator[list[str]]:
@@ -143,9 +154,8 @@ def _worst(
         for feature in features:
             row = [feature]
             for size in sizes:
-                requests = {shape: _request(feature, shape, size) for shape in shapes}
-                seconds, shape = max((python(request), shape) for shape, request in requests.items())
-                rest = [timed(requests[shape]) if 0 < seconds < limit else seconds for timed in others]
+                seconds, shape, request = _slowest(python, feature, shapes, size)
+                rest = [timed(request) if 0 < seconds < limit else seconds for timed in others]
                 row += [shape, *(_shown(each, limit) for each in (seconds, *rest))]
             yield row
 
