@@ -184,3 +184,10 @@ def test_skewed_columns_keep_the_level():
         return doalg.falsify("A; B; C; D; E; F", dict(zip("ABCDEF", columns, strict=True))).status
 
     assert [*map(status, range(40))].count("refuted") <= 3
+
+
+def test_a_long_implication_leaves_the_verdicts_on_the_screen():
+    long = "Z" * 200
+    table = chain(0, leak=2.0)
+    found = doalg.falsify(f"A -> {long} -> B", {"A": table["A"], long: table["Z"], "B": table["B"]})
+    assert "fails" in str(found).splitlines()[2][:80]

@@ -77,11 +77,12 @@ class Falsification:
             return "\n".join(["Untested: the graph implies no independence among the observed variables.", *notes])
         failed, tested = len(self.failed), sum(check.p_value is not None for check in self.checks)
         verdict = f"{self.status.capitalize()}: {failed} of {tested} tests fail at the level {self.alpha:g}."
+        # An implication may have many long names, so it comes last, where it pushes nothing off the screen.
         cells = (
-            [str(check), check.test, *_p_values(check), "fails" if rank < failed else ""]
+            [check.test, *_p_values(check), "fails" if rank < failed else "", str(check)]
             for rank, check in enumerate(self.checks)
         )
-        table = aligned(["implication", "test", "p", "adjusted p", ""], cells, len(self.checks))
+        table = aligned(["test", "p", "adjusted p", "", "implication"], cells, len(self.checks))
         return "\n".join([verdict, *table, *notes])
 
     __repr__ = __str__
