@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, partial
 
 from doalg.answers.kinds import Identified, NotIdentifiable, Unknown
 from doalg.answers.reasons import reason_of
@@ -19,6 +19,7 @@ from doalg.graph.windows import Window
 from doalg.hypotheses import of_kind
 from doalg.identification.failures import Failure, Hedge
 from doalg.identification.solver import solve
+from doalg.identification.terms import plan_term
 from doalg.problem import Problem
 from doalg.render.text import name_text
 
@@ -71,7 +72,7 @@ def _answer(problem: Problem, query: object, budget: int | None) -> Identified |
         return two_models(problem, None, _QUICK_MODELS) is not None
 
     with about("query"):
-        found = solve(problem, budget, _two_models, in_vain)
+        found = solve(problem, budget, _two_models, partial(plan_term, in_vain=in_vain))
     if not isinstance(found, Failure):
         estimand = Estimand.of(found.formula, problem.assumptions)
         return Identified(problem=problem, estimand=estimand, _solution=found, _budget=budget)

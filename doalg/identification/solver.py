@@ -23,7 +23,7 @@ from doalg.identification.reading import NAMING_SIZE, PlanReader, Scope
 from doalg.identification.reductions.means import averaged
 from doalg.identification.solutions import PlannedTerm, Solution, formula_of
 from doalg.identification.terms import Planned, Planning, decide_term, plan_term
-from doalg.problem import Problem
+from doalg.problem import Problem, Sources
 
 if TYPE_CHECKING:
     from doalg.identification.theorems import TwoModels
@@ -56,15 +56,15 @@ def solve(
     problem: Problem,
     budget: int | None = None,
     two_models: "TwoModels | None" = None,
-    in_vain: Callable[[], bool] | None = None,
+    plan: Callable[[Diagram, Term, Sources, int | None], Planned | Failure] = plan_term,
 ) -> Solution | Failure:
-    """Identify a bound query. `budget` is that of the search, should one be needed, and `in_vain` may end it.
+    """Identify a bound query. `budget` is that of the search, should one be needed.
 
     A failure is `proven` only by a theorem about the whole query. Some contrasts have one only with `two_models`.
     """
 
     def planning(term: Term) -> Planned | Failure:
-        return plan_term(problem.graph, term, problem.sources, budget, in_vain)
+        return plan(problem.graph, term, problem.sources, budget)
 
     by_graph = problem._replace(assumptions=()) if problem.assumptions else problem
     try:
@@ -88,11 +88,7 @@ def solve(
 
 def failure_of(problem: Problem, budget: int | None = None) -> Failure | None:
     """How `solve` fails, if it does. This is quicker, for a trial that needs no formula."""
-    if problem.assumptions or isinstance(problem.graph, AnyMember):
-        found = solve(problem, budget)
-    else:
-        deciding = partial(decide_term, problem.graph, sources=problem.sources, budget=budget)
-        found = solve_with(problem, deciding, budget, textbook=True)
+    found = solve(problem, budget, plan=decide_term)
     return found if isinstance(found, Failure) else None
 
 

@@ -22,6 +22,7 @@ _QUICK_STEPS_A_NODE = 25
 _QUICK_TRIAL_STEPS = 1_500_000
 # Among fewer nodes, linearity gives only what an instrument does.
 _QUICK_LINEAR_NODES = range(4, 41)
+_QUICK_LINEAR_BUDGET = 1
 _QUICK_COVARIATES = 5
 NEEDLESS = "No remedy is needed: with its default budget, the search finds a formula."
 
@@ -146,7 +147,7 @@ def quick_advice(problem: Problem) -> list[str]:
     lines = [advice(problem, change) for change in changes]
     wald = [wald_advice(w) for w in wald_estimands(problem, 1, steps) if len(w.instrument.given) <= _QUICK_COVARIATES]
     is_worth_trying = not wald and len(problem.graph.observed) in _QUICK_LINEAR_NODES
-    lines += [found.advice for found in by_linearity(problem)] if is_worth_trying else wald
+    lines += [found.advice for found in by_linearity(problem, _QUICK_LINEAR_BUDGET)] if is_worth_trying else wald
     removals = options.assume().options[:1] if len(lines) < 3 else []
     lines += [found.advice for found in islice(proposals(problem, shortest=False), 2)]
     lines += [advice(problem, change) for change in removals if not removes_effect(problem, change)]

@@ -57,14 +57,14 @@ def proposals(problem: Problem, shortest: bool = True) -> Iterator[Proposed]:
         yield from islice(filter(None, proposer(problem, confirm)), _MOST_OF_A_SHAPE)
 
 
-def by_linearity(problem: Problem) -> Iterator[Proposed]:
+def by_linearity(problem: Problem, budget: int | None = None) -> Iterator[Proposed]:
     """Linearity, if it is not assumed yet, and would give a formula."""
     if of_kind(problem.assumptions, "linear"):
         return
     from doalg.linear_models.linear_estimand import LINEAR_TRIAL, LinearEstimand, under_linearity
 
     wider = problem._replace(assumptions=(*problem.assumptions, Hypothesis("linear")))
-    if isinstance(found := under_linearity(wider, LINEAR_TRIAL), LinearEstimand):
+    if isinstance(found := under_linearity(wider, budget or LINEAR_TRIAL), LinearEstimand):
         yield Proposed("If each variable is a weighted sum of its causes and an error, assume linear.", wider, found)
 
 
