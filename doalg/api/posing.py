@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from doalg import limits
 from doalg.api.assuming import Assumed, instrument_in, read_hypotheses, with_assumptions
@@ -17,6 +18,9 @@ from doalg.identification.binding import DROP_OUT, bind_data, indicators_in, mar
 from doalg.problem import ALL_EXPERIMENTS, Problem, Sources
 from doalg.records import Json, Record
 from doalg.render.text import hypothesis_text, text
+
+if TYPE_CHECKING:
+    from doalg.identification.missing.drop_out import DropOut
 
 DataSource = str | Expr | Iterable[str | Expr] | None
 MISSING_VARIABLES = 100
@@ -90,7 +94,7 @@ def pose(
     assume: Assumed = (),
 ) -> Problem:
     """The problem, checked against its graph and with every shorthand spelled out."""
-    diagram = as_diagram(graph)
+    diagram, missing = as_diagram(graph), missing_entries(missing)
     assumed = read_hypotheses(diagram, assume) if assume else {}
     if isinstance(query, str) and query.strip().isalpha():
         from doalg.api.quantities import quantity
@@ -100,22 +104,24 @@ def pose(
             diagram, query.strip(), instrument=instrument_in(assumed, diagram.exposure) if is_late else None
         )
     bound = read_query(diagram, marked_query(diagram) if query is None else query)
-    return with_assumptions(Problem(diagram, bound, sources_in(diagram, data, missing, bound)), assumed)
+    if drop_out := drop_out_in(diagram, missing):
+        with about("query"):
+            bound = drop_out.with_stayers(bound)
+    return with_assumptions(Problem(diagram, bound, sources_in(diagram, data, missing)), assumed)
 
 
-def sources_in(
-    graph: Diagram, data: DataSource, missing: str | Iterable[str] = (), query: Expr | None = None
-) -> Sources:
-    """Under drop-out, they must suit the `query`."""
-    entries = missing_in(graph, missing) if missing else []
-    indicators, drop_out = _indicators(graph, entries) if entries else {}, None
-    if DROP_OUT in entries:
-        from doalg.identification.missing.drop_out import DropOut
+def drop_out_in(graph: Diagram, missing: str | Iterable[str]) -> "DropOut | None":
+    if not missing or DROP_OUT not in missing_entries(missing):
+        return None
+    from doalg.identification.missing.drop_out import DropOut
 
-        with about("missing"):
-            drop_out = DropOut(graph, indicators)
-        if query:
-            drop_out.require_stayers(query)
+    with about("missing"):
+        return DropOut(graph, _indicators(graph, missing_in(graph, missing)))
+
+
+def sources_in(graph: Diagram, data: DataSource, missing: str | Iterable[str] = ()) -> Sources:
+    indicators = _indicators(graph, missing_in(graph, missing)) if missing else {}
+    drop_out = drop_out_in(graph, missing)
     if data is None:
         return bind_data(graph, None, indicators, drop_out)
     with about("data"):

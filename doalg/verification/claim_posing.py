@@ -8,7 +8,7 @@ from typing import NamedTuple
 from doalg.api.assuming import Assumed, assumed_texts, read_hypotheses, require_values, with_assumptions
 from doalg.api.class_posing import require_plain, with_actions
 from doalg.api.expressions import Estimand, as_expr
-from doalg.api.posing import DataSource, sources_in
+from doalg.api.posing import DataSource, drop_out_in, missing_entries, sources_in
 from doalg.api.reader import read_claim
 from doalg.api.series_posing import require_one_sample
 from doalg.api.series_reading import window_for
@@ -45,7 +45,7 @@ def pose_claim(
     missing: str | Iterable[str],
     assume: Assumed,
 ) -> PosedClaim:
-    assume = assumed_texts(assume)
+    assume, missing = assumed_texts(assume), missing_entries(missing)
     graph = _graph_for(written, claim, formula, data, missing, assume)
     if isinstance(graph, AnyMember):
         require_plain(graph, missing, assume)
@@ -60,6 +60,8 @@ def pose_claim(
         main, *parts = (map_terms(body, partial(bind, unmasked)) for body in bodies(right))
         if isinstance(graph, AnyMember):
             query, main, *parts = (with_actions(graph, expr) for expr in (query, main, *parts))
+        elif drop_out := drop_out_in(graph, missing):
+            query, main, *parts = map(drop_out.with_stayers, (query, main, *parts))
     problem = with_assumptions(Problem(graph, query, sources_in(graph, data, missing)), read_hypotheses(graph, assume))
     with about("claim", claim):
         require_values(problem, "the formula", [main, *parts])

@@ -46,7 +46,7 @@ def verify(
         claim: "QUERY = FORMULA", in the query language, as doalg prints it, or in LaTeX. With `formula`, the query
             alone.
         formula: The right side, if it is given apart.
-        data: As for `identify`. With `missing`, it decides only which terms are reported as unavailable.
+        data: As for `identify`. With `missing`, it decides which terms are reported as unavailable.
         seed: Picks the random models.
         assume: The claim is then about the models that obey these assumptions.
     """

@@ -339,9 +339,16 @@ def test_drop_out_goes_with_many_other_gaps():
     [
         ("A -> Y; R_A; R_Y", "P(Y)", "there are none"),
         ("A -> Y; R_A -> R_Y -> Z", "P(Y)", "R_Y affects Z"),
-        ("A -> Y; R_A -> R_Y", "P(Y | R_Y=1)", "only beside R_A=1"),
+        ("A -> Y; R_A -> R_Y", "P(R_Y=0)", "only at 1, or given R_A=1"),
     ],
 )
 def test_what_the_patterns_of_drop_out_cannot_say_is_refused(graph, query, words):
     with pytest.raises(QueryError, match=words):
         doalg.identify(graph, query, missing=["A", "Y", *DROP])
+
+
+def test_under_drop_out_whoever_came_to_a_visit_came_to_those_before():
+    graph, missing = "X -> A -> B -> Y; X -> R_A -> R_B -> R_Y; A -> R_B; B -> R_Y", [*"ABY", *DROP]
+    assert proved(graph, "P(R_B=1)", missing=missing).estimand.text() == "P(R_A=1, R_B=1)"
+    verdict = doalg.verify(graph, "E[B] = sum_{x, a} E[B | a, R_B=1] P(a | x, R_A=1) P(x)", missing=missing)
+    assert verdict and not verdict.unavailable

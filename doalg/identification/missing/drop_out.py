@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from doalg import limits
 from doalg.errors import QueryError, listed
 from doalg.expr.tree import Event, Expr, Formula, Term, bare
-from doalg.expr.walk import terms
+from doalg.expr.walk import map_terms
 from doalg.graph.diagram import Diagram
 from doalg.identification.interpretation.indicators import indicators_of
 from doalg.identification.interpretation.positivity import positivity
@@ -62,15 +62,22 @@ class DropOut:
             known = [name for name in visits if self._before[name] <= seen]
             yield law._replace(of=(*shown, *(Event(name, value=1) if name in seen else bare(name) for name in known)))
 
-    def require_stayers(self, query: Expr) -> None:
-        """A query may speak of an indicator only in the units that have not left before it."""
-        for term in terms(query):
-            for event in (event for event in term.of + term.given if event.var in self._before):
-                held = {each.var for each in (*term.events, *event.world) if each.value == 1}
-                if earlier := [f"{name}=1" for name in sorted(self._before[event.var] - held)]:
-                    raise QueryError(
-                        f"Under drop-out, a term can have {event.var} only beside {listed(earlier)}. Add that.", "query"
-                    )
+    def with_stayers(self, expr: Expr) -> Expr:
+        """With the earlier indicators at 1 beside each later one, which alone means another thing in the patterns."""
+        return map_terms(expr, self._with_stayers)
+
+    def _with_stayers(self, term: Term) -> Term:
+        of, given = list(term.of), list(term.given)
+        for events in given, of:
+            # The loop goes on to the events that it adds.
+            for event in events:
+                held = {each.var: each.value for each in (*of, *given, *term.do, *event.world)}
+                for name in sorted(self._before.get(event.var, ())):
+                    if name not in held and event.value == 1:
+                        events.append(Event(name, value=1, world=event.world))
+                    elif held.get(name) != 1 or (events is given and any(each.var == name for each in of)):
+                        raise QueryError(f"Under drop-out, a term can have {event.var} only at 1, or given {name}=1.")
+        return term._replace(of=tuple(of), given=tuple(given))
 
 
 def needed_return(problem: Problem, formula: Formula) -> tuple[str, str] | None:
