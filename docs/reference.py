@@ -68,7 +68,7 @@ INTERNAL = {
     "Diagnostics": "brief",
     "Estimand": "hypotheses of equation dumped",
     "Estimate": "of summary",
-    "Estimated": "thin workings tabulation conditioned_on showing beside_naive",
+    "Estimated": "thin thinnest workings tabulation conditioned_on showing beside_naive",
     "Event": "within",
     "Falsification": "summary",
     "Identified": "remarks shown_query result",

@@ -23,6 +23,7 @@ from doalg.estimation.candidates import (
 )
 from doalg.estimation.contrasts import Contrast, adjusted, as_contrast, association
 from doalg.estimation.counting.counted import CountedSources
+from doalg.estimation.counting.elimination import THIN
 from doalg.estimation.counting.plugin import plug_in
 from doalg.estimation.designs import ADJUSTING, Design, choose
 from doalg.estimation.results import Estimated, Tabulation, Uncertainty
@@ -114,6 +115,8 @@ class Estimation:
             if (smoothed := self._smoothed(choices, uncertainty)) is None:
                 raise
             return smoothed
+        if counted.thinnest < THIN and _hangs_on_one_row(counted):
+            return self._modelled(choices, uncertainty)
         smoothed = self._smoothed(choices, uncertainty) if counted.thin else None
         return counted if smoothed is None else smoothed
 
@@ -300,6 +303,15 @@ class Estimation:
             if set(naive.variables) <= set(result.variables):
                 return replace(result, naive=replace(naive, workings=None))
         return result
+
+
+def _hangs_on_one_row(counted: Estimated) -> bool:
+    """Whether a few rows stand for much of the population. Counting cannot tell how far off they may be."""
+    from doalg.estimation.debiasing.overlap import FEW, NOTED_WEIGHT
+    from doalg.estimation.output.diagnostics import diagnosed
+
+    weightings = diagnosed(counted).weightings
+    return any(FEW < each.observations < each.largest_weight / NOTED_WEIGHT for each in weightings)
 
 
 def _route(answer: Identified) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
+from math import inf
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
@@ -84,7 +85,8 @@ class Tabulation(NamedTuple):
 class Estimated:
     """The numbers of an `Estimate`.
 
-    Not for users: `thin` is whether the plug-in's strata are too small. Diagnostics come from the debiased estimator's
+    Not for users: `thin` is whether the plug-in's strata are too small, and `thinnest` the rows in its smallest.
+    Diagnostics come from the debiased estimator's
     `workings`, the plug-in's `tabulation`, or the covariates that an instrument is `conditioned_on`.
 
     Attributes:
@@ -121,6 +123,7 @@ class Estimated:
     possibilities: "tuple[Estimated, ...]" = ()
     orientations: tuple[Pair, ...] = ()
     thin: bool = field(default=False, compare=False)
+    thinnest: float = field(default=inf, compare=False)
     workings: "Workings | None" = field(default=None, compare=False)
     tabulation: Tabulation | None = field(default=None, compare=False)
     conditioned_on: "Sequence[Variate]" = field(default=(), compare=False)

@@ -4,7 +4,8 @@ That is a panel's units, or a few long stretches of time with Student's quantile
 """
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,8 +14,11 @@ from doalg.data.columns import Column
 from doalg.data.keys import Floats, Ints, grouped
 from doalg.data.period_rows import Timeline
 from doalg.errors import DataError
+from doalg.estimation.margins import bounded_row, span_of
 from doalg.estimation.output.presentation import Estimate
 from doalg.estimation.results import STRETCHES
+from doalg.estimation.variances import t_quantile
+from doalg.expr.tree import Expr
 from doalg.graph.lags import LaggedGraph
 
 FEWEST_CLUSTERS, MOST_STRETCHES = 8, 40
@@ -25,6 +29,8 @@ _FEWEST_MEMORIES = 4
 _FEWEST_STRETCHES = 4
 # With hidden traits. Two units of about the same length count as this many.
 _FEWEST_UNITS = 1.9
+# The levels at which a panel's outcome, and then an estimate's error, are found to have shocks that all units share.
+_CLEAR_SHOCK, _LIKELY_SHOCK = 0.01, 0.1
 
 
 class SeriesClusters(NamedTuple):
@@ -95,3 +101,51 @@ def longer_stretches(found: Estimate, units: Ints, name: str, memory: float) -> 
             "number alone, set `bootstrap` to 0."
         )
     return _stretches(units, _FEWEST_STRETCHES)
+
+
+def shared_times(periods: Ints, outcomes: Iterable[Floats]) -> Ints | None:
+    """Stretches of time that cut across a panel's units, if an outcome's mean moves from period to period."""
+    ranks, memories = np.unique(periods, return_inverse=True)[1], []
+    count = int(ranks.max()) + 1
+    for values in outcomes if 1 < count <= len(ranks) / 2 else ():
+        centred = np.nan_to_num(values - np.nanmean(values))
+        totals, sizes = np.bincount(ranks, centred), np.bincount(ranks)
+        between = float(totals @ (totals / sizes))
+        within = float(centred @ centred) - between
+        if between / (count - 1) > within / (len(ranks) - count) * _by_chance(count - 1, _CLEAR_SHOCK):
+            memories.append(_memory(totals / sizes))
+    if not memories:
+        return None
+    stretches = min(max(int(count / max(memories) ** 2), _FEWEST_STRETCHES), count)
+    return np.asarray(ranks * stretches // count)
+
+
+def with_shocks(found: Estimate, by_time: Estimate, stretches: int, query: Expr) -> Estimate:
+    """`found`, and wider where its error differs more among the stretches of `by_time` than chance would have it.
+
+    The two variances add (Cameron, Gelbach and Miller 2011). A comparison within periods seldom needs the second.
+    """
+    quantile = t_quantile(found.confidence, stretches - 1) * math.sqrt(_by_chance(stretches - 1, _LIKELY_SHOCK))
+    rows, span = list(found.rows), span_of(query, found.workings.pool.columns if found.workings else {})
+    for number, (row, other) in enumerate(zip(found.rows, by_time.rows, strict=True)):
+        assert row.interval and other.interval
+        noise = (row.interval[1] - row.interval[0]) / (2 * t_quantile(found.confidence, math.inf))
+        if found.workings is not None:
+            noise = float(np.linalg.norm(found.workings.influence[number]))
+        if other.interval[1] - other.interval[0] > 2 * quantile * noise:
+            below, above = (
+                math.hypot(own - row.value, end - other.value)
+                for own, end in zip(row.interval, other.interval, strict=True)
+            )
+            rows[number] = bounded_row(row.at, row.value, (row.value - below, row.value + above), span)
+    if rows == list(found.rows):
+        return found
+    note = f"The units rise and fall together, so the interval also allows for shocks to {stretches:,} {STRETCHES}."
+    return replace(found, rows=tuple(rows), notes=(note, *found.notes))
+
+
+def _by_chance(freedom: int, level: float) -> float:
+    """The factor by which a variance with this freedom is too large, so seldom."""
+    from scipy.special import chdtri
+
+    return float(chdtri(freedom, level)) / freedom

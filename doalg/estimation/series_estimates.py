@@ -22,7 +22,15 @@ from doalg.data.tables import Reading, Table
 from doalg.errors import DataError, QueryError
 from doalg.estimation.designs import instrument_hint
 from doalg.estimation.output.presentation import Estimate
-from doalg.estimation.series_clusters import SeriesClusters, clusters_of, longer_stretches, may_last
+from doalg.estimation.results import STRETCHES
+from doalg.estimation.series_clusters import (
+    SeriesClusters,
+    clusters_of,
+    longer_stretches,
+    may_last,
+    shared_times,
+    with_shocks,
+)
 from doalg.expr.walk import bodies, events_in
 from doalg.graph.diagram import Diagram, listed_names
 from doalg.graph.lags import LaggedGraph
@@ -151,6 +159,13 @@ def in_series(
         )
         if given["bootstrap"] != 0 and (longer := longer_stretches(found, line.units[ends], name, memory)) is not None:
             found = estimated(clusters._replace(labels=longer))
+    if unit is not None and given["bootstrap"] != 0:
+        outcomes = table.columns(list(map(variable_of, problem.outcomes)))
+        values = (
+            np.asarray(outcomes[name].values[line.order[ends]], float) for name in map(variable_of, problem.outcomes)
+        )
+        if (times := shared_times(line.periods[ends], values)) is not None:
+            found = with_shocks(found, estimated(SeriesClusters(STRETCHES, times)), int(times.max()) + 1, problem.query)
     notes += [*table.notes(), *table.lacking_notes(series.present)]
     alike = "the same law holds in every period: the series has no trend, season or break that the graph leaves out."
     return Estimate.of(replace(found, assumptions=(*found.assumptions, alike), notes=(*notes, *found.notes)))

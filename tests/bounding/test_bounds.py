@@ -242,7 +242,8 @@ def test_command_and_batch(cli, tmp_path):
     assert status == 0 and "between -0.1946 and 0.0054" in out and "are sharp" in out
     assert cli("bounds", BOW, "P(Y=1 | do(X=1)) / P(Y=1)" + " P(Y=1 | do(X=0))")[0] == 3
     request = {"op": "bounds", "graph": IV, "query": ATE}
-    for more in {}, {"table": VITAMIN_A, "counts": "n"}, {"table": VITAMIN_A, "query": "P(Y | do(X))"}:
+    counted = {"table": VITAMIN_A, "counts": "n"}
+    for more in {}, counted, counted | {"query": "P(Y | do(X))"}:
         reply = json.loads(answer(json.dumps(request | more).encode()))
         assert reply["status"] in ("bounded", "contradicted"), reply
         conforming(reply)

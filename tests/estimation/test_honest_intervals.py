@@ -149,3 +149,21 @@ def test_categories_are_no_scale_unless_the_user_says_so():
 def test_what_the_graph_alone_gives_needs_no_model():
     table = clustered(0, [5] * 8, 4) | {"M": np.arange(40) % 2}
     assert doalg.estimate("X -> M; Y", "E[Y_{X=1, M_{X=0}}] - E[Y_{X=0}]", table, cluster="C").interval == (0, 0)
+
+
+def test_one_row_that_stands_for_many_widens_the_interval():
+    z, x = np.maximum(np.arange(1500) // 44 - 9, 0), np.arange(1500) % 2
+    x[2:440] = 0
+    y = x + np.random.default_rng(0).normal(size=1500)
+    y[1] = 1
+    found = doalg.estimate("Z -> {X Y}; X -> Y", EFFECT, {"Z": z, "X": x, "Y": y})
+    # Counting gives a width of 0.2, as if the one treated row with Z=0 were its stratum's true mean.
+    assert np.ptp(found.interval) > 0.5
+
+
+def test_a_shock_to_all_units_is_no_less_uncertain_for_their_number():
+    random, (unit, day) = np.random.default_rng(0), np.divmod(np.arange(800), 20)
+    shocks, x = random.normal(size=20), random.integers(2, size=800)
+    table = {"X": x, "Y": x + shocks[day] + random.normal(size=800), "Unit": unit, "Day": day}
+    found = doalg.estimate("X -> X [lag=1]; X -> Y", "E[Y[t] | do(X[t]=1)]", table, time="Day", unit="Unit")
+    assert 0.9 < np.ptp(found.interval) / (2 * 1.96 * shocks.std() / np.sqrt(20)) < 2

@@ -8,6 +8,7 @@ import math
 from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from itertools import islice, product
 
@@ -86,7 +87,8 @@ def plug_in(
         notes.append(f"A stratum has just {planner.thinnest:.0f} of the rows, so the interval may be too narrow.")
     observations = round(sum(counts.sizes.sum() for counts in data.counts.values()))
     thin = planner.thin_share > BEARABLE and not all(map(lists_a_law, data.counts.values()))
-    return Estimated(labels(free), rows, "plug-in", observations, uncertainty.confidence, notes=tuple(notes), thin=thin)
+    found = Estimated(labels(free), rows, "plug-in", observations, uncertainty.confidence, notes=tuple(notes))
+    return replace(found, thin=thin, thinnest=planner.thinnest)
 
 
 def _around(row: EstimateRow, interval: tuple[float, float] | None) -> EstimateRow:

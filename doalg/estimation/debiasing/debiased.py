@@ -13,7 +13,7 @@ import numpy as np
 from doalg.data.keys import Floats, Ints
 from doalg.errors import PositivityError
 from doalg.estimation.debiasing.balancing import Classified, density_ratios
-from doalg.estimation.debiasing.overlap import doses_out_of_reach, extrapolations, weight_notes
+from doalg.estimation.debiasing.overlap import NOTED_WEIGHT, doses_out_of_reach, extrapolations, weight_notes
 from doalg.estimation.debiasing.stages import Stage
 from doalg.estimation.learning.learners import Learners
 from doalg.estimation.learning.smoother import Smoother
@@ -24,6 +24,8 @@ from doalg.expr.tree import Term
 
 # Where a regression extrapolates, it is taken to be off by up to this many standard deviations of its target.
 STRAY = 2
+# A very heavy row has at least this many times the mean weight.
+_HEAVY = 5
 
 
 class Reweighting(NamedTuple):
@@ -77,6 +79,14 @@ class _Regression(NamedTuple):
     cross_fitted: bool
 
 
+def _floored(errors: Floats, weights: Floats, residuals: Floats) -> Floats:
+    """A very heavy row's residual may be small by chance, so its error is at least that of a typical residual."""
+    if not (heavy := weights > weights.sum() * max(NOTED_WEIGHT, _HEAVY / len(weights))).any():
+        return errors
+    least = heavy * weights * np.sqrt(np.mean(residuals**2))
+    return np.asarray(np.copysign(np.maximum(np.abs(errors), least), errors))
+
+
 class Debiaser:
     """One split of the pool into folds. Only the user's learners have any use for it.
 
@@ -111,7 +121,7 @@ class Debiaser:
             weights, errors, more = self._calibrated(stage, fit, ratios, wanted)
             notes += more
             debiased += float(weights @ fit.residuals)
-            shares += np.bincount(stage.own.rows, errors, self._pool.size)
+            shares += np.bincount(stage.own.rows, _floored(errors, ratios, fit.residuals), self._pool.size)
             covariates = tuple([symbol.var for symbol in stage.inputs if symbol not in stage.doses])
             doses = tuple([symbol.var for symbol in stage.doses])
             reweightings.append(
