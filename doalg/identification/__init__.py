@@ -3,7 +3,8 @@
 An *ordinary term* is P(y | do(x), z). A *plan* writes one as a sum, product or ratio of others (`plans`). A query goes:
 
     binding             checks it against the graph
-    solver              reduces it to ordinary terms, with `reductions` and `algebra`, or else with `assuming`
+    solver              is the way in. `compound` reduces it to ordinary terms, with `reductions` and `algebra`;
+                    failing that, `assuming` uses the assumptions
     terms               finds a plan for each: `textbook` and `planner` from one distribution, `fusion` from several,
                         `missing` with missing values, and `searching` for the rest. In a class, `classwise` does
     reading, proving    read the formula and the proof off the plans, into one of `solutions`

@@ -6,11 +6,15 @@ from typing import NamedTuple
 from doalg.calculus.derivation import Derivation
 from doalg.calculus.proof import Chain, Step, cited_in
 from doalg.expr.tree import Definition, Event, Expr, Formula, Term
-from doalg.expr.walk import free_symbols, map_terms, terms
+from doalg.expr.walk import free_symbols, map_terms, places, symbols_at, symbols_in, terms, with_distinct_terms
 from doalg.graph.diagram import Diagram
+from doalg.graph.masks import mask_of
 from doalg.hypotheses import Hypothesis
+from doalg.identification.algebra.tidying import shorten
+from doalg.identification.frames import Frame
 from doalg.identification.plans import Plan
-from doalg.identification.reading import PlanReader, Scope
+from doalg.identification.reading import NAMING_SIZE, PlanReader, Scope
+from doalg.identification.reductions.means import averaged
 from doalg.identification.terms import Planned
 
 
@@ -34,6 +38,12 @@ class Solution(NamedTuple):
     pieces: list[PlannedTerm]
     finish: Chain
     lemmas: tuple["Solution", ...] = ()
+
+    @classmethod
+    def without_plans(cls, chain: Chain) -> "Solution":
+        """The solution whose formula is the last line of `chain`."""
+        formula = Formula(chain.end, free=tuple(free_symbols(chain.start)))
+        return cls(formula, chain, [], Chain(chain.end, ()))
 
     @property
     def planned(self) -> list[tuple[Term, Planned]]:
@@ -73,8 +83,7 @@ class Solution(NamedTuple):
         if not self.pieces:
             return []
         provers: dict[PlanReader, Prover] = {}
-        # Each term must be an object of its own, to be told from its equals.
-        chain = Derivation(graph, map_terms(self.reduction.end, Term._make))
+        chain = Derivation(graph, with_distinct_terms(self.reduction.end))
         for term, (planned, plan, reader, scope) in zip(list(terms(chain.line)), self.pieces, strict=True):
             prover = provers.setdefault(reader, Prover(graph, planned.frame.masks, earlier))
             prover.prove(chain, term, plan, reader, scope, whole=True)
@@ -91,3 +100,54 @@ def renumbered(step: Step, numbers: Mapping[int, int]) -> Step:
     """The step, citing its lemmas by other numbers."""
     first, *others = (use if use.lemma is None else use._replace(lemma=numbers[use.lemma]) for use in step.uses)
     return step._replace(lemma=first.lemma, also=tuple(others))
+
+
+def _scope(term: Term, frame: Frame) -> Scope:
+    bits, scope = frame.bits, {}
+    for event in term.events:
+        if event.var in bits:
+            scope[bits[event.var]] = event
+    return scope
+
+
+def planned_term(term: Term, planned: Planned, reader: PlanReader) -> tuple[PlannedTerm, tuple[Event, ...]]:
+    """A term with the means to read its plan, and the symbols that its formula mentions though the term does not."""
+    frame, plan = planned
+    if term.mean:
+        in_means = averaged(plan, plan.of)
+        assert in_means, "a reduction leaves no other mean"
+        plan = in_means
+    scope = _scope(term, frame)
+    extra: tuple[Event, ...] = ()
+    if arbitrary := plan.free & ~mask_of(scope):
+        scope = reader.widened(scope, arbitrary)
+        extra = reader.events(arbitrary, scope)
+        reader.taken.update(extra)
+    if plan.size >= NAMING_SIZE:
+        reader.name_repeats(plan)
+    return PlannedTerm(planned, plan, reader, scope), extra
+
+
+def assembled(graph: Diagram, reduction: Chain, plans: list[Planned], where: list[Definition]) -> Solution:
+    """Read the plans into the reduced line. Terms with one plan share its names and arbitrary values."""
+    free = free_symbols(reduction.start)
+    every_symbol = symbols_in(reduction.end).union(free)
+    asked = tuple(e for term in terms(reduction.start) for e in (*term.of, *term.do, *term.of[0].world))
+    spots = [(place, node) for place, node in places(reduction.end) if isinstance(node, Term)]
+    firsts: dict[tuple[Plan, bool], PlannedTerm] = {}
+    pieces, arbitrary = [], list[Event]()
+    for (_, term), planned in zip(spots, plans, strict=True):
+        frame, plan = planned
+        if (key := (plan, term.mean)) not in firsts:
+            firsts[key], extra = planned_term(term, planned, PlanReader(frame, frame.mask(asked), every_symbol, where))
+            arbitrary += extra
+        pieces.append(firsts[key]._replace(scope=firsts[key].scope | _scope(term, frame)))
+    for piece in firsts.values():
+        piece.reader.taken = {*free, *arbitrary}
+    for (place, _), piece in zip(spots, pieces, strict=True):
+        piece.reader.taken |= symbols_at(reduction.end, place)
+    read = iter([reader.read(plan, scope) for _, plan, reader, scope in pieces])
+    chain = Derivation(graph, map_terms(reduction.end, lambda _: next(read)))
+    shorten(chain)
+    finish = chain.chain()
+    return Solution(formula_of(finish.end, where, free), reduction, pieces, finish)

@@ -23,10 +23,11 @@ from doalg.identification.algebra.collapsing import as_one_term, collapse
 from doalg.identification.algebra.sharing import distributed
 from doalg.identification.algebra.tidying import tidy
 from doalg.identification.assuming.rewritten import assuming
+from doalg.identification.compound import TRIAL_BUDGET
 from doalg.identification.cores import equal_by_rules, reduced
 from doalg.identification.reductions.reduction import reduce_query
 from doalg.identification.solutions import Solution, formula_of
-from doalg.identification.solver import TRIAL_BUDGET, solve
+from doalg.identification.solver import solve
 from doalg.identification.terms import core_of
 from doalg.identification.theorems import Stuck
 from doalg.problem import ALL_EXPERIMENTS, Problem, Sources

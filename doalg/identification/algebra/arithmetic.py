@@ -12,7 +12,7 @@ from doalg.calculus.kernel import symbols_of
 from doalg.calculus.linearity import multiplied_out
 from doalg.calculus.proof import Chain, Step, Use
 from doalg.errors import QueryError
-from doalg.expr.tree import Definition, Event, Expr, Formula, Product, Ratio, Same, Term
+from doalg.expr.tree import Definition, Event, Expr, Product, Ratio, Same, Term
 from doalg.expr.walk import (
     Place,
     contains,
@@ -118,7 +118,7 @@ def by_bayes(
     def rewrite(term: Term, _: list[Definition]) -> Solution:
         chain = Derivation(problem.graph, term)
         search.follow(way, chain)
-        return Solution(Formula(chain.line), chain.chain(), [], Chain(chain.line, ()))
+        return Solution.without_plans(chain.chain())
 
     first = _from_patterns(problem, reduction, _patterns(problem, reduction.end), rewrite, cancel)
     return first and _continued(problem, first, derive)

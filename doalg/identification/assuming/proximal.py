@@ -11,9 +11,8 @@ from doalg.calculus.availability import available
 from doalg.calculus.bridges import Proximal, Unbridged, proximal
 from doalg.calculus.derivation import Derivation
 from doalg.calculus.laws import as_term, is_ordinary, without
-from doalg.calculus.proof import Chain
 from doalg.errors import ProofError
-from doalg.expr.tree import Definition, Events, Formula, Product, Sum, Term, bare
+from doalg.expr.tree import Definition, Events, Product, Sum, Term, bare
 from doalg.expr.walk import factual, free_symbols, fresh, terms
 from doalg.hypotheses import of_kind
 from doalg.identification.algebra.arithmetic import by_lemmas
@@ -83,7 +82,7 @@ def _bridged(problem: Problem, roles: Proximal, term: Term) -> Solution | None:
     chain.law("sum out", chain.line, hidden)
     if not all(available(problem, each) for each in terms(chain.line)):
         return None
-    return Solution(Formula(chain.line, free=tuple(free_symbols(term))), chain.chain(), [], Chain(chain.line, ()))
+    return Solution.without_plans(chain.chain())
 
 
 def _adjusted(chain: Derivation, term: Term, causes: Events, observed: Term) -> tuple[Term, Term]:
