@@ -4,7 +4,7 @@ An *ordinary term* is P(y | do(x), z). A *plan* writes one as a sum, product or 
 
     binding             checks it against the graph
     solver              is the way in. `compound` reduces it to ordinary terms, with `reductions` and `algebra`;
-                    failing that, `assuming` uses the assumptions
+                        failing that, `assuming` uses the assumptions
     terms               finds a plan for each: `textbook` and `planner` from one distribution, `fusion` from several,
                         `missing` with missing values, and `searching` for the rest. In a class, `classwise` does
     reading, proving    read the formula and the proof off the plans, into one of `solutions`
