@@ -16,7 +16,7 @@ MOST_MAG_NODES = 20_000
 def masks_of(graph: Diagram, hide: bool = True) -> Masks:
     """The observed nodes, with the hidden paths between them as edges. Without `hide`, all the nodes."""
     limits.require(len(graph.nodes), MOST_MAG_NODES, "nodes for a MAG or a PAG")
-    return graph.projected_masks() if hide else graph.masks or Masks.of(graph.nodes, graph.edges, ())
+    return graph.projected_masks() if hide else graph.whole_masks
 
 
 def ancestry(neighbours: Sequence[int], order: range) -> list[int]:

@@ -72,6 +72,11 @@ def ancestral(graph: Diagram, names: Iterable[str]) -> Frame:
     return Frame(frame.masks._replace(latent=latent), frame.bits)
 
 
+def ancestral_with(graph: Diagram, term: Term, data: Iterable[Term]) -> Frame:
+    """A frame that holds the ancestors of a term, and of what the sources hold fixed."""
+    return ancestral(graph, [*fixed_in(data), *(event.var for event in term.of + term.given)])
+
+
 def nearby(graph: Diagram, term: Term, fixed: Collection[str] = ()) -> Frame:
     """A small frame, in which `term` is identifiable from the observed law just when it is in the graph.
 

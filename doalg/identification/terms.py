@@ -9,7 +9,7 @@ from doalg.expr.tree import Term
 from doalg.graph.diagram import Diagram
 from doalg.identification.cores import core_plan
 from doalg.identification.failures import Failure, Hedge, LongFormula, SearchEnd
-from doalg.identification.frames import Frame, ancestral, fixed_in, nearby
+from doalg.identification.frames import Frame, ancestral_with, fixed_in, nearby
 from doalg.identification.fusion import Fusion
 from doalg.identification.planner import Planner
 from doalg.identification.plans import Law, Plan, Source
@@ -46,7 +46,7 @@ def decide_term(graph: Diagram, term: Term, sources: Sources, budget: int | None
 
 def _is_supplied(graph: Diagram, term: Term, sources: Sources) -> bool:
     """Whether the sources without selection give every c-factor that the term needs."""
-    frame = ancestral(graph, [*fixed_in(sources.listed), *(event.var for event in term.of + term.given)])
+    frame = ancestral_with(graph, term, sources.listed)
     masks, of, given = frame.masks, frame.mask(term.of), frame.mask(term.given)
     laws = [frame.source(source) for source in sources.listed] or [Source(masks.everything & ~masks.latent)]
     fusion = Fusion(masks, laws, frame.pins(term.given + term.do))
@@ -89,8 +89,7 @@ def _from_sources(
     assert not isinstance(recovered, LongFormula)
     if recovered and len(data) > WORTH_FUSING:
         return recovered
-    fixed = fixed_in(data)
-    for frame in _frames(graph, term, fixed):
+    for frame in _frames(graph, term, data):
         of, given, do = frame.mask(term.of), frame.mask(term.given), frame.mask(term.do)
         sources, literals = [frame.source(source) for source in data], frame.pins(term.given + term.do)
         fusion = Fusion(frame.masks, sources, literals)
@@ -133,14 +132,14 @@ def _from_incomplete(graph: Diagram, term: Term, sources: Sources, last_resort: 
     from doalg.identification.missing.missing_data import recovered
     from doalg.identification.missing.recovery import Resort
 
-    frame = ancestral(graph, [*fixed_in(sources.listed), *(event.var for event in term.of + term.given)])
+    frame = ancestral_with(graph, term, sources.listed)
     for resort in (Resort.OTHER_PATTERNS, Resort.ODDS_RATIOS) if last_resort else (Resort.SEEN,):
         if found := recovered(frame, term, sources, resort):
             return Planned(frame, found) if isinstance(found, Plan) else found
     return None
 
 
-def _frames(graph: Diagram, term: Term, fixed: set[str]) -> Iterator[Frame]:
+def _frames(graph: Diagram, term: Term, data: tuple[Term, ...]) -> Iterator[Frame]:
     if not graph.masks:
-        yield nearby(graph, term, fixed)
-    yield ancestral(graph, [*fixed, *(event.var for event in term.of + term.given)])
+        yield nearby(graph, term, fixed_in(data))
+    yield ancestral_with(graph, term, data)

@@ -51,7 +51,7 @@ from doalg.identification.failures import (
     SelectionPath,
     Unmentioned,
 )
-from doalg.identification.frames import ancestral, fixed_in
+from doalg.identification.frames import ancestral_with
 from doalg.identification.fusion import Fusion, whole_laws
 from doalg.identification.reductions.natural_values import reads_natural_values, special_cases
 from doalg.identification.reductions.policies import affected
@@ -104,8 +104,9 @@ def by_lacking_factor(graph: Diagram, term: Term, data: tuple[Term, ...]) -> Fai
     Kivva et al. (2022, 2023) for experiments, and Lee, Correa and Bareinboim (2020) for several populations. A whole
     law determines its margins, selected samples and patterns of missing values, so these give no more than it does.
     """
-    frame = ancestral(graph, [*fixed_in(data), *(event.var for event in term.of + term.given)])
-    masks, sources, literals = frame.masks, [frame.source(each) for each in data], frame.pins(term.given + term.do)
+    frame = ancestral_with(graph, term, data)
+    masks, literals = frame.masks, frame.pins(term.given + term.do)
+    sources = [frame.source(each) for each in data]
     laws = whole_laws(masks, sources, literals)
     fusion = Fusion(masks, laws, literals)
     core, _ = fusion.core(frame.mask(term.of), frame.mask(term.given), frame.mask(term.do))
