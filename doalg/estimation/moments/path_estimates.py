@@ -7,6 +7,7 @@ evaluated at the sample's covariances. What is set equal is pooled.
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cache
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -100,8 +101,14 @@ class PathEstimator:
         self._methods = KnownMethods(self._equations)
         self._own: dict[Atom, Linearised] = {}
         self._systems: dict[LinearSystem, list[Linearised]] = {}
+        # Equations with the same causes share the entries of their systems.
+        self.polynomial = cache(self._polynomial)
+        self._equals: dict[Atom, list[Atom]] = defaultdict(list)
+        for atom, formula in findings.formulas.items():
+            if formula.method != "set equal":
+                self._equals[self._equations.model.same.get(atom, atom)].append(atom)
 
-    def polynomial(self, polynomial: Polynomial) -> Linearised:
+    def _polynomial(self, polynomial: Polynomial) -> Linearised:
         value, parts, used = 0.0, [], []
         for term in polynomial:
             number, atoms = split(term)
@@ -167,9 +174,7 @@ class PathEstimator:
 
     def pooled(self, atom: Atom) -> Linearised:
         """With those that are set equal to it and have formulas of their own, each weighted by its precision."""
-        same, formulas = self._equations.model.same, self._findings.formulas
-        group = [each for each in formulas if same.get(each, each) == same.get(atom, atom)]
-        parts = [self.estimate(each) for each in group if formulas[each].method != "set equal"]
+        parts = list(map(self.estimate, self._equals[self._equations.model.same.get(atom, atom)]))
         parts = [part for part in parts if not part.denominator.weak] or parts
         if len(parts) == 1:
             return parts[0]
