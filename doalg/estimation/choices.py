@@ -203,9 +203,10 @@ class Estimation:
 
     def _modelled(self, choices: Choices, uncertainty: Uncertainty) -> Estimated:
         from doalg.estimation.debiasing.modelled import Modelling, modelled
+        from doalg.estimation.learning.learners import Learners
 
         part = choices.method if choices.method in ADJUSTING else "doubly-robust"
-        modelling = Modelling(part, choices.learner, choices.propensity, choices.policies)
+        modelling = Modelling(Learners(choices.learner, choices.propensity), part, choices.policies)
         if (chosen := self._design(choices)) is None:
             if self.answer and isinstance(self.answer.estimand.formula, Number):
                 # The graph alone gives the number, so there is nothing to model.
@@ -271,13 +272,14 @@ class Estimation:
     def _by_proxies(self, formula: Formula, choices: Choices, uncertainty: Uncertainty) -> Estimated:
         from doalg.estimation.debiasing.linear_bridges import by_bridge
         from doalg.estimation.debiasing.modelled import Modelling
+        from doalg.estimation.learning.learners import Learners
 
         unused = {"adjust": choices.adjust is not None, "using": choices.using, "sensitivity": choices.sensitivity}
         if name := next((name for name, given in unused.items() if given), None):
             raise QueryError(f"An estimate by proxies has no use for `{name}`. Leave it out.", name)
         if choices.method not in ("auto", "plug-in", "doubly-robust"):
             raise QueryError('With proxies, the method is "auto", "plug-in" or "doubly-robust".', "method")
-        modelling = Modelling(learner=choices.learner, propensity=choices.propensity)
+        modelling = Modelling(Learners(choices.learner, choices.propensity))
         method = "doubly-robust" if choices.modelled else choices.method
         return self._beside_naive(
             by_bridge(formula, self._problem, self.sources, modelling, method, uncertainty), uncertainty
@@ -294,12 +296,14 @@ class Estimation:
 
     def _beside_naive(self, result: Estimated, uncertainty: Uncertainty) -> Estimated:
         from doalg.estimation.debiasing.modelled import Modelling, modelled
+        from doalg.estimation.learning.learners import Learners
 
         if self._plain is None or (seen := association(self.query)) is None:
             return result
         analytic = uncertainty._replace(bootstrap=0 if uncertainty.bootstrap == 0 else None)
         with suppress(DataError, QueryError):
-            naive = modelled(Formula(seen, free=tuple(free_symbols(seen))), seen, self.sources, Modelling(), analytic)
+            formula = Formula(seen, free=tuple(free_symbols(seen)))
+            naive = modelled(formula, seen, self.sources, Modelling(Learners()), analytic)
             if set(naive.variables) <= set(result.variables):
                 return replace(result, naive=replace(naive, workings=None))
         return result

@@ -16,7 +16,8 @@ from doalg.expr.walk import map_terms, places
 class Contrast(NamedTuple):
     """`outcome` has a value when the means are of its indicator. `arms` gives each term's setting of the treatment.
 
-    `group` holds conditions on other variables, and `among` the factual treatment, as in an effect on the treated.
+    `group` holds conditions on other variables, at values or at symbols, and `among` the factual treatment, as in an
+    effect on the treated.
     """
 
     query: Expr
@@ -34,7 +35,7 @@ def as_contrast(query: Expr) -> Contrast | None:
             settings = node.do + node.of[0].world
             if len(node.of) != 1 or len(settings) != 1 or settings[0].nested or node.policies:
                 return None
-            if any(event.symbol or event.world for event in node.given) or (node.of[0].symbol and not node.mean):
+            if any(event.world for event in node.given) or (node.of[0].symbol and not node.mean):
                 return None
             arms[node] = settings[0]
             outcome = Event(node.of[0].var, value=None if node.mean else node.of[0].value)
@@ -46,7 +47,11 @@ def as_contrast(query: Expr) -> Contrast | None:
     treatment, outcome, given = forms.pop()
     group = tuple(sorted((event for event in given if event.var != treatment), key=str))
     among = [event for event in given if event.var == treatment]
-    if len(among) > 1 or outcome.var in (treatment, *[event.var for event in group]):
+    if (
+        len(among) > 1
+        or any(event.symbol for event in among)
+        or outcome.var in (treatment, *[event.var for event in group])
+    ):
         return None
     return Contrast(query, treatment, outcome, arms, group, among[0] if among else None)
 

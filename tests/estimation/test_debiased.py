@@ -16,6 +16,7 @@ import doalg
 from doalg.data.tables import Reading
 from doalg.errors import DataError, DoalgError, PositivityError, QueryError
 from doalg.estimation.debiasing.modelled import Modelling, modelled
+from doalg.estimation.learning.learners import Learners
 from doalg.estimation.results import Uncertainty
 from doalg.estimation.sources import sources_of
 
@@ -71,7 +72,7 @@ def test_on_discrete_data_any_formula_gives_the_plug_in_and_its_influence_functi
 
 def estimated_as_it_stands(answer, table):
     sources = sources_of([(None, table)], list(table), Reading(), ())
-    return modelled(answer.estimand, answer.query, sources, Modelling(policies=POLICIES), Uncertainty())
+    return modelled(answer.estimand, answer.query, sources, Modelling(Learners(), policies=POLICIES), Uncertainty())
 
 
 def periods(random, rows, first=None, second=None):

@@ -7,8 +7,9 @@ import pytest
 
 import doalg
 from doalg.data.delimited import Delimited
-from doalg.errors import LimitError
+from doalg.errors import LimitError, QueryError
 from doalg.estimation.counting import contraction
+from doalg.estimation.learning import learners
 from doalg.estimation.learning.basis import Basis, inverse_root
 from doalg.estimation.learning.smoother import Smoother
 from doalg.estimation.model_checks import dependence
@@ -93,3 +94,31 @@ def test_only_a_test_that_might_fail_is_made_again(monkeypatch):
     monkeypatch.setattr(dependence, "_bumps", again := Mock(side_effect=dependence._bumps))
     checks = doalg.falsify(f"Z0 -> Z1; {{Z0 Z1}} -> {{{' '.join([*table][2:])}}}", table).checks
     assert again.call_count < 4 < sum(check.p_value < 0.2 for check in checks)
+
+
+@pytest.fixture
+def fits(monkeypatch):
+    monkeypatch.setattr(learners, "Smoother", counted := Mock(side_effect=Smoother))
+    return counted
+
+
+def cohort():
+    a, b, c, d, x, y = np.random.default_rng(0).normal(size=(6, 400))
+    return {"A": a, "B": b, "C": c, "G": 1 * (d > 0), "X": 1 * (x > 0), "Y": 1 * (y > 0)}
+
+
+def test_sensitivity_fits_no_model_again(fits):
+    doalg.estimate("A -> {X Y}; X -> Y", "E[Y | do(X=1)] - E[Y | do(X=0)]", cohort(), sensitivity=True)
+    assert fits.call_count == 3
+
+
+def test_effects_by_group_are_those_of_each_group_alone():
+    graph, query = "G -> {A B}; {A B G} -> X; {A B C X} -> Y", "E[Y | do(X=1), G{0}] - E[Y | do(X=0), G{0}]"
+    together = doalg.estimate(graph, query.format(""), cohort())
+    assert together.method == "doubly robust adjustment for C, A and B"
+    for level in 0, 1:
+        assert together.at(G=level).value == pytest.approx(
+            doalg.estimate(graph, query.format(f"={level}"), cohort()).value
+        )
+    with pytest.raises(QueryError, match="one group at a time"):
+        doalg.estimate("G -> Y; A -> X -> Y; X <-> Y", query.format(""), cohort(), method="instrument")

@@ -35,11 +35,13 @@ _STRAYS = f"where a model extrapolates, it is off by at most {STRAY} standard de
 
 
 class Modelling(NamedTuple):
-    """`part` is "regression" or "weighting" for that half of the estimator alone."""
+    """`part` is "regression" or "weighting" for that half of the estimator alone.
 
+    Formulas that are estimated with the same `learners` share their fits.
+    """
+
+    learners: Learners
     part: str = "doubly-robust"
-    learner: Any = None
-    propensity: Any = None
     policies: Mapping[str, object] = {}
     # With these, the formula is one for data without gaps, and is estimated from weighted complete cases.
     gaps: Sequence["GapModels"] = ()
@@ -109,7 +111,7 @@ class _Fitter:
         """For each of `exprs`, its estimates in `count` bootstrap samples."""
         modelling, found = self._modelling, []
         for _ in progress(range(count), "bootstrap"):
-            learners = Learners(modelling.learner, modelling.propensity)
+            learners = Learners(modelling.learners.outcome, modelling.learners.propensity)
             fits = self.fitted(pool.resampled(self.random), learners, 1, False, modelling.part != "regression")
             found.append(self.points(exprs, fits))
         return np.array(found).T
@@ -119,8 +121,7 @@ def modelled(
     formula: Formula, query: Expr, sources: Sequence[SampledLaw], modelling: Modelling, uncertainty: Uncertainty
 ) -> Estimated:
     """`formula` equals `query`, whose form says what values are possible."""
-    learners = Learners(modelling.learner, modelling.propensity)
-    expr = written_out(formula)
+    learners, expr = modelling.learners, written_out(formula)
     symbols = tuple(dict.fromkeys([*formula.free, *free_symbols(expr)]))
     pool = pooled(sources, Product((expr, *(each.term for each in modelling.gaps))), symbols, uncertainty)
     require_symbols(symbols, pool.levels)
@@ -202,8 +203,8 @@ def _assumptions(modelling: Modelling, workings: Workings, doses: Sequence[str])
         return "smooth" if learner is None else f"as {type(learner).__name__} learns them"
 
     given = f"given {listed(workings.inputs)}"
-    means = f"the means are {learnt(modelling.learner)}"
-    chances = f"the propensities are {learnt(modelling.propensity)}"
+    means = f"the means are {learnt(modelling.learners.outcome)}"
+    chances = f"the propensities are {learnt(modelling.learners.propensity)}"
     if doses:
         return [f"{given}, {means}. At one value of {listed(doses)}, the interval is that of the smoothed curve."]
     if modelling.part != "doubly-robust":

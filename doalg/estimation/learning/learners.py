@@ -109,7 +109,7 @@ def _fitted(learner: Any, features: Floats, target: Floats, weights: Floats, see
 class Learners:
     """The fits of one estimate. Two chains, or two points of a curve, that need the same fit share it."""
 
-    def __init__(self, outcome: Any, propensity: Any) -> None:
+    def __init__(self, outcome: Any = None, propensity: Any = None) -> None:
         for learner, classifies in ((outcome, False), (propensity, True)):
             if learner is not None:
                 require_learner(learner, classifies)

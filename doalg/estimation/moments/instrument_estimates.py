@@ -48,6 +48,8 @@ def by_instrument(
     x_name, y_name = contrast.treatment, contrast.outcome.var
     if contrast.among is not None:
         raise QueryError(f"An effect among those with one value of {x_name} needs a discrete treatment and adjustment.")
+    if unset := [event.var for event in contrast.group if event.symbol]:
+        raise QueryError(f"The method instrument takes one group at a time. Give its value, as in {unset[0]}=1.")
     read = Term(tuple(map(bare, [x_name, y_name, *design.covariates, *design.helpers])), contrast.group)
     pool = pooled(sources, read, (), uncertainty)
     treatment = pool.columns[x_name]

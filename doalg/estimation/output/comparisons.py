@@ -105,7 +105,7 @@ def _cells(counts: Counts, name: str) -> Variate:
 
 def _tabulated(source: Tabulation, term: Term, names: Sequence[str]) -> list[Comparison]:
     """The plug-in of an adjustment formula weights each row by the inverse of its arm's share of its stratum."""
-    if (contrast := as_contrast(term)) is None or source.graph is None:
+    if (contrast := as_contrast(term)) is None or source.graph is None or any(e.symbol for e in contrast.group):
         return []
     counts, group = source.counts[0], [event.var for event in contrast.group]
     adjustment = Adjustment(source.graph.marked(adjusted=()), contrast.treatment, contrast.outcome.var)
