@@ -59,7 +59,8 @@ def statement(assumption: "Assumption", show: Layout) -> Wording:
             return [*_names(names, show), verb, " only the values 0 and 1."]
         case "monotonicity":
             edges = [_monotone(each, show) for each in assumption.hypotheses]
-            return ["in each unit, with its other causes held fixed, ", *_clauses(edges), "."]
+            paths = ". The graph implies that no other causal path upsets that order."
+            return ["in each unit, with its other causes held fixed, ", *_clauses(edges), paths]
         case "parallel trends":
             trends = [_trends(each, treatments, show) for each in assumption.hypotheses]
             return ["with ", *treatments, " set to 0, ", *_clauses(trends), "."]

@@ -295,3 +295,9 @@ def test_trends_are_left_out_of_a_remedy_that_asks_about_an_instrument(gaps):
     compliers = [remedy.assume for remedy in remedies.designs if "LATE" in remedy.advice]
     assert compliers == [("binary(X)", "monotone(Z -> X)")] * len(remedies.instruments)
     assert len(remedies.instruments) == gaps.startswith("Z")
+
+
+def test_monotonicity_says_that_it_leans_on_the_absence_of_other_paths():
+    query, assume = "P(Y_{X=1}=0, Y_{X=0}=1)", "monotone(X -> Y)"
+    assert "no other causal path" in dict(identify("{X M} -> Y", query, assume=assume).assumptions)["monotonicity"]
+    assert identify("{X M} -> Y; X -> M", query, assume=assume, budget=0).status != "identified"
