@@ -188,6 +188,8 @@ def _tabulated(network: Network, name: str) -> Program:
 
     if total == 1:
         return lookup({row[:-1]: row[-1] for row in weights})
-    chances = [{row[:-1]: state_of(Fraction(w, total)) for row, w in weights.items() if row[-1] == v} for v in values]
+    # The weights leave out a chance of 0.
+    rows = dict.fromkeys(row[:-1] for row in weights)
+    chances = [{row: state_of(Fraction(weights.get((*row, v), 0), total)) for row in rows} for v in values]
     draw = _draw([lookup(entries) for entries in chances])
     return draw if list(values) == list(range(len(values))) else (*draw, Lookup(dict(enumerate(values)), 1))

@@ -96,11 +96,12 @@ class EventSpeller:
     def events(self, nodes: list[DraftNode]) -> str:
         return ", ".join(self.event(event) for node in nodes for event in parts(node))
 
-    def event(self, node: DraftNode) -> str:
+    def event(self, node: DraftNode, with_world: bool = True) -> str:
         left, *right = parts(node)
         if right[:1] == ["~"]:
             raise refusal(right[0], "A ~ gives a policy, and belongs inside do(), as in do(X ~ pi(Z)).")
         var, symbol, world = self.variable(left, named=bool(right))
+        world = world if with_world else ""
         if not right:
             return f"{in_quotes(var)}{world}={symbol}"
         return f"{in_quotes(var)}{world}{right[0]}{self._value(var, right[1])}"

@@ -138,7 +138,8 @@ class _FormulaSpeller:
 
     def _average(self, names: DraftNode, law: DraftNode | None, body: DraftNode) -> str:
         over = self._spell.bare(parts(names))
-        if law is not None and sorted(over) != sorted(map(self._spell.event, parts(parts(law)[1]))):
+        drawn = [] if law is None else [self._spell.event(each, with_world=False) for each in parts(parts(law)[1])]
+        if law is not None and sorted(over) != sorted(drawn):
             raise refusal(law, "This is not a law of the values that the mean runs over. Write E_{z ~ P(z | x)}.")
         inside = self.text(body)
         if law is None and not any(event in inside for event in over):

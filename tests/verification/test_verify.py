@@ -227,3 +227,8 @@ def test_command_and_batch(cli, formula, status):
     reply = json.loads(answer(json.dumps({"op": "verify", "graph": BACK, "claim": claim, "proof": True}).encode()))
     jsonschema.validate(reply, schema())
     assert reply["status"] == ["proved", "refuted", "error", "agrees"][status]
+
+
+def test_a_mean_over_the_law_of_a_potential_outcome_is_read():
+    claim = "E_{m ~ P(M(X=0) = m)} [E[Y(X=1, M=m)]] = sum_m E[Y | X=1, m] P(m | X=0)"
+    assert verify("X -> M -> Y; X -> Y", claim).status == "proved"

@@ -105,3 +105,9 @@ def test_assumptions_keep_their_meaning_where_a_large_graph_is_projected():
         for orders in ("012 120 201", "102 021 210")
     )
     assert verify(f"X -> M -> Y; {others}", f"{even} = {odd}", assume="binary(M)").status == "agrees"
+
+
+def test_a_refuting_model_with_trends_has_every_cell_of_its_tables():
+    verdict = verify(PANEL, "E[Y1(0) | A=1] = E[Y1(1) | A=0]", assume="parallel(Y0, Y1)")
+    assert sum(verdict.model.joint().values()) == 1
+    assert verdict.model.evaluate(verdict.query) == verdict.values[0]
