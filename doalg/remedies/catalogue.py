@@ -164,11 +164,11 @@ class Remedies:
         self,
         *,
         costs: Mapping[str, float] | None = None,
-        unsettable: Names = (),
-        most: int = MOST,
+        unsettable: Names | None = None,
+        most: int | None = None,
         budget: int | None = None,
     ) -> "Remedies":
-        """The same problem's remedies, with other settings.
+        """The same problem's remedies, with other settings. A setting that is not given stays as it is.
 
         Args:
             costs: What it costs to set each node in an experiment. An unlisted node costs 1.
@@ -178,7 +178,7 @@ class Remedies:
         """
         if not isinstance(costs, Mapping | None):
             raise QueryError(f'The costs are {costs!r:.40}. Give one for each node that matters, as in {{"X": 9}}.')
-        graph, prices = self.problem.graph, dict(costs or {})
+        graph, prices = self.problem.graph, dict(self.costs if costs is None else costs)
         graph.numbers(prices)
         for name, cost in prices.items():
             if not isinstance(cost, Real) or not 0 <= cost <= _DEAREST:
@@ -187,9 +187,11 @@ class Remedies:
                     f"or list {name} as unsettable.",
                     "cost",
                 )
+        most = self.most if most is None else most
         if not isinstance(most, int) or most < 1:
             raise QueryError(f"`most` is {most!r:.40}. Give how many remedies of each kind to list, 1 or more.", "most")
-        return Remedies(self.problem, prices, graph.in_order(unsettable), most, checked_steps(budget))
+        fixed = self.unsettable if unsettable is None else graph.in_order(unsettable)
+        return Remedies(self.problem, prices, fixed, most, self.budget if budget is None else checked_steps(budget))
 
     @cached_property
     def _options(self) -> Options:

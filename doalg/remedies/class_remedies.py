@@ -116,12 +116,13 @@ class ClassRemedies:
         self,
         *,
         costs: Mapping[str, float] | None = None,
-        unsettable: Names = (),
-        most: int = 1,
+        unsettable: Names | None = None,
+        most: int | None = None,
         budget: int | None = None,
     ) -> "ClassRemedies":
         """With other `costs`, `unsettable` nodes or `budget`, as for `Remedies`. `most` makes no difference."""
-        checked = Remedies(self.problem).under(costs=costs, unsettable=unsettable, most=most, budget=budget)
+        settings = Remedies(self.problem, self.costs, self.unsettable, budget=self.budget)
+        checked = settings.under(costs=costs, unsettable=unsettable, most=most, budget=budget)
         return ClassRemedies(self.problem, checked.costs, checked.unsettable, checked.budget)
 
     @property

@@ -315,3 +315,11 @@ def test_costs_of_the_wrong_shape_get_an_example():
         doalg.identify(IV, EFFECT).remedies.under(costs=[1])
     with pytest.raises(DoalgError, match="unsettable"):
         doalg.identify(IV, EFFECT).remedies.under(costs={"X": 1e308})
+
+
+@pytest.mark.parametrize("graph", ["Z -> X -> Y; X <-> Y", "pag { Z @-@ X; X @-@ Y }"])
+def test_settings_add_up(graph):
+    found = doalg.identify(graph, "P(Y | do(X))").remedies.under(unsettable="X").under(costs={"Z": 2}).under(most=1)
+    assert (found.unsettable, found.costs) == (("X",), {"Z": 2})
+    assert not any("X" in nodes for remedy in found.randomise for nodes in remedy.experiments)
+    assert found.under(unsettable=()).randomise[0].experiments == (("X",),)
