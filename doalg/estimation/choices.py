@@ -246,7 +246,7 @@ class Estimation:
         answer, (sources, models) = whole
         weighted = replace(self, answer=answer, sources=sources)
         found = weighted._by_any_formula(modelling._replace(gaps=models), uncertainty)
-        note = "It estimates the formula for data without gaps, in complete cases weighted to stand for all the rows."
+        note = "It estimates the formula for complete data, in complete cases weighted to stand for all the rows."
         return replace(found, method=f"{found.method} in weighted complete cases", notes=(note, *found.notes))
 
     def _by_any_formula(self, modelling: "Modelling", uncertainty: Uncertainty) -> Estimated:

@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 import doalg
-from doalg.errors import DataError
+from doalg.errors import DataError, PositivityError
 
 EFFECT = "E[Y | do(X=1)] - E[Y | do(X=0)]"
 CONFOUNDED = "{Z W} -> {X Y}; X -> Y"
@@ -167,3 +167,18 @@ def test_a_shock_to_all_units_is_no_less_uncertain_for_their_number():
     table = {"X": x, "Y": x + shocks[day] + random.normal(size=800), "Unit": unit, "Day": day}
     found = doalg.estimate("X -> X [lag=1]; X -> Y", "E[Y[t] | do(X[t]=1)]", table, time="Day", unit="Unit")
     assert 0.9 < np.ptp(found.interval) / (2 * 1.96 * shocks.std() / np.sqrt(20)) < 2
+
+
+def test_complete_cases_cannot_stand_for_a_group_that_has_none():
+    random, group = np.random.default_rng(0), np.arange(1200) % 6
+    z, noise = random.normal(size=(2, 1200))
+    x = treated(random, z / 2)
+
+    def estimated(unseen):
+        table = {"Z": np.where(unseen, np.nan, z), "G": group, "X": x, "Y": x * (1 + 3 * (group == 0)) + z + noise}
+        return doalg.estimate("Z -> {X Y}; X -> Y; G -> {Y R_Z}", EFFECT, table, missing="Z")
+
+    found = estimated(group == 0)
+    assert found.value < 1.2 and covers(found, 1.5) and "lies beyond every row with R_Z=1" in str(found)
+    with pytest.raises(PositivityError, match="beyond every row with R_Z=1"):
+        estimated(group < 2)

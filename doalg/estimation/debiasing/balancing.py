@@ -94,7 +94,7 @@ def _by_propensity(
         kept = assigned[follows[places[assigned]]]
         shares = masses[kept] / fit.chances[places[kept]].clip(1e-12)
         weights += np.bincount(own.rows.searchsorted(wanted.rows[kept]), shares, own.size)
-        gap += _beyond(masses[assigned], fit.smooth[places[assigned]], fit.smooth[follows], fit.strays)
+        gap += mass_beyond(masses[assigned], fit.smooth[places[assigned]], fit.smooth[follows], fit.strays)
     return weights, gap
 
 
@@ -107,10 +107,11 @@ def _by_odds(stage: Stage, masses: Floats, classify: Classifier) -> tuple[Floats
     weights = np.concatenate([own.weights / own.weights.mean(), masses / masses.mean()])
     fit = classify(inputs, labels, weights, np.concatenate([own.rows, wanted.rows]))
     chances = fit.chances[: own.size].clip(1e-12)
-    gap = _beyond(masses, fit.smooth[own.size :], fit.smooth[: own.size], fit.strays)
+    gap = mass_beyond(masses, fit.smooth[own.size :], fit.smooth[: own.size], fit.strays)
     return own.weights * (1 - chances) / chances, gap
 
 
-def _beyond(masses: Floats, chances: Floats, reached: Floats, strays: float) -> float:
+def mass_beyond(masses: Floats, chances: Floats, reached: Floats, strays: float) -> float:
+    """The mass of the points with less chance of a label than any that has it, over what luck would put there."""
     luck = masses.sum() * min(strays / len(reached), 0.5)
     return max(float(masses[chances < reached.min() * (1 - 1e-6)].sum() - luck), 0.0)

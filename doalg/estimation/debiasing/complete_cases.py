@@ -13,9 +13,10 @@ import numpy as np
 from doalg.data.keys import Floats, Ints
 from doalg.data.spellings import find_level, setting
 from doalg.errors import DataError, PositivityError, listed
-from doalg.estimation.debiasing.balancing import Classifier
-from doalg.estimation.debiasing.debiased import ChainEstimate, Reweighting
+from doalg.estimation.debiasing.balancing import Classifier, mass_beyond
+from doalg.estimation.debiasing.debiased import STRAY, ChainEstimate, Reweighting
 from doalg.estimation.debiasing.gap_models import GapModels, OddsModel
+from doalg.estimation.debiasing.overlap import Extrapolation, beyond_rows
 from doalg.estimation.debiasing.stages import FEWEST_ROWS
 from doalg.estimation.learning.learners import Learners
 from doalg.estimation.pooling import Pool
@@ -24,6 +25,7 @@ from doalg.expr.tree import Event, Events, Term, bare
 
 # The most patterns of a group that are told apart at once, in summing over them all.
 MOST_PATTERNS = 1024
+_MEND = "Ask about a group in which every variable is sometimes seen."
 
 
 class _Fitted(NamedTuple):
@@ -48,8 +50,10 @@ class CompleteCases:
         models: Sequence[GapModels],
         learners: Learners,
         classify: Classifier,
+        checks: bool,
     ) -> None:
-        self._all, self._learners, self._classify = pool, learners, classify
+        self._all, self._learners, self._classify, self._checks = pool, learners, classify, checks
+        self._beyond: list[Extrapolation] = []
         # Each fit, with the complete cases and the share of their weight that it has a part in.
         self._fits: list[tuple[_Fitted, list[int], Ints, Floats]] = []
         self.reweightings: list[Reweighting] = []
@@ -104,9 +108,9 @@ class CompleteCases:
             self._fits.append((fit, [first + i for i in lower], complete, share))
         return total
 
-    def _fitted(self, model: OddsModel, rows: Ints, lower: Sequence[_Fitted]) -> _Fitted:
+    def _fitted(self, model: OddsModel, everyone: Ints, lower: Sequence[_Fitted]) -> _Fitted:
         """The odds of the rows that lack all against those that lack none, once those have the lower odds ratios."""
-        pool, rows = self._all, self._where(rows, model.held)
+        pool, rows = self._all, self._where(everyone, model.held)
         seen, absent = self._where(rows, model.absent), self._where(rows, model.absent, holding=False)
         tilted = pool.weights[seen] * np.prod([fit.odds[seen] for fit in lower], axis=0)
         rows, odds = np.concatenate([seen, absent]), np.zeros(pool.size)
@@ -124,6 +128,11 @@ class CompleteCases:
         pool.complete(rows, tuple(map(bare, inputs)))
         labels = np.repeat([0.0, 1.0], [len(seen), len(absent)])
         fit = self._classify([pool.columns[name].take(rows) for name in inputs], labels, weights, rows)
+        if self._checks and inputs:
+            masses = pool.weights[rows] / pool.weights[everyone].sum()
+            gap = mass_beyond(masses, 1 - fit.smooth, 1 - fit.smooth[: len(seen)], fit.strays)
+            row = f"row with {_settings(model.absent)}"
+            self._beyond += beyond_rows(gap, len(everyone), listed(inputs), row, _MEND)
         chances = fit.chances.clip(1e-12, 1 - 1e-12)
         odds[seen] = (chances / (1 - chances))[: len(seen)] / scale
         return _Fitted(model, inputs, rows, len(seen), weights, chances, odds)
@@ -157,7 +166,15 @@ class CompleteCases:
             for other in lower:
                 slopes[other][seen] += errors[: fit.seen]
         reweightings = (*self.reweightings, *estimate.reweightings)
-        return estimate._replace(debiased=estimate.debiased + shift, shares=shares, reweightings=reweightings)
+        # One row moves the estimate by about this much, times its share of the rows.
+        spread = float(np.linalg.norm(shares) * np.sqrt(len(shares)))
+        return estimate._replace(
+            debiased=estimate.debiased + shift,
+            shares=shares,
+            reweightings=reweightings,
+            notes=(*(each.note for each in self._beyond), *estimate.notes),
+            bias=estimate.bias + STRAY * spread * max((each.share for each in self._beyond), default=0),
+        )
 
 
 def _settings(events: Events) -> str:

@@ -85,7 +85,7 @@ class _Fitter:
         from doalg.estimation.debiasing.complete_cases import CompleteCases
 
         classify = Debiaser(pool, learners, self.random, checks, weighs).classified
-        complete = CompleteCases(pool, self._sources, self._modelling.gaps, learners, classify)
+        complete = CompleteCases(pool, self._sources, self._modelling.gaps, learners, classify, checks)
         fits = self._without_gaps(complete.pool, learners, splits, checks, weighs)
         return [[*map(complete.corrected, each)] for each in fits]
 
@@ -192,7 +192,7 @@ def _gap_assumptions(models: Sequence["GapModels"], learners: Learners) -> list[
     if not any(model.inputs for own in models for group in own.groups for model in group):
         return []
     learnt = "smooth in" if learners.propensity is None else f"as {type(learners.propensity).__name__} learns it from"
-    return [f"the chance of each gap is {learnt} its causes."]
+    return [f"the chance that a value is missing is {learnt} its causes."]
 
 
 def _assumptions(modelling: Modelling, workings: Workings, doses: Sequence[str]) -> list[str]:

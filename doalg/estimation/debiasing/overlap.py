@@ -59,12 +59,17 @@ def extrapolations(stage: Stage, masses: Floats, gap: float) -> list[Extrapolati
         found.append(Extrapolation(float(shares.sum()), f"No row has {cell}. {where} the model extrapolates."))
     _require_combinations(stage, masses)
     names = listed(dict.fromkeys(symbol.var for symbol in stage.inputs))
-    words = f"in {names}, {gap:.0%} of the population or more lies beyond every row{_having(stage)}"
+    return found + beyond_rows(gap, stage.wanted.size, names, f"row{_having(stage)}", _MEND)
+
+
+def beyond_rows(gap: float, size: int, names: str, row: str, mend: str) -> list[Extrapolation]:
+    """`gap` is the share of a population, of which there are `size` rows, that no such `row` is like in `names`."""
+    words = f"in {names}, {gap:.0%} of the population or more lies beyond every {row}"
     if gap > REFUSED_GAP:
-        raise PositivityError(f"Positivity fails: {words}. {_MEND}")
-    if gap > min(NOTED_GAP, max(LEAST_GAP, MANY / stage.wanted.size)):
-        found.append(Extrapolation(gap, f"Overlap is poor: {words}, and there the model extrapolates."))
-    return found
+        raise PositivityError(f"Positivity fails: {words}. {mend}")
+    if gap <= min(NOTED_GAP, max(LEAST_GAP, MANY / size)):
+        return []
+    return [Extrapolation(gap, f"Overlap is poor: {words}, and there the model extrapolates.")]
 
 
 def _beyond_range(own: Variate, wanted: Variate, masses: Floats) -> list[Extrapolation]:
