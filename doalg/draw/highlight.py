@@ -70,7 +70,8 @@ def of_hedge(graph: Diagram, inner: Iterable[str], outer: Iterable[str]) -> High
 
 
 def of_surgery(graph: Diagram, into: Names = (), out_of: Names = ()) -> Highlight:
-    kept = graph.cut(into, out_of)
-    # Surgery may change the order of the nodes, and with it the order of a bidirected edge's ends.
-    left = {*edges_of(kept), *((b, "<->", a) for a, b in kept.bidirected)}
-    return Highlight(cut=frozenset(edges_of(graph)) - left)
+    """The edges that `graph.cut` would remove."""
+    heads, tails = (set(graph.in_order(names)) for names in (into, out_of))
+    directed = [(a, "->", b) for a, b in graph.directed if a in tails or b in heads]
+    bidirected = [(a, "<->", b) for a, b in graph.bidirected if a in heads or b in heads]
+    return Highlight(cut=frozenset(directed + bidirected))

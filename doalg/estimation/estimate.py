@@ -9,6 +9,7 @@ from doalg.answers.identify import identify
 from doalg.answers.kinds import Identified, NotIdentifiable, Unknown
 from doalg.api.assuming import Assumed
 from doalg.api.class_posing import pose_anywhere
+from doalg.api.expressions import as_expr
 from doalg.api.graph import written_graph
 from doalg.api.posing import DataSource, missing_entries, missing_in, sources_in
 from doalg.data.tables import Reading
@@ -32,7 +33,6 @@ from doalg.hypotheses import of_kind
 from doalg.problem import Problem
 from doalg.render.display import display
 from doalg.render.text import hypothesis_text
-from doalg.syntax.queries import parse_expression
 
 _TERM = re.compile(r"\s*(P\*?\(.*\)|E\*?\[.*\])\s*", re.DOTALL)
 
@@ -62,7 +62,7 @@ def evaluate(
     uncertainty = Uncertainty(confidence, bootstrap, seed).checked()
     tables: list[tuple[Term | None, object]] = []
     for law, own in laws_in(table).items():
-        term = parse_expression(law) if isinstance(law, str) else law
+        term = as_expr(law)
         if not isinstance(term, Term) or term.star:
             raise QueryError(f"{law} must be one term. Write P* with its condition, as in P(X, Y | T=0).")
         tables.append((term, own))

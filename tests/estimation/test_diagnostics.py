@@ -123,5 +123,6 @@ def test_an_estimate_carries_the_notes_of_its_answer(tmp_path):
 def test_a_small_csv_is_estimated_without_the_heavy_libraries(discrete, spared, tmp_path):
     study(500, discrete).to_csv(path := tmp_path / "t.csv", index=False)
     code = "import sys, doalg; str(doalg.estimate(*sys.argv[1:])); print(*sys.modules)"
-    ran = subprocess.run([sys.executable, "-c", code, GRAPH, EFFECT, path], capture_output=True, text=True, check=True)
-    assert set(ran.stdout.split()) & {"scipy", "sklearn", "pandas", "pyarrow", "matplotlib", *spared} == set()
+    graph = "A -> X; A -> Y; G -> X; G -> Y; X -> Y"
+    ran = subprocess.run([sys.executable, "-c", code, graph, EFFECT, path], capture_output=True, text=True, check=True)
+    assert set(ran.stdout.split()) & {"scipy", "sklearn", "pandas", "pyarrow", "matplotlib", "lark", *spared} == set()
