@@ -51,9 +51,11 @@ class _LeastSquares:
 
     def __init__(self, design: Floats) -> None:
         columns, size = design.shape
-        gram, penalty = design @ design.T, 1e-9 * size
-        self._design, self._root = design, inverse_root(gram + penalty * np.eye(columns))
-        self.spare = 1 - (columns - penalty * float(np.square(self._root).sum())) / size
+        gram = design @ design.T
+        # A product of long tails can be huge, and needs a ridge to match if it repeats another.
+        ridge = 1e-9 * gram.diagonal().clip(size)
+        self._design, self._root = design, inverse_root(gram + np.diag(ridge))
+        self.spare = 1 - (columns - float(np.square(self._root).sum(axis=0) @ ridge)) / size
 
     def left(self, targets: Floats) -> Floats:
         return targets - targets @ self._design.T @ self._root.T @ self._root @ self._design
