@@ -60,6 +60,11 @@ def _missing(study: Study) -> Request:
     return _identify(study.text(*(f"{cause} -> R_{name}" for name in gaps), every_treatment=True), missing=gaps)
 
 
+def _self_censoring(study: Study) -> Request:
+    """The outcome decides whether it is recorded, so there is no formula."""
+    return _identify(study.text(f"{study.outcome} -> R_{study.outcome}"), missing=[study.outcome], proof=False)
+
+
 def _compliers(study: Study) -> Request:
     assume = [f"binary({study.treatment})", f"monotone({study.instrument} -> {study.treatment})"]
     return _identify(_confounded(study), "LATE", assume=assume)
@@ -161,9 +166,11 @@ FEATURES: dict[str, Callable[[Study], Request]] = {
     "identify, selection": _selection,
     "identify, two samples": _two_samples,
     "identify, missing values": _missing,
+    "identify, missing not at random": _self_censoring,
     "identify, ATT": lambda s: _identify(s.text(), "ATT"),
     "identify, NDE": lambda s: _identify(s.text(), "NDE"),
     "identify, NDE of one mediator": lambda s: _identify(s.text(), "NDE", mediators=s.mediators[-1:]),
+    "identify, IDE": lambda s: _identify(s.text(), "IDE"),
     "identify, PNS": lambda s: _identify(s.text(), "PNS"),
     "identify, LATE": _compliers,
     "identify, parallel trends": _trends,
@@ -171,6 +178,7 @@ FEATURES: dict[str, Callable[[Study], Request]] = {
     "identify, linear": lambda s: _identify(_confounded(s), "ATE", assume=["linear"]),
     "identify, CPDAG": _asking("identify", _cpdag, proof=True),
     "identify, PAG": _asking("identify", _pag, proof=True),
+    "identify, a failure in a PAG": lambda s: _identify(_pag(s), term([s.outcome], s.covariates[1:2], [])),
     "identify, series": lambda s: _identify(_series(s), f"P({s.outcome}[t] | do({s.treatment}[t-1]))"),
     "check, a proof": lambda s: _stored(_identify(_whole(s))),
     "check, a counterexample": lambda s: _stored(_identify(_confounded(s))),

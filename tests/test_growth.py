@@ -4,8 +4,11 @@ import sys
 from itertools import combinations
 
 import doalg
+from doalg.api.posing import pose
+from doalg.counterexamples.subproblems import Subproblems
 from doalg.graph.class_edges import ClassEdges
 from doalg.identification.searching import search
+from doalg.limits import Budget
 
 
 def calls_in(job):
@@ -68,3 +71,19 @@ def test_two_small_models_end_a_long_search(monkeypatch):
     answer = doalg.identify(graph, "P(Y | do(X))", data=[f"P(X, {covariates})", f"P(Y, {covariates})"])
     assert answer.witness.kind == "two models"
     assert sizes and max(sizes) < search.MOST_TERMS // 4
+
+
+def test_advice_seeks_no_instrument_for_an_outcome_that_hides_itself():
+    def advising(instrument):
+        graph = f"{instrument}; C -> {{X Y}}; X -> Y -> R_Y"
+        return lambda: doalg.ask("identify", graph=graph, query="P(Y | do(X))", missing=["Y"], to="text")
+
+    advising("Z -> X")()
+    assert calls_in(advising("Z -> X")) < 2 * calls_in(advising("Z"))
+
+
+def test_no_part_is_tried_where_the_query_alone_is_too_large():
+    mediators = " ".join(f"M{i}" for i in range(16))
+    problem = pose(f"X [exposure]; Y [outcome]; X -> {{{mediators}}} -> Y; X <-> M0", "IDE")
+    # Any trial would raise, for want of a budget.
+    assert not list(Subproblems(problem, Budget(0)))

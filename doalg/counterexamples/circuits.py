@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
-from functools import reduce
+from functools import cache, reduce
 from math import prod
 from operator import xor
 from typing import NamedTuple
@@ -93,8 +93,10 @@ class ParityAlgebra(Exact):
         if term.policies:
             raise QueryError("A circuit has no policies.")
         axes = tuple(dict.fromkeys(event.within(()) for event in flattened(term.do + events) if event.symbol))
-        rows = rows_of([self.domains[axis.var] for axis in axes])
-        cells = {row: self._chance(events, term.do, dict(zip(axes, row, strict=True))) for row in rows}
+        domains = [self.domains[axis.var] for axis in axes]
+        # Each row may be a world of its own, in which the whole circuit is run.
+        require_room(prod(map(len, domains)) * (len(self._circuit.bits) + len(axes)))
+        cells = {row: self._chance(events, term.do, dict(zip(axes, row, strict=True))) for row in rows_of(domains)}
         return SparseTable(axes, {row: cell for row, cell in cells.items() if cell})
 
     def _chance(self, events: Events, do: Events, values: Mapping[Event, State]) -> Fraction:
@@ -105,11 +107,15 @@ class ParityAlgebra(Exact):
             code = self.domains[event.var].index(value)
             return tuple(code >> i & 1 for i in range(len(self._circuit.bits[event.var])))
 
-        def forms(event: Event) -> tuple[int, ...]:
-            settings = {e.var: forms(e) if e.nested else constant(e) for e in do + event.world}
+        @cache
+        def forms_in(world: Events) -> dict[str, Sequence[int]]:
+            settings = {e.var: forms(e) if e.nested else constant(e) for e in do + world}
             if (key := frozenset(settings.items())) not in self._worlds:
                 self._worlds[key] = self._circuit.forms(settings)
-            return tuple(self._worlds[key][event.var])
+            return self._worlds[key]
+
+        def forms(event: Event) -> tuple[int, ...]:
+            return tuple(forms_in(event.world)[event.var])
 
         basis = _echelon(a ^ b for event in events for a, b in zip(forms(event), constant(event), strict=True))
         # A row with a fair bit holds half of the time. The others are summed by a Fourier expansion.

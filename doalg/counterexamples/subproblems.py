@@ -57,6 +57,8 @@ class Subproblems:
         self._failure = cache(self._failure_on)
 
     def __iter__(self) -> Iterator[Problem]:
+        if len(self._kept) > MOST_NODES:
+            return
         seen: list[frozenset[Fragment]] = []
         for fragments in self._windows():
             for least in self._least_sets(fragments, seen):

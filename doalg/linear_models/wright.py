@@ -27,7 +27,7 @@ PATHS, LOOP_NODES = 20_000, 10
 # A covariance with more treks than this is left as a sum of products of effects.
 _EXPANDED = 200
 # The most terms in a bias whose determinants are multiplied out, in one that is cancelled, and in a factored part.
-_MULTIPLIED, _CANCELLED, _FACTORED = 3_000, 80, 30
+_MULTIPLIED, _CANCELLED, _FACTORED, _FACTORED_SYMBOLS = 3_000, 80, 30, 16
 _RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -223,5 +223,6 @@ def _cancelled(above: Sequence[Sequence[Any]], below: Sequence[Sequence[Any]]) -
 
 
 def _factored(polynomial: Any) -> Any:
-    is_short = len(sympy.Add.make_args(polynomial)) <= _FACTORED
+    # sympy factors in a dense form, whose size doubles with each symbol.
+    is_short = len(sympy.Add.make_args(polynomial)) <= _FACTORED and len(polynomial.free_symbols) <= _FACTORED_SYMBOLS
     return sympy.factor(polynomial) if is_short else sympy.factor_terms(polynomial)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from doalg.api.assuming import with_fitting
 from doalg.api.quantities import instrument_candidates, quantity
 from doalg.errors import LimitError, QueryError, listed
-from doalg.expr.tree import Expr, Formula
+from doalg.expr.tree import Expr, Formula, Term, bare
 from doalg.expr.walk import terms
 from doalg.hypotheses import Hypothesis, binary, of_kind, signs
 from doalg.identification.assuming.choice import shortest_assuming
@@ -18,7 +18,7 @@ from doalg.identification.interpretation.indicators import indicators_of
 from doalg.identification.solutions import Solution
 from doalg.identification.solver import plain_solver
 from doalg.problem import Problem
-from doalg.remedies.changes import TRIAL_BUDGET
+from doalg.remedies.changes import TRIAL_BUDGET, is_blocked
 from doalg.remedies.proxy_pairs import proxy_pairs
 from doalg.remedies.wald import has_instrument_form
 from doalg.render.text import hypothesis_text, name_text
@@ -131,6 +131,10 @@ def _for_compliers(problem: Problem, confirm: Confirm) -> Iterator[Proposed | No
         return
     x, y = pair
     for z in instrument_candidates(graph, x, y)[:_MOST_EDGES]:
+        # The instrument's own effect is the ratio's numerator.
+        reduced_form = Term((bare(y),), do=(bare(z),), mean=True)
+        if is_blocked(problem._replace(query=reduced_form, assumptions=()), TRIAL_BUDGET):
+            continue
         arm = "=0" if signs(problem.assumptions).get((z, x)) == -1 else ""
         query = bind(graph, quantity(graph, "LATE", x, y, instrument=z + arm))
         called = f"the effect among compliers (LATE, with the instrument {name_text(z)}{arm})"

@@ -14,7 +14,7 @@ from doalg.expr.walk import fresh, terms
 from doalg.graph.diagram import Diagram
 from doalg.identification.interpretation.indicators import indicators_of
 from doalg.problem import Problem
-from doalg.remedies.changes import written
+from doalg.remedies.changes import TRIAL_BUDGET, is_blocked, written
 
 _MOST_TRIED = 50
 
@@ -66,9 +66,16 @@ def wald_estimands(problem: Problem, most: int, steps: int) -> list[Wald]:
     found = (
         Wald(instrument, x, y, formula, _is_randomised(graph, instrument, x))
         for instrument in best
-        if (formula := written(problem, Ratio(_contrast(y, instrument), _contrast(x, instrument))))
+        if _has_reduced_form(problem, instrument, y)
+        and (formula := written(problem, Ratio(_contrast(y, instrument), _contrast(x, instrument))))
     )
     return list(islice(found, most))
+
+
+def _has_reduced_form(problem: Problem, instrument: Instrument, outcome: str) -> bool:
+    """Without it, a long search for what might cancel from the ratio would be in vain."""
+    mean = Term((bare(outcome),), tuple(map(bare, (instrument.node, *instrument.given))), mean=True)
+    return not (problem.sources.listed and is_blocked(problem._replace(query=mean, assumptions=()), TRIAL_BUDGET))
 
 
 def _contrast(name: str, instrument: Instrument) -> Expr:

@@ -120,7 +120,8 @@ def abbreviated(
     alphabet.name_sets([group for group in alike.values() if len(group) >= smallest])
     alphabet.name_nodes(clashing)
     sets, histories, printed = Sets(alphabet.sets), Histories(periods), set(clashing)
-    for stage in (lists, [*lists_in(more), *(tuple(map(Event, each)) for each in names)]):
+    # The lines of a proof repeat their lists.
+    for stage in (lists, dict.fromkeys([*lists_in(more), *(tuple(map(Event, each)) for each in names)])):
         shown = (event.var for events in stage for event in histories.collapsed(sets.collapsed(events)))
         alone = ordered(var for var in shown if var not in histories.indexed)
         printed.update(alone)
