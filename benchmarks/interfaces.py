@@ -99,7 +99,7 @@ def _words(request: Request, folder: Path) -> list[str]:
     """The command for a request. What a request holds inline goes in files."""
     words = [*COMMAND, request["op"], "--to", request["to"]]
     for parameter in parameters_of(operation(request["op"]).request).values():
-        if (value := request.get(parameter.name)) is None:
+        if (value := request.get(parameter.name)) is None or value is False:
             continue
         if parameter.kind == "tables":
             value = "\n".join(",".join(map(str, row)) for row in [value, *zip(*value.values(), strict=True)])
