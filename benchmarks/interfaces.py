@@ -155,7 +155,7 @@ def _worst(
             row = [feature]
             for size in sizes:
                 seconds, shape, request = _slowest(python, feature, shapes, size)
-                rest = [timed(request) if 0 < seconds < limit else seconds for timed in others]
+                rest = [timed(request) if 0 < seconds < limit else math.nan for timed in others]
                 row += [shape, *(_shown(each, limit) for each in (seconds, *rest))]
             yield row
 
