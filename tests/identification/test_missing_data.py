@@ -352,3 +352,33 @@ def test_under_drop_out_whoever_came_to_a_visit_came_to_those_before():
     assert proved(graph, "P(R_B=1)", missing=missing).estimand.text() == "P(R_A=1, R_B=1)"
     verdict = doalg.verify(graph, "E[B] = sum_{x, a} E[B | a, R_B=1] P(a | x, R_A=1) P(x)", missing=missing)
     assert verdict and not verdict.unavailable
+
+
+VISITS, LEAVERS = "Y1 -> {Y2 R_Y2 R_Y3}; Y2 -> Y3; R_Y2 -> R_Y3; A -> Y2", ["Y2", "Y3", *DROP]
+
+
+def test_under_drop_out_a_unit_has_stayed_in_the_world_in_which_it_attends():
+    claim = "P(R_Y3_{Y1=0}=1, R_Y2=1) = P(R_Y3_{Y1=0}=1, R_Y2_{Y1=0}=1, R_Y2=1)"
+    assert doalg.verify(VISITS, claim, missing=LEAVERS)
+    assert not doalg.verify(VISITS, claim, missing=["Y2", "Y3"])
+
+
+def test_under_drop_out_a_source_does_not_show_who_came_to_a_visit_that_it_lacks():
+    query = "P(Y1 | R_Y2=1)"
+    assert doalg.identify(VISITS, query, ["P(Y1, Y3)"], LEAVERS).status == "not identifiable"
+    assert doalg.identify(VISITS, query, ["P(Y1, Y3, R_Y2)"], LEAVERS).status == "identified"
+    assert doalg.identify(VISITS, "P(Y1 | R_Y3=1)", ["P(Y1, Y3)"], LEAVERS).status == "identified"
+
+
+@pytest.mark.parametrize(
+    ("query", "data"),
+    [
+        ("P(Y1 | R_Y3=1)", "P(Y1 | R_Y3=1)"),
+        ("P(Y1)", "P(Y1, R_Y3=1)"),
+        ("P(Y1)", "P(Y1, Y3 | R_Y2=1)"),
+        ("P(Y1 | do(A = g(R_Y3)))", None),
+    ],
+)
+def test_under_drop_out_no_source_or_policy_is_taken_to_speak_of_who_would_attend(query, data):
+    with pytest.raises(QueryError, match="Under drop-out"):
+        doalg.identify(VISITS, query, data, LEAVERS)

@@ -15,6 +15,7 @@ from doalg.graph.diagram import Diagram
 from doalg.identification.interpretation.indicators import indicators_of
 from doalg.identification.interpretation.positivity import positivity
 from doalg.problem import Problem
+from doalg.render.text import text
 
 
 def _earlier_indicators(graph: Diagram, indicators: Iterable[str]) -> dict[str, set[str]]:
@@ -53,13 +54,30 @@ class DropOut:
             limits.require(len(stages), limits.SOURCES, "patterns of gaps")
         return [pattern for law in laws for pattern in self._patterns(law, stages[::-1])]
 
+    def _with_earlier(self, indicators: Iterable[str]) -> set[str]:
+        found = set(indicators)
+        for name in reversed(self._before):
+            if name in found:
+                found |= self._before[name]
+        return found
+
     def _patterns(self, law: Term, stages: Sequence[set[str]]) -> Iterator[Term]:
         own = {self._shown_by.get(event.var, event.var) for event in law.of} & self._before.keys()
-        visits = self._graph.in_order(self._before.keys() & self._graph.ancestors(own))
+        visits = self._graph.in_order(self._with_earlier(own))
+        # Complete cases stand for the whole law. Any other fixed indicator would be read as "would attend".
+        whole = {self._shown_by.get(event.var) for event in law.of}
+        for event in (*law.given, *law.do, *(e for e in law.of if not e.symbol and e.var not in whole)):
+            if event.var in visits or self._before.get(event.var):
+                raise QueryError(
+                    f"Under drop-out, a source cannot fix {event.var}, as {text(law)} does. "
+                    "List the patterns of every source in place of missing."
+                )
         variables = [event for event in law.of if event.var not in visits]
-        for seen in stages:
+        for stage in stages:
+            # Of a visit that it does not record, a law knows only that the units at a later one came to it.
+            seen = self._with_earlier(own & stage)
             shown = [e for e in variables if e.var not in self._shown_by or self._shown_by[e.var] in seen]
-            known = [name for name in visits if self._before[name] <= seen]
+            known = [name for name in visits if name in seen or (name in own and self._before[name] <= seen)]
             yield law._replace(of=(*shown, *(Event(name, value=1) if name in seen else bare(name) for name in known)))
 
     def with_stayers(self, expr: Expr) -> Expr:
@@ -67,15 +85,20 @@ class DropOut:
         return map_terms(expr, self._with_stayers)
 
     def _with_stayers(self, term: Term) -> Term:
+        for policy in term.policies:
+            if later := [event.var for event in (policy.of, *policy.reads) if self._before.get(event.var)]:
+                raise QueryError(f"Under drop-out, a policy can neither read nor set {later[0]}. Remove it there.")
         of, given = list(term.of), list(term.given)
         for events in given, of:
             # The loop goes on to the events that it adds.
             for event in events:
-                held = {each.var: each.value for each in (*of, *given, *term.do, *event.world)}
+                beside = [each for each in (*of, *given) if set(each.world) == set(event.world)]
+                held = {each.var: each.value for each in (*beside, *term.do, *event.world)}
+                outcomes = {each.var for each in beside if each in of}
                 for name in sorted(self._before.get(event.var, ())):
                     if name not in held and event.value == 1:
                         events.append(Event(name, value=1, world=event.world))
-                    elif held.get(name) != 1 or (events is given and any(each.var == name for each in of)):
+                    elif held.get(name) != 1 or (events is given and name in outcomes):
                         raise QueryError(f"Under drop-out, a term can have {event.var} only at 1, or given {name}=1.")
         return term._replace(of=tuple(of), given=tuple(given))
 
