@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from doalg.answers.answer_records import AnswerResult, AnswerStatus, ListedAssumption, PossibilityResult, VerdictResult
 from doalg.answers.reasons import Witness, method_text, reason_of, witness_of
+from doalg.answers.slips import slips
 from doalg.api.expressions import Estimand, for_notebook, in_notebook
 from doalg.api.graph import Graph, as_diagram, as_graph
 from doalg.api.posing import Posed
@@ -163,7 +164,7 @@ class Identified(Answer):
 
     @property
     def notes(self) -> tuple[str, ...]:
-        """A remark for each treatment that has no causal path to the outcome, and for a need of units that return."""
+        """Remarks on a treatment with no causal path to the outcome, a likely slip, or units that must return."""
         found: dict[str, None] = {}
         for term in (term for term in terms(self.query) if not term.policies):
             outcomes = dict.fromkeys(event.var for event in term.of)
@@ -174,6 +175,7 @@ class Identified(Answer):
             if idle := [name for name in treatments if name not in causes]:
                 note = f"There is no causal path from {listed(idle)} to {listed(outcomes)}."
                 found[f"{note} {OTHER_CONVENTION}" if self.problem.graph.rows_assumed else note] = None
+        found |= dict.fromkeys(slips(self.problem))
         if len(self.problem.sources.listed) > 2:
             from doalg.identification.missing.drop_out import needed_return
 

@@ -7,10 +7,10 @@ import numpy as np
 from doalg.data.columns import Column
 from doalg.data.keys import Floats
 from doalg.data.names import folded
+from doalg.data.spellings import setting
 from doalg.data.tables import Reading
 from doalg.errors import DataError, listed
 from doalg.expr.tree import Literal
-from doalg.render.text import literal_text
 
 # A column is continuous with more values than FRACTIONS if some are not whole. Whole numbers are continuous
 # with more values than WHOLES, unless each comes WHOLES times on average.
@@ -24,11 +24,16 @@ class ContinuousError(DataError):
     """A formula would treat a continuous column as categories."""
 
 
-def missing_cells(name: str, rows: int) -> DataError:
-    return DataError(
+class EmptyCellsError(DataError):
+    """A formula would read an empty cell in the column of its `node`."""
+
+
+def missing_cells(name: str, rows: int) -> EmptyCellsError:
+    return EmptyCellsError(
         f"{name} is missing (empty, NA or NaN) in {_rows(rows)}, and leaving rows out can bias "
         "the result. Fill the cells, say in the graph why they are missing (`missing`), or, if they are missing "
-        "completely at random, set `drop_missing`."
+        "completely at random, set `drop_missing`.",
+        node=name,
     )
 
 
@@ -105,7 +110,7 @@ def require_numbers(name: str, levels: Sequence[Literal]) -> None:
         if isinstance(level, str):
             raise DataError(
                 f"{name} holds text, such as {level!r:.40}, and so it has no mean. "
-                f"Ask for a probability, as in P({name}={literal_text(level)} | …)."
+                f"Ask for a probability, as in P({setting(name, levels[-1])} | …)."
             )
         if abs(level) > LARGEST:
             raise DataError(

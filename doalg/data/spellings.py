@@ -10,13 +10,19 @@ from doalg.errors import DataError, PositivityError, listed, propose
 from doalg.render.text import literal_text, name_text
 
 _TRUTHS = {"false": "0", "true": "1"}
+_ANSWERS = {"no": "0", "yes": "1"}
 _OPPOSITES = {1: ("no", "false", "absent", "none", "never"), 0: ("yes", "true", "present")}
+_OTHER_ARMS = (
+    "A quantity such as ATE compares a treatment's values 1 and 0. For others, write the query out, or give "
+    "`treated` and `control` (in Python, to `doalg.quantity`)."
+)
 
 
 def find_level(levels: Sequence[Any], value: object) -> int | None:
     """The place of a value among the levels.
 
     1, "1" and true are the same, as a file cannot tell them apart. So are a code and its label, and 1/10 and 0.1.
+    Where the only levels are yes and no, 1 is yes.
     """
     if value in levels:
         place = levels.index(value)
@@ -27,7 +33,14 @@ def find_level(levels: Sequence[Any], value: object) -> int | None:
     found = [place for place, level in enumerate(levels) if spellings & _spellings(level)]
     if len(found) > 1:
         raise DataError(f"{value!r} could mean {listed(level_text(levels[i]) for i in found)}. Write one of those.")
-    return found[0] if found else None
+    return found[0] if found else _find_answer(levels, spellings)
+
+
+def _find_answer(levels: Sequence[Any], spellings: set[str]) -> int | None:
+    codes = [_ANSWERS.get(level.casefold()) if isinstance(level, str) else None for level in levels]
+    if None in codes or len(set(codes)) < len(codes):
+        return None
+    return next((place for place, code in enumerate(codes) if code in spellings), None)
 
 
 def as_level(levels: Sequence[Any], value: object) -> Any:
@@ -67,6 +80,8 @@ def level_text(level: Any, plain: Callable[[Any], str] = literal_text) -> str:
 def level_of(name: str, levels: Sequence[Any], value: Any) -> int:
     if (found := find_level(levels, value)) is None:
         hint = propose(literal_text(value), map(level_text, levels))
+        if value in (0, 1) and len(levels) > 1 and isinstance(levels[0], str):
+            hint += f" {_OTHER_ARMS}"
         raise PositivityError(f"No row has {setting(name, value)}. {hint}")
     return found
 

@@ -1,12 +1,13 @@
 """Which formula to estimate. The shortest is not always the one."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import combinations
 from typing import TYPE_CHECKING
 
 from doalg.answers.kinds import Identified
 from doalg.api.expressions import Estimand
-from doalg.errors import DataError
+from doalg.errors import DataError, listed
 from doalg.estimation.contrasts import Contrast
 from doalg.estimation.sources import SampledLaw
 from doalg.expr.tree import Expr, Formula, Ratio, Term, bare, product, summed
@@ -93,6 +94,22 @@ def through_front_door(query: Expr, contrast: Contrast, mediators: Sequence[str]
         return summed(m, product([Term(m, (contrast.arms[term],)), response]))
 
     return map_terms(query, formula)
+
+
+def other_gaps(graph: Diagram, column: str, sources: Sequence[SampledLaw]) -> list[str]:
+    """Sentences to follow a refusal of the empty cells of one column, so that the user can mend all at once."""
+    others: dict[str, None] = {}
+    for source in {source.table: source for source in sources}.values():
+        for name in graph.observed:
+            # A column that no formula needs may be unreadable.
+            with suppress(DataError):
+                if name not in (column, *source.gaps) and source.table.has(name) and source.table.has_empty_cells(name):
+                    others[name] = None
+    sentences = [f"There are empty cells in {listed(others)} too."] if others else []
+    named = {name for source in sources for name in source.gaps}
+    if drawn := [name for name in (column, *others) if f"R_{name}" in graph.index and name not in named]:
+        sentences.append(f"The graph already has an indicator for {listed(drawn)}, which `missing` has yet to name.")
+    return sentences
 
 
 def require_random_gaps(graph: Diagram, query: Expr, answer: Identified | None, sources: Sequence[SampledLaw]) -> None:

@@ -11,12 +11,13 @@ from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from doalg.answers.kinds import Identified
-from doalg.data.column_checks import ContinuousError
+from doalg.data.column_checks import ContinuousError, EmptyCellsError
 from doalg.data.tables import Table
 from doalg.errors import DataError, LimitError, PositivityError, QueryError, listed, propose
 from doalg.estimation.candidates import (
     cautious_first,
     only_responses_lack,
+    other_gaps,
     require_random_gaps,
     through_front_door,
     without_gaps,
@@ -88,7 +89,11 @@ class Estimation:
             from doalg.scm.policy_equations import with_equations
 
             choices = choices._replace(policies=with_equations(choices.policies, [self.query]))
-        result, table = self._by_method(choices, uncertainty), self._plain
+        try:
+            result, table = self._by_method(choices, uncertainty), self._plain
+        except EmptyCellsError as error:
+            error.args = (" ".join([str(error), *other_gaps(self.graph, str(error.node), self.sources)]),)
+            raise
         result = replace(result, notes=result.notes + _idle_notes(choices.policies, self.query))
         if table is None or self.sources[0].law is not None:
             return result
@@ -147,9 +152,14 @@ class Estimation:
 
     def _contrast(self, what: str) -> tuple[Contrast, Table]:
         contrast, table = as_contrast(self.query), self._plain
-        if contrast is None or table is None:
+        if table is None:
             raise QueryError(
-                f"{what} is for means of one outcome under one treatment, from one plain sample, as in "
+                f"{what} needs one complete observational sample, and so does not go with `missing`, selection or "
+                "several sources. Leave it out."
+            )
+        if contrast is None:
+            raise QueryError(
+                f"{what} is for means of one outcome under one treatment, as in "
                 'E[Y | do(X=1)] - E[Y | do(X=0)] or P(Y=1 | do(X=1), Sex="f"). Leave it out.'
             )
         return contrast, table

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache
+from itertools import islice
 from typing import NamedTuple
 
 from doalg.criteria.adjustment import Adjustment
@@ -15,6 +16,8 @@ from doalg.expr.tree import Expr
 from doalg.graph.diagram import Diagram
 
 ADJUSTING = ("regression", "weighting", "doubly-robust")
+
+_HINTS_TRIED = 50
 
 
 class Design(NamedTuple):
@@ -129,6 +132,7 @@ def instrument_hint(graph: Diagram, query: Expr) -> str:
     contrast = as_contrast(query)
     if contrast is None or contrast.group or contrast.among or graph.selected or graph.population:
         return ""
-    found = next(iter(Instruments(graph.marked(adjusted=()), contrast.treatment, contrast.outcome.var)), None)
+    instruments = Instruments(graph.marked(adjusted=()), contrast.treatment, contrast.outcome.var)
+    found = min(islice(instruments, _HINTS_TRIED), key=lambda each: len(each.given), default=None)
     words = f' If the effect is linear and the same for all, {found} is an instrument: choose the method "instrument".'
     return words if found else ""

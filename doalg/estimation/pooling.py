@@ -63,7 +63,9 @@ class Pool(NamedTuple):
                 rows = rows[self.has(event, rows) | (column.codes[rows] == MISSING)]
         for event in events:
             if (absent := self.columns[event.var].absent)[rows].any():
-                raise missing_cells(event.var, int(absent[self.tables == self.tables[rows[0]]].sum()))
+                table = self.tables[rows[0]]
+                # A row that is set aside as incomplete has the complement of its table's number.
+                raise missing_cells(event.var, int(absent[np.isin(self.tables, (table, ~table))].sum()))
         return rows
 
     def folds(self, random: np.random.Generator) -> Ints:

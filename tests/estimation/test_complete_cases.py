@@ -42,7 +42,7 @@ def test_the_weights_remove_the_bias_of_the_complete_cases(mechanism):
     found = doalg.estimate(graph, EFFECT, table, missing=missing, confidence=0.99)
     assert found.interval[0] < 1 < found.interval[1] < found.interval[0] + 0.2
     assert "weighted complete cases" in found.method
-    assert "no gaps" in [each.rows for each in found.diagnostics.weightings]
+    assert "complete cases" in [each.rows for each in found.diagnostics.weightings]
     assert doalg.estimate("{A B C} -> {X Y}; X -> Y", EFFECT, table, drop_missing=True).value < 0.9
 
 
@@ -88,7 +88,7 @@ def test_too_few_complete_cases_are_refused():
 
 def test_an_indicator_that_is_coded_the_other_way_round_is_refused():
     graph, table, missing = study("not at random", 500)
-    for column in 1 * np.isnan(table["A"]), np.where(np.isnan(table["A"]), "no", "yes"):
+    for column in 1 * np.isnan(table["A"]), np.where(np.isnan(table["A"]), "yes", "no"):
         with pytest.raises(DataError, match="R_A must be 1 where A is seen"):
             doalg.estimate(graph, EFFECT, table | {"R_A": column}, missing=missing)
 

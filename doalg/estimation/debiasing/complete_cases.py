@@ -70,7 +70,7 @@ class CompleteCases:
                 )
             for group in own.groups:
                 weights[complete] *= self._group_weights(group, rows, complete)
-            tables[np.setdiff1d(rows, complete)] = -1
+            tables[np.setdiff1d(rows, complete)] = ~table
             self.reweightings.append(self._reweighting(own, term, rows, complete, weights[complete]))
         self.pool = pool._replace(tables=tables, weights=weights)
 

@@ -79,8 +79,10 @@ def _modelled(workings: Workings) -> list[Comparison]:
         read = [event.var for event in each.term.given if event in known and event.symbol]
         columns = [pool.columns[name] for name in read if name in each.covariates and not each.doses]
         assigned = [f"{event.var} as set" for event in each.term.given if event.symbol and event.var not in read]
+        if len(assigned) > 2:
+            assigned = [f"{len(assigned)} variables as set"]
         units = np.unique(each.rows, return_inverse=True)[1]
-        labels = [*_settings(each.term.given), *assigned, *(["no gaps"] if each.complete_cases else [])]
+        labels = [*_settings(each.term.given), *assigned, *(["complete cases"] if each.complete_cases else [])]
         comparison = Comparison(
             ", ".join(labels) or "all",
             int(units.max()) + 1,

@@ -1,0 +1,28 @@
+"""Remarks on a problem that is well formed, but is probably not the one that was meant."""
+
+from collections.abc import Iterator
+
+from doalg.errors import listed
+from doalg.problem import Problem
+from doalg.render.legend import LONG
+from doalg.render.text import name_text
+
+
+def slips(problem: Problem) -> Iterator[str]:
+    """A misspelled name is a new node, which takes its edges away from the real one. An unnamed indicator is idle."""
+    graph = problem.graph
+    spellings: dict[str, list[str]] = {}
+    for name in graph.nodes:
+        # Short names, such as X and x, often differ in case on purpose.
+        if len(name) > LONG:
+            spellings.setdefault("".join(name.casefold().replace("_", " ").split()), []).append(name)
+    for alike in spellings.values():
+        if len(alike) > 1:
+            yield f"{listed(map(name_text, alike))} are different nodes. If they are one variable, spell them alike."
+    if problem.sources.observational:
+        shown = [name[2:] for name in graph.nodes if name.startswith("R_") and name not in problem.variables]
+        if unnamed := [name for name in shown if name in graph.index and name not in graph.latent]:
+            yield (
+                f"The graph has a missingness indicator for {listed(map(name_text, unnamed))}, but `missing` is not "
+                "given, so the formula is for complete data."
+            )
