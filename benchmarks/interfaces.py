@@ -22,17 +22,19 @@ import doalg
 from benchmarks.features import FEATURES, Request
 from benchmarks.harness import best_time, duration, print_table
 from benchmarks.shapes import LARGE, SHAPES, USUAL
-from doalg.errors import LimitError, TimeLimitError
+from doalg.errors import DoalgError, TimeLimitError
 from doalg.operations import operation
 from doalg.operations.parameters import parameters_of
 from doalg.workers import Workers
 
 COMMAND = [sys.executable, "-m", "doalg"]
-LIMIT = 10.0
-# A request that takes longer than this is timed once. By then a process has loaded what the feature needs.
-_PATIENCE = 0.6
+LIMIT = 6.0
+# A request that takes longer than this is timed once.
+_PATIENCE = 0.1
 WAYS = ("Python", "batch", "HTTP", "command")
-# In place of a time, where the request is past a stated limit of size.
+# Linux passes no longer argument to a command.
+_LONGEST_WORD = 128 * 1024
+# In place of a time, where the request is refused, as one past a limit of size is.
 REFUSED = -1.0
 
 Timer = Callable[[Request], float]
@@ -52,7 +54,8 @@ def _python(limit: float, clock: Callable[[], float]) -> Iterator[Timer]:
             return workers.call(_in_python, request, clock, timeout=limit)
         except TimeLimitError:
             return math.inf
-        except LimitError:
+        except DoalgError as error:
+            print(f"Refused: {request['op']}: {error!s:.100}", file=sys.stderr)
             return REFUSED
 
     with closing(Workers()) as workers:
@@ -102,7 +105,8 @@ def _words(request: Request, folder: Path) -> list[str]:
         if (value := request.get(parameter.name)) is None or value is False:
             continue
         if parameter.kind == "tables":
-            value = "\n".join(",".join(map(str, row)) for row in [value, *zip(*value.values(), strict=True)])
+            rows = [value, *zip(*value.values(), strict=True)]
+            value = "\n".join(",".join("" if cell is None else str(cell) for cell in row) for row in rows)
         if parameter.kind in ("graph", "document", "source", "tables"):
             (file := folder / f"{parameter.name}.{'csv' if parameter.kind == 'tables' else 'txt'}").write_text(value)
             value = file
@@ -120,8 +124,14 @@ def _command() -> Iterator[Timer]:
         done = subprocess.run(words, capture_output=True)
         assert done.returncode in (0, 1, 3), done.stderr
 
+    def timed(request: Request) -> float:
+        words = _words(request, Path(folder))
+        return (
+            REFUSED if max(map(len, words)) >= _LONGEST_WORD else best_time(partial(launch, words), patience=_PATIENCE)
+        )
+
     with TemporaryDirectory() as folder:
-        yield lambda request: best_time(partial(launch, _words(request, Path(folder))), patience=0.15)
+        yield timed
 
 
 def _request(feature: str, shape: str, size: int) -> Request:
@@ -152,7 +162,10 @@ def _worst(
     with ExitStack() as stack:
         python, *others = map(stack.enter_context, (_python(limit, time.perf_counter), _batch(), _http(), _command()))
         for feature in features:
-            row = [feature]
+            row, small = [feature], _request(feature, "mediators", USUAL)
+            # The running processes first load what the feature needs.
+            for timed in (python, *others[:2]):
+                timed(small)
             for size in sizes:
                 seconds, shape, request = _slowest(python, feature, shapes, size)
                 rest = [timed(request) if 0 < seconds < limit else math.nan for timed in others]
@@ -165,6 +178,7 @@ def _every_shape(features: list[str], shapes: list[str], sizes: list[int], limit
     yield ["Feature", *(f"{shape}, {size}" for shape, size in cells)]
     with _python(limit, time.process_time) as python:
         for feature in features:
+            python(_request(feature, "mediators", USUAL))
             yield [feature, *(_shown(python(_request(feature, *cell)), limit) for cell in cells)]
 
 
