@@ -1,10 +1,14 @@
 """A study with long names and a table from a spreadsheet, and the slips that people make with one."""
 
+from itertools import combinations
+from random import Random
+
 import numpy as np
 import pytest
 
 import doalg
-from doalg.errors import DataError, NoEstimandError, QueryError
+from doalg.errors import DataError, GraphError, NoEstimandError, ParseError, QueryError
+from doalg.shells.cli import main
 
 A, Y, AGE, MASS, MOOD = "Cardiac rehabilitation", "Walk distance", "Age at admission", "Body mass index", "Mood score"
 STUDY = f'{{"{AGE}" "{MASS}" "{MOOD}"}} -> {{"{A}" "{Y}"}}; "{A}" -> "{Y}"; "{A}" [exposure]; "{Y}" [outcome]'
@@ -76,3 +80,92 @@ def test_the_instrument_on_offer_needs_the_fewest_covariates():
     graph = f'{STUDY}; "{A}" <-> "{Y}"; Area -> {{"{MASS}" "{A}"}}; Referral -> "{A}"'
     with pytest.raises(NoEstimandError, match="Referral is an instrument"):
         doalg.estimate(graph, "ATE", patients())
+
+
+def printed(capsys, *arguments):
+    main(list(arguments))
+    return capsys.readouterr().out
+
+
+@pytest.mark.parametrize("query", [f'E[{Y} | do("{A}")]', f"P({Y} | do({A}))", f"E[{Y} | do({A}=1)] - 1"])
+def test_a_name_out_of_quotes_is_pointed_at(query):
+    with pytest.raises(ParseError, match=f'in double quotes: "{Y}"') as caught:
+        doalg.identify(STUDY, query)
+    assert (caught.value.column, caught.value.length) == (3, len(Y))
+
+
+def test_a_draft_in_letters_is_told_of_the_legend():
+    with pytest.raises(QueryError, match="start with a legend"):
+        doalg.verify(STUDY, "E[Y^a] = E[Y | a]")
+
+
+def test_a_refuted_adjustment_names_the_path_that_it_leaves_open():
+    legend = f'Let A be "{A}", Y be "{Y}" and L = ("{AGE}", "{MASS}").'
+    verdict = doalg.verify(STUDY, f"{legend} E[Y^a] = sum_l E[Y | a, l] P(l)")
+    assert verdict.status == "refuted" and f"{A} <- {MOOD} -> {Y} is open" in verdict.notes[0]
+    assert str(verdict).startswith("Let A be") and len(str(verdict)) < 2500
+
+
+@pytest.mark.parametrize("formula", ["sum_z P(y | x, z) P(z | x)", "sum_z P(y | x, z)", "P(y)"])
+def test_no_set_is_blamed_for_another_mistake(formula):
+    verdict = doalg.verify("Z -> {X Y}; X -> Y", f"P(y | do(x)) = {formula}")
+    assert verdict.status == "refuted" and "Adjusting" not in str(verdict)
+
+
+def test_sets_and_bounds_have_a_legend(capsys):
+    assert "Σ_l P(y | a, l) P(l)" in printed(capsys, "adjust", STUDY)
+    bounds = str(doalg.bounds(f'{STUDY}; Referral -> "{A}"; "{A}" <-> "{Y}"', "ATE"))
+    assert f'Let A be "{A}"' in bounds and "P(Y=1, A=1 |" in bounds
+
+
+@pytest.mark.parametrize(
+    ("graph", "name", "method"),
+    [
+        ("L -> {A M Y}; A -> {M Y}; M -> Y", "NDE", "mediation formula given L"),
+        ("L -> {A M Y}; A -> {M Y}; M -> Y", "NIE", "mediation formula given L"),
+        ("A -> {M Y}; M -> Y", "NIE", "mediation formula"),
+        ("L -> {A M Y}; A -> {M Y}; M -> Y", "PIIE", "general"),
+        ("L -> {A M Y}; A -> {M Y}; M -> Y", "ATT", "adjustment for L"),
+        ("A -> Y -> S; S [selected]", "OR", "invariance of the odds ratio"),
+        ("A -> Y", "OR", "no adjustment needed"),
+    ],
+)
+def test_textbook_formulas_have_their_names(graph, name, method):
+    assert doalg.identify(graph, doalg.quantity(graph, name, "A", "Y")).method == method
+
+
+def test_a_figure_that_is_cut_down_keeps_the_hidden_cause():
+    others = " ".join(f'"Baseline measurement {number}"' for number in range(40))
+    graph = f'{STUDY}; {{{others} Frailty}} -> {{"{A}" "{Y}"}}; Frailty [latent]'
+    page = doalg.report(doalg.identify(graph, "ATE"), to="html")
+    assert "too large to draw whole" in page and "Frailty" in page[page.index("<svg") : page.index("</svg>")]
+
+
+def test_members_show_only_where_they_differ(capsys):
+    graph = f'{STUDY}; "{AGE}" -> {{"{MASS}" "{MOOD}"}}; "{MASS}" -- "{MOOD}"'
+    lines = printed(capsys, "members", graph).splitlines()
+    assert sorted(lines[1:]) == [f'  "{MASS}" -> "{MOOD}"', f'  "{MOOD}" -> "{MASS}"']
+
+
+def test_a_partly_known_graph_may_have_a_hidden_node():
+    graph = f'{STUDY}; "{MASS}" -- "{MOOD}"; Frailty -> {{"{AGE}" "{Y}"}}; Frailty [latent]'
+    assert doalg.estimate(graph, "ATE", patients()).value == pytest.approx(2, abs=0.15)
+    with pytest.raises(GraphError, match="Frailty marked latent"):
+        doalg.identify(f'{graph}; Frailty -> "{A}"', "ATE")
+
+
+def test_a_formula_beside_a_hidden_node_holds_in_every_member():
+    random, found = Random(0), 0
+    for _ in range(60):
+        edges = [f"{a} -> {b}" for a, b in combinations("ABCDE", 2) if random.random() < 0.5]
+        dag, (x, y, hidden) = doalg.Graph("; ".join([*"ABCDE", *edges])), random.sample("ABCDE", 3)
+        graph, query = dag.equivalence_class().marked(latent=hidden), f"P({y} | do({x}))"
+        try:
+            answer = doalg.identify(graph, query)
+        except GraphError:
+            assert not graph.adjustment(x, y).exists()
+            continue
+        found += bool(graph.undirected)
+        assert answer.proof and hidden not in answer.estimand.text()
+        assert all(doalg.verify(member, query, answer.estimand) for member in graph.members())
+    assert found > 10

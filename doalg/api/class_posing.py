@@ -45,8 +45,8 @@ def _one_diagram(graph: AnyMember) -> str:
 
 
 def require_plain(graph: AnyMember, missing: str | Iterable[str] = (), assume: Assumed = ()) -> None:
-    """Every node is measured, no value is missing, and only domains are assumed."""
-    if graph.latent:
+    """No value is missing, and only domains are assumed. In a MAG or a PAG, every node is measured."""
+    if graph.latent and graph.whole.kind != "pdag":
         raise GraphError(
             f"{min(graph.latent)} is marked latent, but an effect in {CLASSES[graph.whole.kind]} needs all its nodes "
             "measured. Remove the mark, or give the PAG of the measured nodes.",

@@ -5,13 +5,14 @@ own display writes it, and is respelled as query text. What follows a legend is 
 it, and the symbols are then written out in the tree. The grammars are loaded only when they are needed.
 """
 
+import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from doalg import limits
 from doalg.api.expressions import as_expr
-from doalg.errors import DoalgError, ModelError, ParseError, QueryError, about
+from doalg.errors import DoalgError, ModelError, ParseError, QueryError, about, at, pointed
 from doalg.expr.tree import Event, Events, Expr, Formula, Term, default_symbol
 from doalg.expr.walk import bodies, events_in
 from doalg.graph.diagram import Diagram
@@ -129,7 +130,27 @@ class _TextReader(Generic[_Parsed, _Meant]):
                     require_stationary(graph.series, [error.node])
             refusal = error
         with about(self.field, source):
-            return self.meaning(_read_draft(graph, source, self.field, self.parse, refusal))
+            try:
+                return self.meaning(_read_draft(graph, source, self.field, self.parse, refusal))
+            except (ParseError, QueryError) as error:
+                raise _unquoted_name(graph, source, self.field) or error from None
+
+
+def _unquoted_name(graph: Diagram, source: str, field: str) -> ParseError | None:
+    """The error for the first name with a space that stands outside quotes. LaTeX has its own ways to write one."""
+    from doalg.render.text import quoted
+    from doalg.syntax.drafts import is_tex
+
+    outside = re.sub(r'"(?:[^"\\]|\\.)*+"', lambda match: '"' * len(match[0]), source)
+    found = [name for name in graph.nodes if " " in name.strip() and name in outside]
+    if not found or is_tex(source):
+        return None
+    name = min(found, key=lambda name: (outside.index(name), -len(name)))
+    start = outside.index(name)
+    message = f"A name with a space goes in double quotes: {quoted(name)}."
+    return at(
+        ParseError(f"In the {field}, {pointed(source, start, len(name))}\n{message}", field), source, start, len(name)
+    )
 
 
 def _legend(graph: Diagram, source: str, field: str) -> "tuple[Abbreviations | None, str]":

@@ -15,6 +15,7 @@ from doalg.expr.wire import FormulaJson, dump_formula
 from doalg.problem import Problem
 from doalg.records import ABSENT, Json, Record
 from doalg.render.display import display
+from doalg.render.legend import abbreviated
 from doalg.render.notation import DEFAULT, Notation
 
 
@@ -158,13 +159,18 @@ class Bounds(Posed):
             return "contradicted"
         return "bounded" if self.rows or self.formulas else "unknown"
 
+    def _abbreviated(self, form: SymbolicBound, notation: Notation) -> Notation:
+        """The length of the names decides, and not the number of expressions that repeat them."""
+        return abbreviated(notation, self.problem, form.lower[:1], [*form.lower, *form.upper])
+
     def display(self, notation: Notation = DEFAULT) -> str:
         """The bounds as plain text. `print` shows this."""
         notation, notes = notation.on(self.problem.graph), [f"Note: {note}" for note in self.notes]
         if self.contradiction:
             return "\n".join([self.contradiction, *notes])
         if not self.rows:
-            return "\n\n".join([*(formula.display(notation) for formula in self.formulas), *notes])
+            shown = (form.display(self._abbreviated(form, notation)) for form in self.formulas)
+            return "\n\n".join([*shown, *notes])
         from doalg.estimation.results import aligned, number_text
 
         lines = [display(self.query, notation)]

@@ -16,8 +16,8 @@ _BRACES = 70
 def bound_text(query: Expr, lower: Side, upper: Side, notation: Notation) -> list[str]:
     show = Display(notation, [query, *lower, *upper])
     if lower == upper:
-        return lines_text(show.equation(lower[0], query)).splitlines()
-    lines = [plain(show(query))]
+        return lines_text(show.legend() + show.equation(lower[0], query)).splitlines()
+    lines = [*lines_text(show.legend()).splitlines(), plain(show(query))]
     for sign, choice, side in ("≥", "the greatest of", lower), ("≤", "the least of", upper):
         shown = [line for formula in side for line in lines_text(show.equation(formula, None)).splitlines()]
         first = choice if len(side) > 1 else shown.pop(0)

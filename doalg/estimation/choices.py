@@ -332,6 +332,8 @@ def _route(answer: Identified) -> str:
     used = answer.method_used
     if used is None or used.kind == "general":
         return "the formula"
+    if used.kind == "mediation formula":
+        return "the mediation formula"
     return f"the formula ({_adjustment_for(used.nodes) if used.kind == 'adjustment' else answer.method})"
 
 

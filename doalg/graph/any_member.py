@@ -61,7 +61,7 @@ class AnyMember(Diagram):
     def member_masks(self) -> Masks:
         from doalg.graph.ancestral import masks_of
 
-        return masks_of(self.whole.member)
+        return masks_of(self.whole.member, hide=False)
 
     @cached_property
     def pag_masks(self) -> "PagMasks":

@@ -8,7 +8,7 @@ from operator import or_
 
 from doalg.calculus.proof import Step
 from doalg.errors import DoalgError
-from doalg.expr.tree import Event, Number, Sum, Term
+from doalg.expr.tree import Event, Events, Expr, Number, Product, Ratio, Sum, Term
 from doalg.expr.walk import shape, terms
 from doalg.graph.any_member import AnyMember
 from doalg.graph.classes import AnyGraph, GraphClass, one_diagram
@@ -35,6 +35,8 @@ def method_of(graph: Diagram, solution: Solution) -> Method:
         return Method("proximal g-formula")
     if assumed := [step for step in solution.reduction.steps if step.cites]:
         return _by_assumption(assumed)
+    if "Bayes' rule" in laws and _is_odds_ratio(solution.formula.formula):
+        return Method("invariance of the odds ratio")
     # A query that averages one effect over another, as an interventional effect does, is none of the simple designs.
     is_mixture = isinstance(solution.reduction.start, Sum) and len(asked) > 1
     if is_mixture or any(term.policies for term in asked) or "factorising" in laws:
@@ -56,13 +58,27 @@ def _by_assumption(steps: list[Step]) -> Method:
     return GENERAL
 
 
+def _is_odds_ratio(formula: Expr) -> bool:
+    """Whether it is P(y | x) P(y′ | x′) / [P(y′ | x) P(y | x′)]."""
+    match formula:
+        case Ratio(Product((Term() as a, Term() as b)), Product((Term() as c, Term() as d))):
+            crossed = {(a.of, frozenset(b.given)), (b.of, frozenset(a.given))}
+            return a.of != b.of and a.given != b.given and crossed == {(t.of, frozenset(t.given)) for t in (c, d)}
+    return False
+
+
 def _over_covariates(graph: Diagram, solution: Solution) -> Method:
-    """An effect on the treated is an adjustment, if the whole formula has one set. A natural effect is none."""
+    """An effect on the treated is an adjustment, and a natural effect the mediation formula, if it has one set."""
     steps = [step for part in (solution, *solution.lemmas) for step in part.reduction.steps]
-    sets = {frozenset(sum(step.args, ())) for step in steps if step.law == "standardisation"}
-    if len(sets) > 1 or any(term.do for term, _ in solution.planned) or any(step.law == "unnesting" for step in steps):
+    blocks: list[Events] = [sum(step.args, ()) for step in steps if step.law == "standardisation"]
+    if len({frozenset(e.var for e in block) for block in blocks}) > 1 or any(term.do for term, _ in solution.planned):
         return GENERAL
-    names = graph.in_order(event.var for events in sets for event in events)
+    summed = [event for block in blocks for event in block]
+    names = graph.in_order(event.var for event in summed if not event.world)
+    treatments = {setting.var for event in summed for setting in event.world}
+    if treatments or any(step.law == "unnesting" for step in steps):
+        # A population intervention effect averages over the treatment too.
+        return Method("mediation formula", names) if treatments and treatments.isdisjoint(names) else GENERAL
     return Method("adjustment", names) if names else Method("no adjustment needed")
 
 

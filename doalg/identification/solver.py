@@ -28,7 +28,8 @@ class Method(NamedTuple):
 
     kind: Literal[
         "no effect", "no adjustment needed", "experiment", "adjustment", "front-door", "g-formula",
-        "Wald ratio", "difference in differences", "proximal g-formula", "general",
+        "Wald ratio", "difference in differences", "proximal g-formula", "mediation formula",
+        "invariance of the odds ratio", "general",
     ]  # fmt: skip
     nodes: tuple[str, ...] = ()
 

@@ -1,18 +1,23 @@
 """`doalg members`: list and count the members of a class of graphs."""
 
+from collections.abc import Callable, Sequence
 from math import log10
 from typing import Annotated, Literal
 
-from doalg.api.graph import as_graph
+from doalg.api.graph import Graph, as_graph
 from doalg.errors import LimitError
+from doalg.graph.diagram import Pair
 from doalg.operations import Operation, Outcome
 from doalg.operations.listings import Limit, Listing, outcome_of
 from doalg.operations.requests import GraphRequest
 from doalg.records import Record
+from doalg.render.text import name_text
 
 _NOUNS = {"dag": "diagram", "pdag": "DAG", "mag": "diagram", "pag": "MAG"}
 # Python writes no longer number than one of 4,300 digits.
 _MOST_DIGITS = 4_000
+# Among more arrows than this that all members share, one cannot see how they differ.
+_MOST_REPEATED = 8
 
 
 class MembersRequest(GraphRequest):
@@ -34,7 +39,7 @@ class MembersResult(Record):
 
 def run(request: MembersRequest) -> Outcome[MembersResult]:
     graph, noun = request.graph, _NOUNS[as_graph(request.graph, "`members`").kind]
-    listing = Listing(() if request.count else map(str, graph.members()), request.limit)
+    listing = Listing(() if request.count else graph.members(), request.limit)
     complete = listing.complete and not request.count
     count, notes = None, []
     try:
@@ -48,8 +53,9 @@ def run(request: MembersRequest) -> Outcome[MembersResult]:
         count = None
 
     def result() -> MembersResult:
+        members = [*map(str, listing.items)]
         return MembersResult(
-            status="members", count=count, members=listing.items, complete=complete, notes=notes, graph=graph.text()
+            status="members", count=count, members=members, complete=complete, notes=notes, graph=graph.text()
         )
 
     def lines() -> list[str]:
@@ -58,9 +64,19 @@ def run(request: MembersRequest) -> Outcome[MembersResult]:
             heading = f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
         if request.count:
             return notes or [heading]
+        if noun == "DAG" and graph.undirected and len(graph.directed) > _MOST_REPEATED:
+            return (
+                listing.lines(f"{heading}, each with the graph's arrows and these", _arrows(graph.undirected)) + notes
+            )
         return listing.lines(heading) + notes
 
     return outcome_of(True, result, lines)
+
+
+def _arrows(undirected: Sequence[Pair]) -> Callable[[Graph], str]:
+    """How to show a member by its directions of these edges."""
+    pairs = {*undirected, *((b, a) for a, b in undirected)}
+    return lambda member: "; ".join(f"{name_text(a)} -> {name_text(b)}" for a, b in member.directed if (a, b) in pairs)
 
 
 OPERATION = Operation(run)

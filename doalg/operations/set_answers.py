@@ -1,13 +1,14 @@
 """What the operations that find or test a set of nodes share: their options, their result and its wording."""
 
 from collections.abc import Callable, Iterable, Iterator
+from textwrap import indent
 from typing import Annotated, Generic, Literal
 
 from doalg.api.graph import Graph
 from doalg.criteria.criterion import Criterion, Nodes, braced
 from doalg.criteria.separators import Separators
 from doalg.errors import QueryError, listed
-from doalg.expr.tree import Expr, Formula
+from doalg.expr.tree import Expr, Formula, Term, bare
 from doalg.expr.walk import free_symbols
 from doalg.expr.wire import FormulaJson, dump_formula
 from doalg.graph.diagram import Path
@@ -16,8 +17,11 @@ from doalg.operations import Outcome, Result, Status
 from doalg.operations.listings import Limit, Listing, MarkOptions, outcome_of
 from doalg.operations.option_values import costs_in
 from doalg.operations.parameters import NodeNames, Option
+from doalg.problem import Problem
 from doalg.records import ABSENT, Record
-from doalg.render.display import display
+from doalg.render.display import display, display_formula
+from doalg.render.legend import abbreviated
+from doalg.render.notation import DEFAULT
 
 Required = Annotated[NodeNames, Option("a node that every set must hold", "require")]
 ForbiddenNodes = Annotated[NodeNames, Option("a node that may not be used", "forbid")]
@@ -110,9 +114,18 @@ class SetAnswers(Generic[Result]):
             return self.result(**fields, sets=sets, estimand=estimand, graph=Graph(written).text())
 
         def text() -> list[str]:
-            return lines() + ([] if expr is None else [f"Formula with {braced(sets[0])}: {display(expr)}"])
+            return lines() + ([] if expr is None else self._formula_lines(sets[0], expr))
 
         return outcome_of(sets, result, text)
+
+    def _formula_lines(self, nodes: Nodes, expr: Expr) -> list[str]:
+        formula = Formula(expr, free=tuple(free_symbols(expr)))
+        sides = (self.graph.named(side) for side in (self.question.first, self.question.second))
+        treatments, outcomes = (tuple(map(bare, names)) for names in sides)
+        notation = abbreviated(DEFAULT, Problem(self.graph, Term(outcomes, do=treatments)), [formula])
+        if not notation.abbreviate:
+            return [f"Formula with {braced(nodes)}: {display(expr)}"]
+        return [f"Formula with {braced(nodes)}:", indent(display_formula(formula, None, notation), "  ")]
 
     def undecided(self, reason: str) -> Outcome[Result]:
         lines = [f"No {self.noun} was found {self.topic}.", reason]

@@ -22,7 +22,7 @@ Wording = list[str | PieceRow]
 MOST_LISTED = 40
 _GRAPH = {
     "dag": "every direct effect of one of its nodes on another, and every hidden common cause of two, is drawn.",
-    "pdag": "the true causal graph is one of the DAGs in the class, so no two of its nodes have a hidden common cause.",
+    "pdag": "the true causal graph is one of the DAGs in the class, so every common cause of two nodes is drawn.",
     "mag": "the true causal graph has this maximal ancestral graph, and the sample is not selected.",
     "pag": "the true causal graph, which may have hidden causes, is in the class, and the sample is not selected.",
 }

@@ -57,7 +57,7 @@ def write_derived(writer: ReportWriter, result: Derived) -> None:
 def _adjusted(writer: ReportWriter, result: Derived) -> Collection[str]:
     """The covariates of an adjustment, a g-formula or a mediation formula."""
     kind = result.used.kind if result.used else None
-    if result.used and kind in ("adjustment", "difference in differences"):
+    if result.used and kind in ("adjustment", "difference in differences", "mediation formula"):
         return result.used.nodes
     if roles := next((each.proximal for each in result.assumptions if each.proximal), None):
         return roles.covariates

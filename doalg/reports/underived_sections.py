@@ -35,7 +35,7 @@ def write_underived(writer: ReportWriter, result: Underived) -> None:
     highlight = of_hedge(writer.graph, result.hedge.inner, result.hedge.outer) if result.hedge else PLAIN
     for a, _, b in result.blamed:
         highlight |= _of_edge(as_written(writer.graph), a, b)
-    write_figure(writer, highlight, highlight.nodes - writer.graph.latent)
+    write_figure(writer, highlight, highlight.nodes)
     writer.papers.add(references.HEDGES if result.hedge else references.DO_CALCULUS)
     if result.hedge:
         _hedge(writer, result.hedge)

@@ -138,6 +138,8 @@ class Symbols:
                     self._require_no_indexed_twin(token, var, rest)
                 return var, self.symbol(var, word[:cut], primes), rest
         message = f"{word} is neither a node nor a value of one. {propose(word, self.nodes)}"
+        if len(word) == 1 and all(len(node) > 1 for node in self.nodes):
+            message += ' To use letters, start with a legend: Let A be "…", Y be "…" and L = ("…", "…").'
         raise Misplaced(token, message, UnknownWordError)
 
     def _require_no_indexed_twin(self, token: Token, var: str, value: str) -> None:

@@ -6,5 +6,6 @@ claims                  looks for a proof that they are equal
 trials                  compares them in random models: of `submodels` if the graph is large, and of
                         `tried_members` if it is a class
 normal_models           refutes a claim about means under linearity
+adjusting               says why a refuted adjustment is wrong
 verdict, doubts         the result, and why it may be undecided
 """

@@ -17,11 +17,16 @@ from doalg.expr.tree import Term
 from doalg.problem import Problem
 from doalg.records import Json, Record, plain
 from doalg.render.display import display_formula
+from doalg.render.legend import abbreviated
+from doalg.render.notation import DEFAULT
 from doalg.render.text import literal_text, text
 from doalg.scm.public import SCM
 from doalg.scm.values import literal_of
 from doalg.scm.writing import model_lines
 from doalg.verification.trials import Rule
+
+# In characters.
+_LONGEST_MODEL = 1500
 
 
 class Equality(Proof):
@@ -106,10 +111,12 @@ class Verification(Posed):
 
     def __str__(self) -> str:
         shown = replace(self.formula, any_value=()) if self.model else self.formula
-        lines = [display_formula(shown, self.query), self.summary]
+        lines = [display_formula(shown, self.query, abbreviated(DEFAULT, self.problem, [shown])), self.summary]
         if self.model:
             equations = model_lines(self.model._model).items()
-            lines += [f"  {line}" for name, line in equations if name not in self._constant]
+            printed = [f"  {line}" for name, line in equations if name not in self._constant]
+            is_short = sum(map(len, printed)) <= _LONGEST_MODEL
+            lines += printed if is_short else ["  (It is too long to print. It is `model`, in Python and in the JSON.)"]
         lines += [
             f"  # {name}({', '.join(map(str, row))}) = {_choice(entry)}"
             for name, rule in self.policies.items()

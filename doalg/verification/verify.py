@@ -24,6 +24,7 @@ from doalg.render.text import hypothesis_text, name_text
 from doalg.scm.completeness import proxy_designs
 from doalg.scm.public import SCM
 from doalg.scm.values import literal_of
+from doalg.verification.adjusting import adjustment_fault
 from doalg.verification.claim_posing import pose_claim
 from doalg.verification.claims import prove_claim, under_assumptions
 from doalg.verification.doubts import doubt_text
@@ -139,6 +140,8 @@ def _refuted(untried: Verification, problem: Problem, found: Refutation) -> Veri
         reason = "The sides differ in a model whose periods differ, but the claim compares periods, and may hold if "
         return replace(untried, reason=f"{reason}they are all alike.")
     notes = [f"The model obeys {listed(map(hypothesis_text, obeyed))}."] if obeyed else []
+    if fault := adjustment_fault(problem, formula):
+        notes.insert(0, fault)
     if isinstance(graph, Window):
         notes.append(f"The model is one of {graph.stretch}. Its shared noise may stand for what came before.")
     if isinstance(graph, AnyMember):

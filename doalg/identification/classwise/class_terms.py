@@ -4,6 +4,7 @@ from collections.abc import Iterator, Set
 
 from doalg.calculus.every_member import open_strides
 from doalg.calculus.three_rules import open_path, side_condition
+from doalg.errors import GraphError, listed
 from doalg.expr.tree import Expr, Term, bare
 from doalg.expr.walk import terms
 from doalg.graph.any_member import AnyMember
@@ -24,7 +25,7 @@ def plan_in_class(graph: AnyMember, sources: Sources, term: Term) -> Planned | F
     """The sources are whole laws, with or without actions. Those of a PDAG have none."""
     frame = member_frame(graph)
     if graph.whole.kind == "pdag":
-        return _in_pdag(graph.whole, frame, term)
+        return _in_pdag(graph, frame, term)
     if sources.observational:
         return _in_pag(graph, frame, term)
     for source in sources.listed:
@@ -91,15 +92,29 @@ def _edge(graph: ClosedClass, a: str, b: str) -> MarkedEdge:
     return a, graph.ends(graph.index[a], graph.index[b]), b
 
 
-def _in_pdag(graph: ClosedClass, frame: Frame, term: Term) -> Planned | Failure:
-    do, obstacle = amenable_actions(graph, term)
+def _in_pdag(graph: AnyMember, frame: Frame, term: Term) -> Planned | Failure:
+    """A latent node is kept out of the formula as a doubtful one is. The method is then no longer complete."""
+    whole = graph.whole
+    do, obstacle = amenable_actions(whole, term)
     if obstacle:
+        if graph.latent:
+            raise _beside_latent(graph, f"The effect turns on the direction of {' -- '.join(obstacle.edges[0][::2])}")
         return by_members(term, obstacle)
-    acting, doubtful = (mask_of(frame.bits[name] for name in graph.named(each)) for each in (do, _doubtful(graph, do)))
+    barred = _doubtful(whole, do) | whole.numbers(graph.latent)
+    acting, unusable = (mask_of(frame.bits[name] for name in whole.named(each)) for each in (do, barred))
     given = frame.mask(term.given + term.do) & ~acting
-    plan = PdagPlanner(frame.masks, acting, doubtful).best(frame.mask(term.of), given)
-    assert plan, "the g-formula is complete"
-    return Planned(frame, plan)
+    if plan := PdagPlanner(frame.masks, acting, unusable).best(frame.mask(term.of), given):
+        return Planned(frame, plan)
+    assert graph.latent, "the g-formula is complete"
+    raise _beside_latent(graph, "No adjustment or g-formula was found in the measured nodes")
+
+
+def _beside_latent(graph: AnyMember, why: str) -> GraphError:
+    return GraphError(
+        f"{why}. With {listed(sorted(graph.latent))} marked latent, doalg can say no more in a PDAG. "
+        "Give each edge -- a direction, or ask each of the graph's `members`.",
+        "graph",
+    )
 
 
 def amenable_actions(graph: ClosedClass, term: Term) -> tuple[set[int], InSomeMember | None]:
