@@ -5,11 +5,13 @@ python -m benchmarks.designs [SAMPLES] [STUDY ...]
 
 import sys
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
 
 import doalg
+from doalg.errors import DataError
 
 ROWS = 2000
 COVARIATES = "C1 ~ Normal(0, 1); C2 ~ Normal(0, 1); C3 ~ Normal(0, 1); "
@@ -100,10 +102,14 @@ def coverage(samples: int, names: list[str]) -> Iterator[str]:
         text, observed, before, after, query, options = STUDIES[name]
         model, *worlds = (doalg.SCM(text.format(**blanks)) for blanks in (observed, before, after))
         low, high = (float(np.mean(world.sample(2_000_000)["Y"])) for world in worlds)
-        found = [doalg.estimate(model.graph, query, model.sample(ROWS, seed), **options) for seed in range(samples)]
+        found = []
+        for seed in range(samples):
+            # A sample in which no finite interval holds is refused.
+            with suppress(DataError):
+                found.append(doalg.estimate(model.graph, query, model.sample(ROWS, seed), **options))
         mean = np.mean([each.value for each in found])
         covers = np.mean([each.interval[0] <= high - low <= each.interval[1] for each in found if each.interval])
-        yield f"| {name} | {samples} | {high - low:.3f} | {mean:.3f} | {covers:.1%} |"
+        yield f"| {name} | {len(found)} | {high - low:.3f} | {mean:.3f} | {covers:.1%} |"
 
 
 if __name__ == "__main__":
