@@ -169,3 +169,20 @@ def test_a_formula_beside_a_hidden_node_holds_in_every_member():
         assert answer.proof and hidden not in answer.estimand.text()
         assert all(doalg.verify(member, query, answer.estimand) for member in graph.members())
     assert found > 10
+
+
+@pytest.mark.parametrize(
+    ("graph", "query", "start"),
+    [
+        ("L -> {X Y}; X -> Y", "E[Y | do(X=0)]", "E[Y(0)]"),
+        ("X -> Y", "E[Y_{X=0} | X=1]", "E[Y(0) |"),
+        ("X; Y", "E[Y | do(X=0)]", "E[Y(X=0)]"),
+        ("X [exposure]; Y", "E[Y | do(X=0)]", "E[Y(0)]"),
+        ("{X Z} -> Y", "E[Y | do(X=0), Z=0]", "E[Y(X=0) |"),
+        ("X -> {Y R_Y}", "P(Y=0 | do(X=0))", "P(Y(0)=0)"),
+        ("X -> Y; Mass; mass", "E[Y | do(X=1)]", "E[Y(1)]"),
+    ],
+)
+def test_an_answer_in_potential_outcomes_reads_back_with_its_notes(graph, query, start):
+    text = doalg.identify(graph, query).display(doalg.Notation(style="potential"))
+    assert text.startswith(start) and doalg.verify(graph, text).status == "proved"

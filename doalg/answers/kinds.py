@@ -1,6 +1,7 @@
 """The three answers to a query. Each is immutable, and works out its evidence when that is first asked for."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
@@ -13,8 +14,8 @@ from doalg.api.posing import Posed
 from doalg.calculus.proof import cited_in
 from doalg.errors import NoEstimandError, listed
 from doalg.expr import wire
-from doalg.expr.tree import Event, Expr
-from doalg.expr.walk import terms
+from doalg.expr.tree import Event, Expr, Formula
+from doalg.expr.walk import bodies, events_in, terms
 from doalg.formats.loading import OTHER_CONVENTION
 from doalg.graph.any_member import AnyMember
 from doalg.graph.classes import sign_of
@@ -23,6 +24,7 @@ from doalg.hypotheses import Hypothesis
 from doalg.identification.failures import Failure, Hedge, InSomeMember
 from doalg.identification.solutions import Solution
 from doalg.identification.solver import Method, solve
+from doalg.problem import Problem
 from doalg.records import Json
 from doalg.render.display import display_formula
 from doalg.render.legend import abbreviated, in_full
@@ -204,7 +206,11 @@ class Identified(Answer):
 
     def notation(self, notation: Notation = DEFAULT) -> Notation:
         """The notation with the symbols and sets of this answer's legend added, to print other things to match."""
-        return abbreviated(notation.on(self.problem.graph), self.problem, [self.estimand])
+        own = notation.on(self.problem.graph)
+        if own.style == "potential" and not own.exposures and not _tells_what_is_set(self.problem, self.estimand):
+            # With several exposures, Y(X=1) is not shortened to Y(1).
+            own = replace(own, exposures=self.problem.variables)
+        return abbreviated(own, self.problem, [self.estimand])
 
     def display(self, notation: Notation = DEFAULT) -> str:
         """The equation `query = estimand` as plain text, with its legend and notes. `print` shows this."""
@@ -241,6 +247,19 @@ class Identified(Answer):
     def _repr_latex_(self) -> str:
         remarks = map(_plain_markdown, self.remarks(self.notation()))
         return " ".join([in_notebook(self.latex(for_notebook(DEFAULT))), *remarks])
+
+
+def _tells_what_is_set(problem: Problem, formula: Formula) -> bool:
+    """Whether the 1 of each Y(1) is the value of just one cause of Y in the equation, and that is the one set."""
+    asked = [*terms(problem.query)]
+    outcomes = {event.var for term in asked for event in term.of}
+    shown = [*events_in(bodies(formula)), *(event for term in asked for event in term.given)]
+    settings = [*(e for term in asked for e in term.do), *(e for term in asked for of in term.of for e in of.world)]
+    for setting in (each for each in settings if each.value is not None):
+        takers = {event.var for event in shown if event.value == setting.value} - outcomes
+        if (takers.intersection(problem.graph.ancestors(outcomes)) or takers) != {setting.var}:
+            return False
+    return True
 
 
 class Alternative(Estimand):

@@ -18,7 +18,7 @@ def slips(problem: Problem) -> Iterator[str]:
             spellings.setdefault("".join(name.casefold().replace("_", " ").split()), []).append(name)
     for alike in spellings.values():
         if len(alike) > 1:
-            yield f"{listed(map(name_text, alike))} are different nodes. If they are one variable, spell them alike."
+            yield f"The graph has separate nodes {listed(map(name_text, alike))}. If they are one, spell them alike."
     if problem.sources.observational:
         shown = [name[2:] for name in graph.nodes if name.startswith("R_") and name not in problem.variables]
         if unnamed := [name for name in shown if name in graph.index and name not in graph.latent]:

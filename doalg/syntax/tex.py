@@ -178,7 +178,8 @@ def plain(draft: Traced, names: Mapping[str, str], is_name: Callable[[str], bool
     present = sorted((latex for latex in names if latex.partition(r"\;")[0] in draft.source), key=len, reverse=True)
     patterns = [_GAP.join(map(re.escape, latex.split(r"\;"))) for latex in present]
     patterns = [pattern + "(?![a-zA-Z])" if pattern[-1].isalpha() else pattern for pattern in patterns]
-    draft = draft.sub(r"(?:\n(?:There is no causal path from|Method:|Assumes:) [^\n]*+)+\s*\Z", "")
+    remark = "There is no causal path from|The graph has|The formula needs units with|Method:|Assumes:"
+    draft = draft.sub(rf"(?:\n(?:{remark}) [^\n]*+)+\s*\Z", "")
     draft = draft.sub("|".join([*patterns, rf"(?<!\\){QUOTED}"]), named)
     draft = draft.sub(f"[{''.join(_SIGNS)}]", lambda found: _SIGNS[found[0]])
     draft.forbid(r"(?<=[0-9])%", "A % starts a comment. Write a percentage as a fraction, or put a space before the %.")
