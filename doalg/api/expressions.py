@@ -13,7 +13,6 @@ from doalg.render.display import display_formula
 from doalg.render.legend import abbreviated
 from doalg.render.notation import DEFAULT, Notation
 from doalg.render.text import formula_text
-from doalg.syntax.everyday_queries import scan_query
 
 if TYPE_CHECKING:
     from doalg.estimation.output.presentation import Estimate
@@ -39,8 +38,6 @@ def as_expr(source: object, called: str = "query") -> Expr:
     if isinstance(source, Term):
         return source
     if isinstance(source, str):
-        if everyday := scan_query(source):
-            return everyday
         from doalg.syntax.queries import parse_expression
 
         return parse_expression(source, called)

@@ -125,4 +125,4 @@ def test_a_small_csv_is_estimated_without_the_heavy_libraries(discrete, spared, 
     code = "import sys, doalg; str(doalg.estimate(*sys.argv[1:])); print(*sys.modules)"
     graph = "A -> X; A -> Y; G -> X; G -> Y; X -> Y"
     ran = subprocess.run([sys.executable, "-c", code, graph, EFFECT, path], capture_output=True, text=True, check=True)
-    assert set(ran.stdout.split()) & {"scipy", "sklearn", "pandas", "pyarrow", "matplotlib", "lark", *spared} == set()
+    assert set(ran.stdout.split()) & {"scipy", "sklearn", "pandas", "pyarrow", "matplotlib", *spared} == set()
