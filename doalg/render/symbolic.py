@@ -196,8 +196,9 @@ class _Converter(Fold[Any]):
             symbol, index, domain = self.value(event), self.index(event), self.domain(event.var)
             (integrals if domain.continuous else sums).append((index, domain.low, domain.high))
             summed[symbol] = Level(index, *domain.levels) if domain.levels else index
-        # `subs` takes a pass for each symbol, so it is kept for the inner sums that bind one of them again.
-        inner = [each for each in body.atoms(sympy.Sum, sympy.Integral) if summed.keys() & each.variables]
+        # `subs` takes a pass for each symbol, so it is kept for the inner sums that bind a symbol or an index again.
+        names = summed.keys() | {index for index, _, _ in sums + integrals}
+        inner = [each for each in body.atoms(sympy.Sum, sympy.Integral) if names.intersection(each.variables)]
         body = integrated(body.xreplace(summed | {each: each.subs(summed) for each in inner}), integrals)
         return Summation(body, *sums) if sums else body
 

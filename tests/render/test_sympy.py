@@ -212,6 +212,13 @@ def test_a_deterministic_policy_is_a_point_mass(formula):
     assert lambdify([], expr, "scipy")() == pytest.approx(2 * 2 + 3)
 
 
+def test_an_index_that_was_renamed_for_a_point_mass_captures_no_outer_one():
+    text = "sum_{Z=z'} sum_{X} value(Z) value(X) sum_{Z} policy(X=x = g(Z)) value(Z=z')"
+    expr = doalg.Estimand.from_text(text).sympy({"X": Reals, "Z": 2})
+    # With z = 1, that is (0 + 1) (g(0) + g(1)).
+    assert expr.subs("z", 1).doit() == Function("g")(0) + Function("g")(1)
+
+
 def test_a_point_mass_at_the_end_of_an_interval_counts_whole():
     formula = doalg.Estimand.from_text("sum_{X} value(X) sum_{Z} same(X, X=1) P(Z)")
     expr = to_sympy(formula, {"X": Interval(0, 1), "Z": 1})
