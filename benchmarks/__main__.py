@@ -23,11 +23,13 @@ TOPICS = (
     "interfaces",
     "workbench",
 )
+HEADER = ["Task", "Peer", "Cases", "doalg", "Peer's", "Ratio", "Slower", "Timeouts"]
 
 
 def _cells(row: Row) -> list[str]:
     ratio = "" if math.isnan(row.ratio) else f"{row.ratio:,.{1 if row.ratio < 100 else 0}f}×"
-    return [row.task, row.peer, str(row.cases), duration(row.ours), duration(row.theirs), ratio, str(row.timeouts)]
+    times = duration(row.ours), duration(row.theirs)
+    return [row.task, row.peer, str(row.cases), *times, ratio, str(row.slower), str(row.timeouts)]
 
 
 def _plot(rows: list[Row], path: str) -> None:
@@ -61,7 +63,7 @@ def main() -> None:
         module = import_module(f"benchmarks.{topic}")
         if hasattr(module, "run"):
             rows += (found := list(module.run(options.quick)))
-            print_table([["Task", "Peer", "Cases", "doalg", "Peer's", "Ratio", "Timeouts"], *map(_cells, found)])
+            print_table([HEADER, *map(_cells, found)])
         else:
             for table in module.tables(options.quick):
                 print_table(table)

@@ -6,6 +6,7 @@ Each tool gets its own graph and query objects beforehand. doalg is timed up to 
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import doalg
@@ -39,7 +40,13 @@ def _antecedent(effect: Effect) -> Callable[[], object] | None:
     graph = effect.graph
     admg = antecedent.Admg.from_edges(list(graph.nodes), list(graph.directed), list(graph.bidirected))
     query = antecedent.AverageEffect(treatment=effect.treatments[0], outcome=effect.outcomes[0])
-    return lambda: antecedent.identify(graph=admg, query=query)
+
+    def call() -> None:
+        # It says "not identified" by raising an error.
+        with suppress(antecedent.errors.EffectNotIdentified):
+            antecedent.identify(graph=admg, query=query)
+
+    return call
 
 
 def run(quick: bool) -> Iterator[Row]:

@@ -15,7 +15,10 @@ TIME_LIMIT = 5.0
 
 
 class Row(NamedTuple):
-    """Geometric means over the cases of one task. `ratio` is the peer's time over doalg's, case by case."""
+    """Geometric means over the cases of one task. `ratio` is the peer's time over doalg's, case by case.
+
+    `slower` counts the cases on which doalg takes longer than the peer.
+    """
 
     task: str
     peer: str
@@ -23,6 +26,7 @@ class Row(NamedTuple):
     ours: float
     theirs: float
     ratio: float
+    slower: int
     timeouts: int
 
 
@@ -99,12 +103,13 @@ def compare(task: str, times: Iterable[tuple[float, Mapping[str, float]]], limit
     cases = [(ours, {p: t for p, t in peers.items() if not math.isnan(t)}) for ours, peers in times]
     names = sorted({peer for _, peers in cases for peer in peers})
     if not names:
-        return [Row(task, "none", len(cases), geometric_mean(ours for ours, _ in cases), math.nan, math.nan, 0)]
+        return [Row(task, "none", len(cases), geometric_mean(ours for ours, _ in cases), math.nan, math.nan, 0, 0)]
     columns = {name: [(ours, peers[name]) for ours, peers in cases if name in peers] for name in names}
     if len(names) > 1:
         columns["fastest"] = [(ours, min(peers.values())) for ours, peers in cases if peers]
     rows = []
     for name, pairs in columns.items():
         ours, theirs = map(geometric_mean, zip(*pairs, strict=True))
-        rows.append(Row(task, name, len(pairs), ours, theirs, theirs / ours, sum(t >= limit for _, t in pairs)))
+        slower, timeouts = sum(own > peer for own, peer in pairs), sum(peer >= limit for _, peer in pairs)
+        rows.append(Row(task, name, len(pairs), ours, theirs, theirs / ours, slower, timeouts))
     return rows
