@@ -186,3 +186,11 @@ def test_a_formula_beside_a_hidden_node_holds_in_every_member():
 def test_an_answer_in_potential_outcomes_reads_back_with_its_notes(graph, query, start):
     text = doalg.identify(graph, query).display(doalg.Notation(style="potential"))
     assert text.startswith(start) and doalg.verify(graph, text).status == "proved"
+
+
+def test_an_appendix_on_loss_to_follow_up_names_no_mediator_and_lists_no_joint_law():
+    graph = f'{GAPS}; "{A}" -> Readmission; {{"{MOOD}" "{Y}"}} -> Readmission -> "R_{Y}"'
+    answer = doalg.identify(graph, "ATE", missing=[MASS, Y])
+    legend = dict(answer.notation().symbols)
+    assert "Readmission" in answer.estimand.text() and not legend.get("Readmission", "").startswith("M")
+    assert "from the joint distribution of the observed variables, where each" in doalg.report(answer)

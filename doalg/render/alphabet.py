@@ -157,7 +157,7 @@ def roles_in(problem: Problem) -> dict[str, str]:
     treatments = treatments.union(set(problem.treatments) - affected) - instruments
     # Where a node has several roles, the last decides.
     nodes = {
-        "mediator": affected - set(graph.ancestors(treatments)),
+        "mediator": affected.intersection(graph.ancestors(problem.outcomes)) - set(graph.ancestors(treatments)),
         "instrument": instruments,
         "baseline": [each.first[0] for each in of_kind(problem.assumptions, "parallel")],
         "treatment proxy": [name for each in of_kind(problem.assumptions, "proxies") for name in each.first],

@@ -45,7 +45,7 @@ def report(
         title: The heading.
         table: Data, as for `estimate`, to add the estimate.
         influence: Add the influence function.
-        **options: Those of `estimate`, such as `missing`.
+        **options: Those of `estimate`, such as `weights`.
     """
     if not isinstance(answer, Identified | NotIdentifiable | Unknown | LinearModel):
         raise DoalgError(f"A report is about an answer of doalg.identify or doalg.linear, but this is {answer!r:.40}.")

@@ -29,7 +29,7 @@ class ReportWriter:
         return in_sentence(self.show.node_list(self.graph.named(self.graph.numbers(names))))
 
     def sources(self) -> Text:
-        return sources_in_words(self.problem.sources, self.show)
+        return sources_in_words(self.problem, self.show)
 
 
 def write_legend(page: Page) -> None:

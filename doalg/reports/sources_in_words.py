@@ -1,11 +1,16 @@
 """The data at hand, as a report names them: a law with gaps once, and not pattern by pattern."""
 
+from collections.abc import Collection
+
 from doalg.expr.tree import Term
 from doalg.identification.missing.censoring import recorded_when
-from doalg.problem import Sources
+from doalg.problem import Problem, Sources
 from doalg.render.layout import Layout
 from doalg.render.lines import PieceRow
 from doalg.render.statements import in_sentence
+
+_JOINT = "the joint distribution of the observed variables"
+_MOST_SPELLED_OUT = 6
 
 
 def laws_and_gaps(sources: Sources) -> tuple[tuple[Term, ...], dict[str, str]]:
@@ -21,11 +26,19 @@ def laws_and_gaps(sources: Sources) -> tuple[tuple[Term, ...], dict[str, str]]:
     return sources.listed, {}
 
 
-def sources_in_words(sources: Sources, show: Layout) -> list[str | PieceRow]:
+def _is_long_joint(laws: tuple[Term, ...], observed: Collection[str]) -> bool:
+    is_whole = len(laws) == 1 and len(laws[0].events) == len(laws[0].of) == len(observed)
+    return is_whole and len(observed) > _MOST_SPELLED_OUT and all(event.symbol for event in laws[0].of)
+
+
+def sources_in_words(problem: Problem, show: Layout) -> list[str | PieceRow]:
+    sources = problem.sources
     if not sources.listed:
-        return ["all experiments" if sources.all_experiments else "the joint distribution of the observed variables"]
+        return ["all experiments" if sources.all_experiments else _JOINT]
     laws, gaps = laws_and_gaps(sources)
-    words = in_sentence([show(law) for law in laws])
+    words: list[str | PieceRow] = [_JOINT]
+    if not _is_long_joint(laws, problem.graph.observed):
+        words = in_sentence([show(law) for law in laws])
     if not gaps:
         return words
     names, indicators = (in_sentence([*map(show.node, side)]) for side in (gaps, gaps.values()))
