@@ -1,6 +1,7 @@
 """The columns that bear on a query, read from users' tables into the samples that a programme takes."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -90,7 +91,10 @@ def read_evidence(problem: Problem, sources: Sequence[SampledLaw], ends: tuple[f
             levels[name] = [*levels[name], *sorted({low, high}.difference(values))]
     notes = data.notes
     if skipped:
-        notes.append(f"Left out {listed(skipped)}, being continuous. Bands may give tighter bounds.")
+        notes.append(
+            f"Left out {listed(skipped)}, being continuous. Bands may give tighter bounds. "
+            "Name a column of codes in `categorical`."
+        )
     return Evidence(substitute(query, spelled), levels, shown, samples, ranges, coarse, assumptions, notes)
 
 
@@ -132,18 +136,22 @@ def _counted(
         wanted = [term for term in wanted if term.of]
         return CountedSources(sources, [product([*(Value(bare(name)) for name in means), *wanted])]), wanted
 
+    def measurements(data: CountedSources) -> set[str]:
+        """Strata by year of age are so thin that their noise would narrow the bounds. A dose that is set stays."""
+        return {name for counts in data.counts.values() for name in counts.measurements}.difference(own, *settings)
+
     def is_discrete(name: str) -> bool:
         try:
-            read([name])
+            return not measurements(read([name])[0])
         except ContinuousError:
             return False
-        return True
 
-    try:
-        return *read(pool), []
-    except ContinuousError:
-        skipped = [name for name in pool if name not in own and not is_discrete(name)]
-        return *read([name for name in pool if name not in skipped]), skipped
+    with suppress(ContinuousError):
+        data, wanted = read(pool)
+        if not measurements(data):
+            return data, wanted, []
+    skipped = [name for name in pool if name not in own and not is_discrete(name)]
+    return *read([name for name in pool if name not in skipped]), skipped
 
 
 def _means(query: Expr) -> set[str]:

@@ -68,8 +68,10 @@ def in_numbers(
     if doubts:
         notes.append(f"Tighter bounds may exist: {doubts[0]}.")
     if found.misfit:
+        names = listed(map(name_text, found.misfit.variables))
         notes.append(
-            f"Fewer variables were used, as the data do not quite fit the graph: {_misfit(found.misfit, problem)}"
+            f"Fewer variables were used, as no model gives exactly the table's frequencies of {names}. "
+            f"That is usual in a sample, even if the graph is right. {_tolerance_for(found.misfit)}"
         )
     return replace(
         closed,
@@ -126,8 +128,9 @@ def _misfit(found: Contradiction, problem: Problem) -> str:
         )
     else:
         cause = f"no model of it{obeying} gives this law of {listed(map(name_text, found.variables))}"
+    return f"{cause}. Either {suspect} is wrong, or this is sampling error. {_tolerance_for(found)}"
+
+
+def _tolerance_for(found: Contradiction) -> str:
     needed = math.ceil(found.misfit * 1e4) / 1e4
-    return (
-        f"{cause}. Either {suspect} is wrong, or this is sampling error. "
-        f"To let each probability be off a little, set `tolerance` to {needed:g} or more."
-    )
+    return f"To let each probability be off a little, set `tolerance` to {needed:g} or more."

@@ -81,6 +81,11 @@ def is_continuous(name: str, levels: Sequence[Literal], rows: float, reading: Re
     return len(levels) > max(WHOLES, rows / WHOLES) and not isinstance(levels[0], str)
 
 
+def is_measurement(name: str, levels: Sequence[Literal], rows: float, reading: Reading, categorical: bool) -> bool:
+    """Whether it is continuous or, like age, holds many whole numbers, even if each is common enough to be counted."""
+    return is_continuous(name, levels, min(rows, WHOLES**2), reading, categorical)
+
+
 def require_categories(name: str, levels: Sequence[Literal], rows: float, reading: Reading, categorical: bool) -> None:
     if is_continuous(name, levels, rows, reading, categorical):
         raise ContinuousError(

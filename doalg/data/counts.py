@@ -13,6 +13,7 @@ from doalg.data.column_checks import (
     bad_multipliers,
     dropped_rows,
     finite_numbers,
+    is_measurement,
     missing_cells,
     multipliers,
     require_categories,
@@ -50,6 +51,8 @@ class Counts:
     squares: Floats
     measure: Measure | None = None
     notes: list[str] = field(default_factory=list)
+    # Whole numbers, such as age, that were counted value by value though they are not categories.
+    measurements: frozenset[str] = frozenset()
 
     def require_complete(self, names: Iterable[str], among: Ints | slice = slice(None)) -> None:
         for name in names:
@@ -87,14 +90,18 @@ def tally(
     order = grouped([column + 1 for column in codes.values()], len(keep))[0].argsort(kind="stable")
     kept = order[keep[order]]
     sums = {key: column[kept] for key, column in sums.items()}
+    rows = sums["size"].sum()
     for name in categories:
-        require_categories(name, levels[name], sums["size"].sum(), reading, columns[name].categorical)
+        require_categories(name, levels[name], rows, reading, columns[name].categorical)
+    measurements = frozenset(
+        name for name in categories if is_measurement(name, levels[name], rows, reading, columns[name].categorical)
+    )
     for name in numbers:
         require_numbers(name, levels.get(name, ()))
     measure = None if measured is None else _measure(measured, centre, sums)
     codes = {name: column[kept] for name, column in codes.items()}
     notes = table.notes() + dropped_rows(dropped)
-    return Counts(levels, codes, sums["size"], sums["total"], sums["square"], measure, notes)
+    return Counts(levels, codes, sums["size"], sums["total"], sums["square"], measure, notes, measurements)
 
 
 class _Cells(NamedTuple):

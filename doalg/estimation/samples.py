@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from doalg import limits
 from doalg.data.column_checks import (
-    WHOLES,
     dropped_rows,
     finite_numbers,
     is_continuous,
+    is_measurement,
     missing_cells,
     multipliers,
     require_numbers,
@@ -146,9 +146,7 @@ def _variate(name: str, column: Column, rows: float, reading: Reading) -> Variat
     require_one_spelling(name, levels, reading)
     if name in reading.continuous:
         require_numbers(name, levels)
-    # A model is smooth in whole numbers that have many values, such as age, even where each value is common.
-    smooth = numbers is not None and is_continuous(name, levels, min(rows, WHOLES**2), reading, column.categorical)
-    if smooth:
+    if numbers is not None and is_measurement(name, levels, rows, reading, column.categorical):
         whole = not any(isinstance(level, float) for level in levels)
         return Variate(name, numbers, may_be_codes=whole and name not in reading.continuous)
     return Variate(name, numbers, levels, codes, column.categorical or name in reading.categorical)

@@ -214,7 +214,7 @@ def test_a_graph_too_large_for_one_programme_keeps_its_instrument():
     wide = small | {f"C{i}": random.choices((0, 1), k=len(rows)) for i in range(30)}
     found = doalg.bounds(IV + "".join(f"; C{i} -> Y" for i in range(30)), ATE, wide)
     known = doalg.bounds(IV, ATE, small)
-    assert any("do not quite fit" in note for note in found.notes)
+    assert any("usual in a sample" in note for note in found.notes)
     assert not found.sharp and known.lower - CLOSE <= found.lower < found.upper <= known.upper + CLOSE
 
 
