@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from doalg.calculus.monotonicity import at_most
+from doalg.data.spellings import answers_as_numbers
 from doalg.expr.tree import Event, Literal, bare
 from doalg.graph.diagram import Diagram
 from doalg.hypotheses import restricting, signs
@@ -21,6 +22,7 @@ class Rising(NamedTuple):
 def rising_edges(problem: Problem, part: Diagram, levels: Mapping[str, Sequence[Literal]]) -> dict[str, list[Rising]]:
     """For each node of a latent projection, the parents in which it is monotone when the others are fixed."""
     found: dict[str, list[Rising]] = {}
+    levels = {name: answers_as_numbers(values) for name, values in levels.items()}
     for child in {effect for _, effect in signs(problem.assumptions)}.intersection(part.nodes):
         parents = part.parents(child)
         for parent in parents:

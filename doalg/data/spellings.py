@@ -10,7 +10,7 @@ from doalg.errors import DataError, PositivityError, listed, propose
 from doalg.render.text import literal_text, name_text
 
 _TRUTHS = {"false": "0", "true": "1"}
-_ANSWERS = {"no": "0", "yes": "1"}
+_ANSWERS = {"no": 0, "yes": 1}
 _OPPOSITES = {1: ("no", "false", "absent", "none", "never"), 0: ("yes", "true", "present")}
 _OTHER_ARMS = (
     "A quantity such as ATE compares a treatment's values 1 and 0. For others, write the query out, or give "
@@ -33,14 +33,16 @@ def find_level(levels: Sequence[Any], value: object) -> int | None:
     found = [place for place, level in enumerate(levels) if spellings & _spellings(level)]
     if len(found) > 1:
         raise DataError(f"{value!r} could mean {listed(level_text(levels[i]) for i in found)}. Write one of those.")
-    return found[0] if found else _find_answer(levels, spellings)
+    # The code of a labelled value is no answer: a table may give 1 to "No".
+    if not found and not hasattr(value, "label"):
+        found = [place for place, code in enumerate(answers_as_numbers(levels)) if str(code) in spellings]
+    return found[0] if found else None
 
 
-def _find_answer(levels: Sequence[Any], spellings: set[str]) -> int | None:
+def answers_as_numbers(levels: Sequence[Any]) -> Sequence[Any]:
+    """The levels, with 1 for yes and 0 for no if there are no others."""
     codes = [_ANSWERS.get(level.casefold()) if isinstance(level, str) else None for level in levels]
-    if None in codes or len(set(codes)) < len(codes):
-        return None
-    return next((place for place, code in enumerate(codes) if code in spellings), None)
+    return levels if None in codes or len(set(codes)) < len(codes) else codes
 
 
 def as_level(levels: Sequence[Any], value: object) -> Any:

@@ -11,7 +11,7 @@ from doalg.data.dataframes import collected, column_of, written_out
 from doalg.data.files import opened_file
 from doalg.data.keys import grouped
 from doalg.data.names import column_for, folded
-from doalg.data.spellings import find_level, level_text
+from doalg.data.spellings import answers_as_numbers, find_level, level_text
 from doalg.disk import Upload
 from doalg.errors import DataError, QueryError, listed, propose
 from doalg.graph.diagram import Diagram
@@ -102,7 +102,7 @@ class Table:
 
     def _require_binary(self, name: str) -> None:
         levels, _ = self.columns([name])[name].encoded()
-        if others := [level for level in levels if find_level([0, 1], level) is None]:
+        if others := [level for level in answers_as_numbers(levels) if find_level([0, 1], level) is None]:
             found = f"{len(levels):,} different values" if others[2:] else f"the value {level_text(others[0])}"
             raise DataError(
                 f"binary({name_text(name)}) is assumed, but in {self.label} it has {found}. "

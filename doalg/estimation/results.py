@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from doalg import limits
 from doalg.data.counts import Counts
-from doalg.data.spellings import find_level, setting
+from doalg.data.spellings import as_level, setting
 from doalg.errors import QueryError, listed
 from doalg.estimation.summaries import InstrumentChecks, Sensitivity
 from doalg.expr.tree import Expr, Formula, Literal
@@ -165,8 +165,10 @@ def row_number(variables: Sequence[str], rows: Sequence[Sequence[Literal]], chos
         example = ", ".join(map(setting, variables, rows[0]))
         shape = f"a row for each value of {listed(variables)}" if variables else "just one row"
         raise QueryError(f"This result has {shape}. Use .rows, or .at({example}).")
+    levels = [list(dict.fromkeys(column)) for column in zip(*rows, strict=True)]
+    wanted = [as_level(own, chosen[name]) for name, own in zip(variables, levels, strict=True)]
     for number, row in enumerate(rows):
-        if all(find_level([level], chosen[name]) == 0 for name, level in zip(variables, row, strict=True)):
+        if list(row) == wanted:
             return number
     raise QueryError(f"There is no row at {', '.join(map(setting, chosen, chosen.values()))}. See .rows.")
 
