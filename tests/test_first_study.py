@@ -40,6 +40,67 @@ def test_other_words_need_their_arms_named(words):
         doalg.estimate(STUDY, "ATE", patients(words=words))
 
 
+def trial(rows=3000):
+    """All binary but age. The instrument never deters, and the treatment never harms."""
+    random = np.random.default_rng(0)
+    z, hidden = random.integers(2, size=rows), random.random(rows)
+    x = 1 * (hidden < 0.2 + 0.5 * z)
+    y = 1 * (random.random(rows) < 0.1 + 0.3 * x + 0.4 * hidden)
+    return {"Z": z, "X": x, "Y": y, "Age": random.integers(40, 70, rows)}
+
+
+def in_words(table, names, words=("no", "Yes")):
+    return table | {name: np.array(words)[table[name]] for name in names}
+
+
+@pytest.mark.parametrize("rule", ["Z == 1", "Z != 0", "1 if Z else 0", "not (1 - Z)", "Z == 'Yes'", "Z"])
+def test_a_policy_reads_yes_as_1(rule):
+    graph, query = "Z -> {X Y}; X -> Y", "P(Y=1 | do(X=g(Z)))"
+    expected = doalg.estimate(graph, query, trial(), policies={"g": "Z"}).value
+    found = doalg.estimate(graph, query, in_words(trial(), "ZX"), policies={"g": rule})
+    assert found.value == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("rule", ["Z == 1", "1 if Z else 0"])
+def test_a_policy_takes_no_other_text_for_a_number(rule):
+    with pytest.raises(QueryError, match="is text, but is used as a number"):
+        doalg.estimate(
+            "Z -> {X Y}; X -> Y", "P(Y=1 | do(X=g(Z)))", in_words(trial(), "Z", [*"fm"]), policies={"g": rule}
+        )
+
+
+@pytest.mark.parametrize("assume", ["binary(X)", "monotone(X -> Y)"])
+def test_assumptions_read_yes_as_1(assume):
+    graph, query = "X -> Y; X <-> Y", "P(Y=1 | do(X=1)) - P(Y=1 | do(X=0))"
+    coded, worded = (doalg.bounds(graph, query, table, assume=assume) for table in (trial(), in_words(trial(), "XY")))
+    assert (worded.lower, worded.upper) == pytest.approx((coded.lower, coded.upper))
+
+
+def test_no_is_not_0_among_other_words():
+    found = doalg.estimate("X -> Y", "E[Y | do(X)]", in_words(trial(), "X", ("NO", "SE")))
+    with pytest.raises(QueryError, match="no row at X=0"):
+        found.at(X=0)
+
+
+def test_bounds_leave_out_age_in_whole_years():
+    graph = "Z -> X -> Y; X <-> Y; Age -> X"
+    found, plain = (
+        doalg.bounds(graph, "E[Y | do(X=1)]", trial()),
+        doalg.bounds("Z -> X -> Y; X <-> Y", "E[Y | do(X=1)]", trial()),
+    )
+    assert (found.lower, found.upper) == pytest.approx((plain.lower, plain.upper))
+    assert "Left out Age" in str(found) and "Fewer variables" not in str(found)
+    assert "Left out Age" not in str(doalg.bounds(graph, "E[Y | do(X=1)]", trial(), categorical="Age", budget=100))
+
+
+def test_rows_that_are_weighted_twice_have_two_labels():
+    table = patients()
+    table["Exercise"] = table[MASS] + table[Y] / 10 + np.random.default_rng(1).normal(size=600)
+    found = doalg.estimate(f'{STUDY}; {{"{A}" "{MASS}"}} -> Exercise -> "{Y}"', "NDE", table)
+    labels = [each.rows for each in found.diagnostics.weightings]
+    assert len(set(labels)) == len(labels) == 3 and f'"{A}"=0 (balancing Exercise too)' in labels
+
+
 def test_an_indicator_may_say_yes_and_no():
     graph, missing, table = f'{STUDY}; "{AGE}" -> Weighed', f"{MASS}=Weighed", patients()
     table[MASS][:100] = np.nan
@@ -67,6 +128,8 @@ def test_an_indicator_that_is_not_used_gets_a_note():
     [note] = doalg.identify(GAPS, "ATE").notes
     assert MASS in note and MOOD in note and "complete data" in note
     assert not doalg.identify(GAPS, "ATE", missing=[MASS, MOOD]).notes
+    for other in "X -> Y -> R_Y; R_Y [latent]", "{X R_Y} -> Y":
+        assert not doalg.identify(other, "P(Y | do(X))").notes
 
 
 @pytest.mark.parametrize("slip", ["Cardiac Rehabilitation", "Cardiac  rehabilitation ", "Cardiac_rehabilitation"])
@@ -152,6 +215,17 @@ def test_a_partly_known_graph_may_have_a_hidden_node():
     assert doalg.estimate(graph, "ATE", patients()).value == pytest.approx(2, abs=0.15)
     with pytest.raises(GraphError, match="Frailty marked latent"):
         doalg.identify(f'{graph}; Frailty -> "{A}"', "ATE")
+
+
+def test_beside_a_hidden_node_only_a_term_is_said_to_turn_on_an_edge():
+    # The contrast itself is 0 in both members.
+    with pytest.raises(GraphError, match=r"^P.b . do.d, a.. turns on the direction of A -- B"):
+        doalg.identify("A -- B; D; U [latent]", "E[B | do(D=1, A)] - E[B | do(D=0, A)]")
+
+
+@pytest.mark.parametrize("graph", ["X -- Z; {U X Z} -> Y", "U -> {X Y}; X -> Y; Z -- W"])
+def test_a_wrong_formula_beside_a_hidden_node_is_refuted(graph):
+    assert doalg.verify(f"{graph}; U [latent]", "P(y | do(x)) = P(y | x)").status == "refuted"
 
 
 def test_a_formula_beside_a_hidden_node_holds_in_every_member():

@@ -19,10 +19,17 @@ def slips(problem: Problem) -> Iterator[str]:
     for alike in spellings.values():
         if len(alike) > 1:
             yield f"The graph has separate nodes {listed(map(name_text, alike))}. If they are one, spell them alike."
-    if problem.sources.observational:
-        shown = [name[2:] for name in graph.nodes if name.startswith("R_") and name not in problem.variables]
-        if unnamed := [name for name in shown if name in graph.index and name not in graph.latent]:
-            yield (
-                f"The graph has a missingness indicator for {listed(map(name_text, unnamed))}, but `missing` is not "
-                "given, so the formula is for complete data."
-            )
+    unnamed = [name[2:] for name in graph.nodes if name.startswith("R_") and _is_indicator(problem, name)]
+    if unnamed and problem.sources.observational:
+        yield (
+            f"The graph has a missingness indicator for {listed(map(name_text, unnamed))}, but `missing` is not "
+            "given, so the formula is for complete data."
+        )
+
+
+def _is_indicator(problem: Problem, name: str) -> bool:
+    """An R_Y that is hidden, or that affects other variables, is something else, such as Y's response type."""
+    graph, pair = problem.graph, {name, name[2:]}
+    if name in problem.variables or name[2:] not in graph.index or pair & graph.latent:
+        return False
+    return all(other.startswith("R_") for other in graph.descendants(name))

@@ -18,6 +18,9 @@ MOST_MEMBERS = 16
 
 def members_to_try(graph: AnyMember, exprs: Iterable[Expr]) -> list[Diagram]:
     """One member speaks for all on the terms that the class identifies. Each other term adds those that stand out."""
+    if graph.latent:
+        # Where the members differ does not depend on what is measured.
+        return [member.marked(latent=graph.latent) for member in members_to_try(graph.marked(latent=()), exprs)]
     found = {graph.whole.member: None}
     for term in dict.fromkeys(term for expr in exprs for term in terms(expr) if term.do):
         if obstacle := obstacle_to(graph, term):

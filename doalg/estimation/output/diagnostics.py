@@ -1,5 +1,6 @@
 """What an estimate rests on: how its covariates were coded, and the size, overlap and balance of its weighted rows."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from textwrap import TextWrapper
 
@@ -99,7 +100,24 @@ def weighed(result: Estimated) -> list[tuple[Weighting, Comparison]]:
     source = result.workings or result.tabulation
     comparisons = [] if source is None else comparisons_of(source)
     found = [(_weighting(each), each) for each in comparisons if each.after.sum() > 0]
-    return list(dict(found).items())
+    distinct = dict(found)
+    labels = _told_apart(list(distinct.values()))
+    return [
+        (weighting._replace(rows=label), comparison._replace(label=label))
+        for (weighting, comparison), label in zip(distinct.items(), labels, strict=True)
+    ]
+
+
+def _told_apart(comparisons: Sequence[Comparison]) -> list[str]:
+    """The same rows may be weighted twice, as in mediation. The labels then name what else is balanced, or count."""
+    labels, uses = [], Counter[str]()
+    for each in comparisons:
+        alike = [{column.name for column in other.columns} for other in comparisons if other.label == each.label]
+        further = [column.name for column in each.columns if not all(column.name in names for names in alike)]
+        label = f"{each.label} (balancing {further[0]} too)" if len(further) == 1 else each.label
+        uses[label] += 1
+        labels.append(label if uses[label] == 1 else f"{label} (weighting {uses[label]})")
+    return labels
 
 
 def _coding(column: Variate) -> Coding:

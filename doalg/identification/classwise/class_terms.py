@@ -19,6 +19,8 @@ from doalg.identification.plans import Law, Plan
 from doalg.identification.terms import Planned, from_observation
 from doalg.identification.theorems import by_members
 from doalg.problem import OBSERVED, Sources
+from doalg.render.display import display
+from doalg.render.text import name_text
 
 
 def plan_in_class(graph: AnyMember, sources: Sources, term: Term) -> Planned | Failure:
@@ -98,7 +100,9 @@ def _in_pdag(graph: AnyMember, frame: Frame, term: Term) -> Planned | Failure:
     do, obstacle = amenable_actions(whole, term)
     if obstacle:
         if graph.latent:
-            raise _beside_latent(graph, f"The effect turns on the direction of {' -- '.join(obstacle.edges[0][::2])}")
+            # Only the term is blamed: in a contrast, the members may still agree.
+            edge = " -- ".join(map(name_text, obstacle.edges[0][::2]))
+            raise _beside_latent(graph, f"{display(term)} turns on the direction of {edge}")
         return by_members(term, obstacle)
     barred = _doubtful(whole, do) | whole.numbers(graph.latent)
     acting, unusable = (mask_of(frame.bits[name] for name in whole.named(each)) for each in (do, barred))
