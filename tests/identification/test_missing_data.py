@@ -209,7 +209,8 @@ def test_a_report_names_a_law_with_gaps_once(gaps):
     sentence = str(doalg.report(proved(graph, "P(Y)", missing=missing), to="html")).partition("identifiable from")[2]
     words, _, rest = sentence.partition("is seen only if its indicator is 1")
     assert rest
-    assert words.count("<mi>P</mi>") == 1
+    assert words.count("the joint distribution of the observed variables") == 1
+    assert "<mi>P</mi>" not in words
 
 
 def test_a_long_part_of_a_mean_is_proved_as_a_lemma():
