@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 
 import pytest
+from endless import ENDLESS
 from schemas import ANSWERS, conforming
 
 import doalg
@@ -16,13 +17,6 @@ from doalg.shells import batch
 from doalg.shells.reference import reference
 
 MEDIATED = "X -> M -> Y; X -> Y; C -> {X M Y}; X [exposure]; Y [outcome]"
-NAMES = [f"V{i}" for i in range(12)]
-SLOW = {
-    "graph": " -> ".join(NAMES) + "".join(f"; V0 <-> {name}" for name in NAMES[2:]),
-    "query": "P(V11 | V0)",
-    "data": [*(f"P({a}, {b} | {c})" for a, b, c in zip(NAMES, NAMES[1:], NAMES[2:], strict=False)), "P(V11)"],
-    "budget": 10**9,
-}
 # For each Python function, its operation, and the parameters that have no field of their name. Those take Python
 # objects, or are spelled in the request as text.
 FUNCTIONS = [
@@ -111,12 +105,11 @@ def test_each_step_of_a_proof_has_its_latex():
 
 def test_a_request_stops_at_its_timeout_and_the_next_is_answered(cli):
     started = time.monotonic()
-    ANSWERS.validate(late := request(**SLOW, timeout=0.2))
+    ANSWERS.validate(late := request(op="paths", **ENDLESS, timeout=0.2))
     assert (late["code"], late["field"]) == ("timeout", "timeout")
     with pytest.raises(TimeLimitError):
-        doalg.ask("identify", **SLOW, timeout=0.2)
-    words = [word for term in SLOW["data"] for word in ("--data", term)]
-    status, _, err = cli("identify", SLOW["graph"], SLOW["query"], *words, "--budget", 10**9, "--timeout", 0.2)
+        doalg.ask("paths", **ENDLESS, timeout=0.2)
+    status, _, err = cli("paths", ENDLESS["graph"], "A0", "A39", "--limit", ENDLESS["limit"], "--timeout", 0.2)
     assert (status, "timeout of 0.2 seconds" in err) == (2, True)
     assert time.monotonic() - started < 60
     assert request(graph=MEDIATED, timeout=60) == request(graph=MEDIATED)

@@ -6,6 +6,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 import pytest
+from endless import ENDLESS
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from hypothesis_jsonschema import from_schema
@@ -17,12 +18,6 @@ from doalg.shells.batch import answer
 from doalg.shells.http import BODY_BYTES
 
 FRONT_DOOR = {"graph": "X -> M -> Y; X <-> Y", "query": "P(Y | do(X))"}
-ENDLESS = {
-    "graph": "; ".join(f"A{i} -> A{j}" for j in range(40) for i in range(j)),
-    "first": "A0",
-    "second": "A39",
-    "limit": 10**7,
-}
 PLAUSIBLE = {
     "graph": [
         "X [exposure]; Y [outcome]; Z -> X -> Y; Z -> Y",

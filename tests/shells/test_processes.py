@@ -10,6 +10,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from endless import ENDLESS
 
 from doalg import extras
 from doalg.errors import MissingExtraError
@@ -19,13 +20,6 @@ from doalg.workers import WorkerLost, Workers
 
 COMMAND = [sys.executable, "-m", "doalg"]
 QUICK = {"graph": "X -> Y", "query": "P(Y | do(X))"}
-NAMES = [f"V{i}" for i in range(12)]
-SLOW = {
-    "graph": " -> ".join(NAMES) + "".join(f"; V0 <-> {name}" for name in NAMES[2:]),
-    "query": "P(V11 | V0)",
-    "data": [*(f"P({a}, {b} | {c})" for a, b, c in zip(NAMES, NAMES[1:], NAMES[2:], strict=False)), "P(V11)"],
-    "budget": 10**9,
-}
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="finds the workers in /proc")
 
 
@@ -70,7 +64,7 @@ def soon(condition):
 def busy_worker(process):
     (worker,) = workers_of(process)
     assert soon(lambda: state_of(worker) == "S")
-    send(process, SLOW | {"id": "slow"})
+    send(process, ENDLESS | {"op": "paths", "id": "slow"})
     assert soon(lambda: state_of(worker) == "R")
     return worker
 
