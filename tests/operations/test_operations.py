@@ -109,7 +109,8 @@ def test_a_request_stops_at_its_timeout_and_the_next_is_answered(cli):
     assert (late["code"], late["field"]) == ("timeout", "timeout")
     with pytest.raises(TimeLimitError):
         doalg.ask("paths", **ENDLESS, timeout=0.2)
-    status, _, err = cli("paths", ENDLESS["graph"], "A0", "A39", "--limit", ENDLESS["limit"], "--timeout", 0.2)
+    options = [word for name in ("first", "second", "limit") for word in (f"--{name}", ENDLESS[name])]
+    status, _, err = cli("paths", ENDLESS["graph"], *options, "--timeout", 0.2)
     assert (status, "timeout of 0.2 seconds" in err) == (2, True)
     assert time.monotonic() - started < 60
     assert request(graph=MEDIATED, timeout=60) == request(graph=MEDIATED)
