@@ -202,6 +202,8 @@ def bind_source(graph: Diagram, term: Expr) -> Term:
 def _indicator_of(graph: Diagram, entry: str) -> tuple[str, str]:
     """Read "Y" as Y with the indicator R_Y, and "Y=R" as Y with the indicator R."""
     name, _, indicator = map(str.strip, (entry, "", "") if entry in graph.index else entry.partition("="))
+    if name not in graph.index and "".join(filter(str.isalpha, entry.lower())) == "dropout":
+        raise QueryError(f'{name} is not in the graph. To say that nobody comes back, write "{DROP_OUT}".')
     _require_measured(graph, [bare(name)])
     if (indicator := indicator or f"R_{name}") not in graph.index or indicator == name:
         raise QueryError(

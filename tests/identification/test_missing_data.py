@@ -383,3 +383,12 @@ def test_under_drop_out_a_source_does_not_show_who_came_to_a_visit_that_it_lacks
 def test_under_drop_out_no_source_or_policy_is_taken_to_speak_of_who_would_attend(query, data):
     with pytest.raises(QueryError, match="Under drop-out"):
         doalg.identify(VISITS, query, data, LEAVERS)
+
+
+def test_the_entry_for_drop_out_is_told_apart_from_a_variable():
+    with pytest.raises(QueryError, match='nobody comes back, write "drop-out"'):
+        doalg.identify(VISITS, "E[Y3]", missing=["Y2", "Y3", "Dropout"])
+    graph, query = f'{VISITS}; "drop-out" -> "R_drop-out"', 'P("drop-out")'
+    with pytest.raises(QueryError, match="is also a node"):
+        doalg.identify(graph, query, missing=LEAVERS)
+    assert doalg.identify(graph, query, missing=["drop-out=R_drop-out", *LEAVERS]).status == "not identifiable"

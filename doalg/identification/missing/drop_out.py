@@ -12,6 +12,7 @@ from doalg.errors import QueryError, listed
 from doalg.expr.tree import Event, Expr, Formula, Term, bare
 from doalg.expr.walk import map_terms
 from doalg.graph.diagram import Diagram
+from doalg.identification.binding import DROP_OUT
 from doalg.identification.interpretation.indicators import indicators_of
 from doalg.identification.interpretation.positivity import positivity
 from doalg.problem import Problem
@@ -30,6 +31,8 @@ class DropOut:
 
     def __init__(self, graph: Diagram, indicators: Mapping[str, str]) -> None:
         self._graph, self._before = graph, _earlier_indicators(graph, indicators.values())
+        if DROP_OUT not in indicators and {DROP_OUT, f"R_{DROP_OUT}"} <= graph.index.keys():
+            raise QueryError(f'"{DROP_OUT}" is also a node. If that has gaps, write "{DROP_OUT}=R_{DROP_OUT}".')
         if not self._before:
             raise QueryError(
                 "Drop-out follows the edges between indicators, and there are none. Name each variable with gaps "
