@@ -1,7 +1,7 @@
 """The main job: a graph, a query and the data at hand in; an answer out."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache, partial
 
 from doalg.answers.kinds import Identified, NotIdentifiable, Unknown
@@ -11,7 +11,7 @@ from doalg.api.class_posing import pose_anywhere
 from doalg.api.expressions import Estimand
 from doalg.api.posing import DataSource
 from doalg.errors import QueryError, about
-from doalg.expr.tree import Expr, bare
+from doalg.expr.tree import Expr, Term, bare
 from doalg.expr.walk import events_in, flattened
 from doalg.graph.any_member import AnyMember
 from doalg.graph.diagram import Diagram
@@ -19,8 +19,8 @@ from doalg.graph.windows import Window
 from doalg.hypotheses import of_kind
 from doalg.identification.failures import Failure, Hedge
 from doalg.identification.solver import solve
-from doalg.identification.terms import plan_term
-from doalg.problem import Problem
+from doalg.identification.terms import Planned, plan_term
+from doalg.problem import Problem, Sources
 from doalg.render.text import name_text
 
 # The budget for two models in the middle of a long search, which has used as much by then.
@@ -63,16 +63,8 @@ def identify(
 
 def _answer(problem: Problem, query: object, budget: int | None) -> Identified | NotIdentifiable | Unknown:
     """`query` is as the user gave it."""
-
-    @cache
-    def in_vain() -> bool:
-        """A long search for a formula need not go on if two small models rule one out."""
-        from doalg.counterexamples.pairs import two_models
-
-        return two_models(problem, None, _QUICK_MODELS) is not None
-
     with about("query"):
-        found = solve(problem, budget, _two_models, partial(plan_term, in_vain=in_vain))
+        found = solve(problem, budget, _two_models, _giving_up(problem) if problem.sources.listed else plan_term)
     if not isinstance(found, Failure):
         estimand = Estimand.of(found.formula, problem.assumptions)
         return Identified(problem=problem, estimand=estimand, _solution=found, _budget=budget)
@@ -98,6 +90,18 @@ def _answer(problem: Problem, query: object, budget: int | None) -> Identified |
 
         return linear_answer(Unknown(**fields), budget)
     return NotIdentifiable(**fields, hedge=found.hedge) if found.proven else Unknown(**fields)
+
+
+def _giving_up(problem: Problem) -> Callable[[Diagram, Term, Sources, int | None], Planned | Failure]:
+    """`plan_term`, but a long search for a formula does not go on if two small models rule one out."""
+
+    @cache
+    def in_vain() -> bool:
+        from doalg.counterexamples.pairs import two_models
+
+        return two_models(problem, None, _QUICK_MODELS) is not None
+
+    return partial(plan_term, in_vain=in_vain)
 
 
 def _perhaps_natural(query: Expr, typed: str) -> str | None:

@@ -149,9 +149,11 @@ def _listed_laws(graph: Diagram, listed: list[object], has_gaps: bool) -> list[T
 
 def missing_entries(missing: object) -> list[str]:
     """Each variable that may be missing, as "Y" or as "Y=R"."""
+    if not missing:
+        return []
     if isinstance(missing, Mapping):
         return [f"{name}={indicator}" for name, indicator in missing.items()]
-    return [*map(str, _several(missing))] if missing else []
+    return [*map(str, _several(missing))]
 
 
 def missing_in(graph: NamedNodes, missing: object) -> list[str]:
