@@ -31,6 +31,7 @@ By rule 2, Q[M] is P(m | x). Q[Y] is a margin of Q[X, Y], which `expand` writes 
 """
 
 from abc import ABC, abstractmethod
+from collections import deque
 from collections.abc import Callable
 from functools import partial
 from math import inf
@@ -44,6 +45,8 @@ from doalg.identification.textbook import back_door, front_door
 
 # A formula of this size is worth other choices of what to hide. Below it, the first is all but always the best.
 WORTH_IMPROVING = 9
+# Looking through more of them would take longer than finding one again.
+_HEDGES_KEPT = 6
 
 
 class Splitter(CFactors, ABC):
@@ -195,8 +198,8 @@ class Planner(Splitter):
 
     def test(self, do: int, core: int, above: int) -> Test:
         """Whether the term stays identifiable with some nodes hidden."""
-        # The hidden nodes of each hedge that was met. It stays a hedge whatever else is hidden or shown.
-        culprits: list[int] = []
+        # The hidden nodes of the last hedges that were met. Each stays a hedge whatever else is hidden or shown.
+        culprits: deque[int] = deque(maxlen=_HEDGES_KEPT)
 
         def has_hedge(hidden: int) -> bool:
             for nodes in culprits:
