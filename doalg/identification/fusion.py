@@ -77,8 +77,9 @@ class Fusion(Splitter):
                 done[plan] = Plan(plan.law, plan.of, plan.given, plan.do, parts, plan.pins)
             else:
                 core, do = self.core(plan.of, plan.given, plan.do)
-                holders = self.holders(plan.of, plan.given & core | do, core, plan.pins)
-                leaves = (planner.observed(plan.of, plan.given, plan.do) for planner in holders)
+                of, given = plan.of, plan.given & core
+                holders = self.holders(of, given | do, core, plan.pins)
+                leaves = (planner.direct(of, given, do, core, planner.ancestors(core, do)) for planner in holders)
                 done[plan] = shortest(plan, *leaves) or plan
         return done[plan]
 

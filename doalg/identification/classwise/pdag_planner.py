@@ -27,11 +27,11 @@ class PdagPlanner:
 
     def best(self, of: int, given: int) -> Plan | None:
         """The shorter of an adjustment and a g-formula."""
-        if plan := self.direct(of, given):
-            return plan
         planner = self.planner
         core, do = planner.core(of, given, self.do)
         above = planner.ancestors(core, do)
+        if plan := planner.direct(of, given & core, do, core, above):
+            return plan
         if nodes := covariates(planner, of, given & core, do, above, self.doubtful | self.do | given):
             plan = self.chained(of, given, [nodes, of])
             if plan and nodes.bit_count() == 1:
