@@ -7,9 +7,7 @@ actions.
 from doalg.calculus.laws import is_ordinary, require
 from doalg.calculus.proof import SideCondition
 from doalg.expr.tree import Term
-from doalg.expr.walk import (
-    shape,
-)
+from doalg.expr.walk import shape
 from doalg.graph.any_member import AnyMember, causes_of
 from doalg.graph.diagram import Diagram, Path
 

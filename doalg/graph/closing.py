@@ -54,8 +54,10 @@ class ClosedClass(GraphClass):
 
         It is judged in the whole graph, as it must be. A PDAG has no hidden causes, so all its arrows are visible.
         """
-        if self.kind == "pdag" or cause not in self.edges.parents[effect]:
-            return cause in self.edges.parents[effect]
+        if cause not in self.edges.parents[effect]:
+            return False
+        if self.kind == "pdag":
+            return True
         if effect not in self._visible:
             self._visible[effect] = self.edges.visible_parents(effect)
         return cause in self._visible[effect]

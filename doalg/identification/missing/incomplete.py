@@ -54,7 +54,8 @@ class IncompleteLaw(NamedTuple):
         if not self.patterns:
             return not self.needs(nodes) & ~pinned
         nodes &= ~self.whole.given
-        pinned |= self.implied & ~self.needs(nodes) if self.implied else 0
+        if self.implied:
+            pinned |= self.implied & ~self.needs(nodes)
         return any(not (nodes & ~shown or own & ~pinned) for shown, own in self.patterns)
 
 
