@@ -68,27 +68,28 @@ def _outcomes(spell: EventSpeller, items: list[Any]) -> str:
     return " ".join(texts)
 
 
+def _compared(spell: EventSpeller, left: DraftNode, right: DraftNode) -> str | None:
+    """The variable whose values the two sides are, or None if both are constants."""
+    tokens = [parts(side)[0] for side in (left, right)]
+    words = [*filter(spell.spells_node, tokens), *(token for token in tokens if not is_literal(token))]
+    return spell.symbols.read(words[0])[0] if words else None
+
+
 def indicator_text(spell: EventSpeller, left: DraftNode, right: DraftNode) -> str:
     name, *call = parts(right)
     if call[:1] == ["("] and function_name(name) in spell.policies:
-        var = spell.policies[function_name(name)][0]
-        return f"policy({spell.side(var, left)} = {spell.rule(var, right)})"
-    words = [token for token, *_ in map(parts, (left, right)) if spell.spells_node(token)]
-    words += [token for token, *_ in map(parts, (left, right)) if not is_literal(token)]
-    if not words:
+        acted_on = spell.policies[function_name(name)][0]
+        return f"policy({spell.side(acted_on, left)} = {spell.rule(acted_on, right)})"
+    if (var := _compared(spell, left, right)) is None:
         return str(int(parts(left) == parts(right)))
-    var = spell.symbols.read(words[0])[0]
     if (first := spell.side(var, left)) == (second := spell.side(var, right)):
         raise refusal(left, "This compares a value with itself. Give one of the two another symbol, as in 1[x' = x].")
     return f"same({first}, {second})"
 
 
 def threshold_text(spell: EventSpeller, left: DraftNode, relation: Token, right: DraftNode) -> str:
-    tokens = [parts(side)[0] for side in (left, right)]
-    words = [*filter(spell.spells_node, tokens), *(token for token in tokens if not is_literal(token))]
-    if not words:
+    if (var := _compared(spell, left, right)) is None:
         raise refusal(left, "This compares two constants. Write 1 or 0.")
-    var = spell.symbols.read(words[0])[0]
     if (first := spell.side(var, left)) == (second := spell.side(var, right)):
         raise refusal(left, "This compares a value with itself. Give one of the two another symbol: 1[y' <= y].")
     return f"value({first} {relation} {second.removeprefix(f'{in_quotes(var)}=')})"
