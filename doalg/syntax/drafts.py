@@ -15,7 +15,7 @@ from doalg.graph.diagram import Diagram
 from doalg.syntax.draft_checks import open_braces, require_one_equation, require_outcomes
 from doalg.syntax.draft_events import POWER, EventSpeller, function_name, is_number, lone_event
 from doalg.syntax.draft_terms import indicator_text, term_text, threshold_text
-from doalg.syntax.iterated_means import OUTER_MEAN, averaged_over
+from doalg.syntax.iterated_means import OUTER_MEAN, TERMS, averaged_over
 from doalg.syntax.parser import Language, Misplaced
 from doalg.syntax.queries import RANGES
 from doalg.syntax.symbols import (
@@ -43,7 +43,6 @@ _MENDS = {
     r"\|": f"A bar stands only in P(...) or E[...], once. {_ACTION}",
     r"\s*\Z": "The text ends too soon: it lacks a closing bracket, or a term.",
 }
-_TERMS = ("probability", "expectation", "iterated")
 _NESTED_MEAN = re.compile(r"E\s*[(\[]\s*E\s*[(\[]")
 
 
@@ -71,7 +70,7 @@ class _FormulaSpeller:
                 raise refusal(
                     second, "Two numbers stand side by side. Write one number without spaces, or a product with *."
                 )
-            is_open = kind_of_part(first) == "average" and parts(first)[-1].data in _TERMS
+            is_open = kind_of_part(first) == "average" and parts(first)[-1].data in TERMS
             if is_open and isinstance(second, Tree) and second.data != "arbitrary":
                 raise refusal(second, "It is not clear where the mean before this ends. Write E_Z[...].")
         texts = [self.text(item) for item in items]

@@ -13,6 +13,8 @@ from doalg.expr.tree import default_symbol
 from doalg.syntax.draft_events import EventSpeller, first_word, is_number
 from doalg.syntax.symbols import DraftNode, kind_of_part, parts, refusal, split, value_places
 
+# The rules of the grammar for a term: P(...), E[...] and an iterated mean.
+TERMS = ("probability", "expectation", "iterated")
 OUTER_MEAN = "Say what the outer mean runs over, as in E_Z[E[Y | X=1, Z]]."
 _FIXED_OR_NOT = "may be fixed or averaged over. Give it a value, or name what the mean runs over: E_Z[E[Y | x, Z]]."
 
@@ -44,7 +46,7 @@ def _random_conditions(spell: EventSpeller, items: list[Any]) -> Iterator[DraftN
         if item.data in ("group", "braces", "fraction"):
             yield from _random_conditions(spell, parts(item))
             continue
-        if item.data not in ("probability", "expectation", "iterated"):
+        if item.data not in TERMS:
             raise refusal(item, OUTER_MEAN)
         if item.data == "probability" and any(_is_random(spell, event) for event in parts(parts(item)[1])):
             raise refusal(item, f"This outcome {_FIXED_OR_NOT}")
