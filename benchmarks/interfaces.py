@@ -112,7 +112,7 @@ def _words(request: Request, folder: Path) -> list[str]:
             value = file
         for item in value if isinstance(value, list) else [value]:
             if not parameter.positional:
-                words.append("--" + parameter.name.replace("_", "-"))
+                words.append(parameter.flag)
             if item is not True:
                 words.append(str(item))
     return words
