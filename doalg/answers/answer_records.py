@@ -1,6 +1,6 @@
 """An answer as JSON holds it. The schema and the OpenAPI description follow from these declarations."""
 
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from doalg.answers.reasons import Witness
 from doalg.api.posing import ProblemResult
@@ -12,9 +12,6 @@ from doalg.graph.diagram import Pair
 from doalg.identification.failures import Hedge
 from doalg.identification.solver import Method
 from doalg.records import Record
-
-if TYPE_CHECKING:
-    pass
 
 AnswerStatus = Literal["identified", "not identifiable", "unknown"]
 
