@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from doalg import limits
 from doalg.api.expressions import as_expr
-from doalg.errors import DoalgError, ModelError, ParseError, QueryError, about, at, pointed
+from doalg.errors import DoalgError, ModelError, ParseError, QueryError, about
 from doalg.expr.tree import Event, Events, Expr, Formula, Term, default_symbol
 from doalg.expr.walk import bodies, events_in
 from doalg.graph.diagram import Diagram
@@ -136,21 +136,20 @@ class _TextReader(Generic[_Parsed, _Meant]):
                 raise _unquoted_name(graph, source, self.field) or error from None
 
 
-def _unquoted_name(graph: Diagram, source: str, field: str) -> ParseError | None:
+def _unquoted_name(graph: Diagram, source: str, field: str) -> DoalgError | None:
     """The error for the first name with a space that stands outside quotes. LaTeX has its own ways to write one."""
     from doalg.render.text import quoted
     from doalg.syntax.drafts import is_tex
+    from doalg.syntax.graphs import Span
+    from doalg.syntax.parser import QUOTED
 
-    outside = re.sub(r'"(?:[^"\\]|\\.)*+"', lambda match: '"' * len(match[0]), source)
+    outside = re.sub(QUOTED, lambda match: '"' * len(match[0]), source)
     found = [name for name in graph.nodes if " " in name.strip() and name in outside]
     if not found or is_tex(source):
         return None
     name = min(found, key=lambda name: (outside.index(name), -len(name)))
-    start = outside.index(name)
     message = f"A name with a space goes in double quotes: {quoted(name)}."
-    return at(
-        ParseError(f"In the {field}, {pointed(source, start, len(name))}\n{message}", field), source, start, len(name)
-    )
+    return Span(field, source, outside.index(name), len(name)).error(message, ParseError)
 
 
 def _legend(graph: Diagram, source: str, field: str) -> "tuple[Abbreviations | None, str]":
