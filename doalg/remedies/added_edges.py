@@ -172,10 +172,10 @@ class EdgeJudge:
 
     def _holds_in_tables(self, graph: Diagram) -> bool | None:
         """Whether the sides are equal in a random finite model, exactly. None if the model is too large to tell."""
-        if (count := _model_size(graph)) > _MODEL_SIZE:
+        assumptions = self._problem.assumptions
+        if (count := _model_size(graph)) > _MODEL_SIZE or of_kind(assumptions, "linear"):
             return None
         exprs = [body for side in self._sides for body in bodies(side)]
-        assumptions = self._problem.assumptions
         worlds = spans_worlds(exprs) or bool(signs(assumptions))
         # With two values, counterfactuals obey identities that fail in general, and a random rule is often constant.
         has_policies = any(term.policies for term in terms(self._problem.query))
@@ -184,15 +184,14 @@ class EdgeJudge:
         widest = max(len(a) + len(b) for a, b in zip(graph.edges.parents, graph.edges.siblings, strict=True))
         cells = 512 * values ** (widest + len(graph.bidirected) // 2)
         problem, two_valued = self._problem._replace(graph=graph), declared(assumptions, "binary")
-        if of_kind(assumptions, "linear"):
-            return None
+        designs = proxy_designs(self._problem).values()
         for seed in range(_DRAWS if has_policies or signs(assumptions) else 1):
             self._budget.spend(1000 * count + min(cells, values ** (count + 2)))
             drawn = random_network(graph, seed, literals_in(exprs), (values,), worlds, binary=two_valued)
             try:
                 if not (network := obeying(drawn, problem, seed)):
                     return None
-                if not all(is_complete(network, roles) for roles in proxy_designs(self._problem).values()):
+                if not all(is_complete(network, roles) for roles in designs):
                     return None
                 if Exact(network, random_policies(network.domains, seed), PRIME).difference(*self._sides):
                     return False
