@@ -53,8 +53,9 @@ class ChainErrors:
     ) -> None:
         self._exprs, self._arithmetic, self._fits, self._pool = exprs, arithmetic, fits, pool
         self._sampling = Sampling(pool.units, pool.strata, uncertainty)
-        self.values = [arithmetic.linearised(each)[0] for each in exprs]
-        self._gradients = np.array([arithmetic.linearised(each)[1] for each in exprs])
+        linearised = list(map(arithmetic.linearised, exprs))
+        self.values = [value for value, _ in linearised]
+        self._gradients = np.array([gradient for _, gradient in linearised])
         shares = [np.mean([fit.shares for fit in splits], axis=0) for splits in fits]
         self._shares = np.array(shares).reshape(-1, pool.size)
         self.influence: Floats = self._gradients @ self._shares
