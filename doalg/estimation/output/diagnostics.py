@@ -110,10 +110,13 @@ def weighed(result: Estimated) -> list[tuple[Weighting, Comparison]]:
 
 def _told_apart(comparisons: Sequence[Comparison]) -> list[str]:
     """The same rows may be weighted twice, as in mediation. The labels then name what else is balanced, or count."""
+    shared: dict[str, set[str]] = {}
+    for each in comparisons:
+        names = {column.name for column in each.columns}
+        shared[each.label] = shared.get(each.label, names) & names
     labels, uses = [], Counter[str]()
     for each in comparisons:
-        alike = [{column.name for column in other.columns} for other in comparisons if other.label == each.label]
-        further = [column.name for column in each.columns if not all(column.name in names for names in alike)]
+        further = [column.name for column in each.columns if column.name not in shared[each.label]]
         label = f"{each.label} (balancing {further[0]} too)" if len(further) == 1 else each.label
         uses[label] += 1
         labels.append(label if uses[label] == 1 else f"{label} (weighting {uses[label]})")
