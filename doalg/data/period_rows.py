@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from doalg.data.columns import MISSING
-from doalg.data.keys import Ints
+from doalg.data.keys import Bools, Ints
 from doalg.data.spellings import setting
 from doalg.data.tables import Table
 from doalg.data.time_column import clock_of
@@ -46,6 +46,11 @@ def _labels(table: Table, name: str, field: str) -> tuple[list[Literal], Ints]:
     return levels, codes
 
 
+def _run_starts(continues: Bools) -> Ints:
+    """For each row, the first of its run. `continues` says whether each row after the first is in the run before it."""
+    return np.maximum.accumulate(np.where(np.concatenate([[False], continues]), 0, np.arange(len(continues) + 1)))
+
+
 def timeline_of(table: Table, time: str, unit: str | None) -> Timeline:
     """A period is the shortest step between two times of one unit. Any longer step is a gap."""
     times, moments = _labels(table, time, "time")
@@ -53,7 +58,8 @@ def timeline_of(table: Table, time: str, unit: str | None) -> Timeline:
     clock = clock_of(time, times)
     order = np.lexsort((clock.readings[moments], units))
     units, moments = units[order], moments[order]
-    steps, same = np.diff(clock.readings[moments]), units[1:] == units[:-1]
+    readings = clock.readings[moments]
+    steps, same = np.diff(readings), units[1:] == units[:-1]
 
     def place(row: int) -> str:
         own = setting(time, times[moments[row]])
@@ -74,17 +80,14 @@ def timeline_of(table: Table, time: str, unit: str | None) -> Timeline:
             f"{clock.spelled(steps[odd[0]])} after the one before. Lags need equal periods: number them in a column.",
             "time",
         )
-    places = np.arange(len(order))
-    starts = np.maximum.accumulate(np.where(np.concatenate([[False], is_next]), 0, places))
+    firsts = _run_starts(same)
     # Steps are rounded one by one, since their errors would add up.
-    readings = clock.readings[moments]
-    firsts = np.maximum.accumulate(np.where(np.concatenate([[False], same]), 0, places))
     taken = np.concatenate([[0], (counts * same).round().cumsum()])
     periods = ((readings[firsts] - readings.min()) / step).round() + taken - taken[firsts]
     return Timeline(
         order,
         units,
-        places - starts,
+        np.arange(len(order)) - _run_starts(is_next),
         periods.clip(0, 2**53).astype(np.intp),
         clock.spelled(step),
         int((same & ~is_next).sum()),
