@@ -160,10 +160,9 @@ def in_series(
         if given["bootstrap"] != 0 and (longer := longer_stretches(found, line.units[ends], name, memory)) is not None:
             found = estimated(clusters._replace(labels=longer))
     if unit is not None and given["bootstrap"] != 0:
-        outcomes = table.columns(list(map(variable_of, problem.outcomes)))
-        values = (
-            np.asarray(outcomes[name].values[line.order[ends]], float) for name in map(variable_of, problem.outcomes)
-        )
+        outcomes = list(dict.fromkeys(map(variable_of, problem.outcomes)))
+        columns = table.columns(outcomes)
+        values = (np.asarray(columns[name].values[line.order[ends]], float) for name in outcomes)
         if (times := shared_times(line.periods[ends], values)) is not None:
             found = with_shocks(found, estimated(SeriesClusters(STRETCHES, times)), int(times.max()) + 1, problem.query)
     notes += [*table.notes(), *table.lacking_notes(series.present)]
