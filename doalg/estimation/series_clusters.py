@@ -129,8 +129,9 @@ def with_shocks(found: Estimate, by_time: Estimate, stretches: int, query: Expr)
     rows, span = list(found.rows), span_of(query, found.workings.pool.columns if found.workings else {})
     for number, (row, other) in enumerate(zip(found.rows, by_time.rows, strict=True)):
         assert row.interval and other.interval
-        noise = (row.interval[1] - row.interval[0]) / (2 * t_quantile(found.confidence, math.inf))
-        if found.workings is not None:
+        if found.workings is None:
+            noise = (row.interval[1] - row.interval[0]) / (2 * t_quantile(found.confidence, math.inf))
+        else:
             noise = float(np.linalg.norm(found.workings.influence[number]))
         if other.interval[1] - other.interval[0] > 2 * quantile * noise:
             below, above = (
