@@ -19,7 +19,7 @@ from doalg.calculus.laws import cancel
 from doalg.calculus.monotonicity import at_most
 from doalg.criteria.instruments import instruments_for
 from doalg.expr.tree import ONE, ZERO, Add, Event, Events, Expr, Number, Ratio, Term, Value, add, product
-from doalg.expr.walk import terms
+from doalg.expr.walk import factual, terms
 from doalg.graph.diagram import Diagram
 from doalg.hypotheses import declared, of_kind, restricting
 from doalg.identification.solutions import Solution
@@ -101,7 +101,7 @@ def _effect(graph: Diagram, term: Term) -> _Effect | None:
         return None
     if term.mean and any(e.var == term.of[0].var and isinstance(e.value, str) for e in term.given):
         return None
-    return _Effect(tuple(event.within(()) for event in term.of), do, term.given, term.mean, after)
+    return _Effect(factual(term.of), do, term.given, term.mean, after)
 
 
 def _chance(of: Events, given: Events) -> Expr:

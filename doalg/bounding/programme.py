@@ -114,7 +114,7 @@ class Programme:
         settings = {s.var for events in conjunctions for event in events for s in flattened(event.world)}
         steady = known.difference(graph.descendants(settings)) if self.unknown else set()
         steady.difference_update(each.parent for name in self.unknown for each in rising.get(name, ()))
-        self._strata = graph.named(graph.numbers(steady.intersection(*map(graph.parents, self.unknown))))
+        self._strata = graph.in_order(steady.intersection(*map(graph.parents, self.unknown)))
         self._reads = {name: [p for p in graph.parents(name) if p not in self._strata] for name in self.unknown}
         counts = [sizes[name] ** min(self._cells(self._reads[name]), 64) for name in self.unknown]
         allowed = {}

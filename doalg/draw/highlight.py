@@ -37,7 +37,7 @@ def edges_of(graph: AnyGraph) -> list[DrawnEdge]:
 
 
 def of_nodes(graph: AnyGraph, names: Names) -> Highlight:
-    return Highlight(frozenset(graph.named(graph.numbers(names))))
+    return Highlight(frozenset(graph.in_order(names)))
 
 
 def steps_of(graph: AnyGraph) -> dict[DrawnEdge, DrawnEdge]:

@@ -35,7 +35,7 @@ def cautious_first(answer: Identified) -> list[Formula]:
     if gaps := indicators_of(problem).missingness:
         # Covariates that depend on one another may need more of the causes of their gaps.
         names |= set(graph.ancestors(gaps)) - graph.latent
-    covariates = graph.named(graph.numbers(names - others - indicators))
+    covariates = graph.in_order(names - others - indicators)
     joint = {(a.var, b.var) for term in every for a in term.of for b in term.events}
     pairs = list(combinations(covariates, 2))
     if not problem.treatments or all(pair in joint or pair[::-1] in joint for pair in pairs):

@@ -30,7 +30,7 @@ from doalg.estimation.designs import ADJUSTING, Design, choose
 from doalg.estimation.results import Estimated, Tabulation, Uncertainty
 from doalg.estimation.sources import SampledLaw
 from doalg.expr.tree import Bridge, Expr, Formula, Number, Policy, Term
-from doalg.expr.walk import bodies, free_symbols, places
+from doalg.expr.walk import bodies, contains, free_symbols, places
 from doalg.graph.diagram import Diagram
 from doalg.problem import Problem
 
@@ -102,7 +102,7 @@ class Estimation:
     def _by_method(self, choices: Choices, uncertainty: Uncertainty) -> Estimated:
         if self.answer is None:
             return self._by_instrument(choices, uncertainty)
-        if any(isinstance(node, Bridge) for _, node in places(self.answer.estimand.formula)):
+        if contains(self.answer.estimand.formula, Bridge):
             return self._by_proxies(self.answer.estimand, choices, uncertainty)
         if choices.method == "plug-in":
             if uncertainty.design:

@@ -107,7 +107,7 @@ def _target(graph: Diagram, treatments: Nodes, outcomes: Nodes, conditions: Node
     if not among_selected:
         effect = Term(events(outcomes), do=actions)
         return f"From the selected sample, the formula gives {display(effect)}, the effect in the whole population."
-    sample = selection(graph.named(graph.numbers(graph.selected)))
+    sample = selection(graph.in_order(graph.selected))
     effect = Term(tuple(event.within(actions) for event in events(outcomes)), events(conditions) + sample)
     return f"The formula gives {display(effect)}, the effect in those selected. The population's may differ."
 

@@ -135,7 +135,7 @@ class SetAnswers(Generic[Result]):
 
     def tested(self, nodes: NodeNames) -> Outcome[Result]:
         verdict = self.question.test(nodes)
-        sets = [self.graph.named(self.graph.numbers(nodes))] if verdict else []
+        sets = [self.graph.in_order(nodes)] if verdict else []
         word, notes = ("valid", self.notes) if verdict else ("invalid", [])
         lines = [f"{word.capitalize()}: {verdict}", *notes]
         return self._outcome(

@@ -26,7 +26,7 @@ class ReportWriter:
         return typeset(sentence, self.show, self.show.variables, terms(self.query))
 
     def names(self, names: Iterable[str]) -> Text:
-        return in_sentence(self.show.node_list(self.graph.named(self.graph.numbers(names))))
+        return in_sentence(self.show.node_list(self.graph.in_order(names)))
 
     def sources(self) -> Text:
         return sources_in_words(self.problem, self.show)

@@ -192,7 +192,7 @@ class EventSpeller:
             # The formula tells: the 1 of Y(1) belongs to the one cause of Y that it gives a 1.
             nodes = self._takers.get(values[0], set()) - {outcome}
             nodes = nodes.intersection(graph.ancestors(outcome)) or nodes
-        order = graph.named(graph.numbers(nodes))
+        order = graph.in_order(nodes)
         if len(order) != len(values):
             raise refusal(lone[0], _unmatched(outcome, values, order))
         for first, second in pairwise(order):

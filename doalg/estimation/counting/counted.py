@@ -9,8 +9,8 @@ from doalg.data.columns import MISSING
 from doalg.data.counts import Counts, tally
 from doalg.data.tables import Table
 from doalg.estimation.sources import SampledLaw, located, names_of, pooled_levels
-from doalg.expr.tree import Event, Expr, Literal, Sum, Term, Value
-from doalg.expr.walk import own_events, places, terms
+from doalg.expr.tree import Event, Expr, Literal, Term, Value
+from doalg.expr.walk import places, terms, written_in
 
 
 class CountedSources:
@@ -26,7 +26,7 @@ class CountedSources:
         strata = names_of(free).union(*[names_of(term.given) for _, term in found])
         strata |= {e.var for _, term in found for e in term.of if not e.symbol}
         # The rest, such as what a policy reads, are wanted only for their values.
-        loose = [n.over if isinstance(n, Sum) else own_events(n) for n in nodes if not isinstance(n, Term)]
+        loose = [written_in(node) for node in nodes if not isinstance(node, Term)]
         others = names_of(free).union(*map(names_of, loose))
         others -= {event.var for _, term in found for event in (term.given if term.mean else term.events)}
         self.counts: dict[int, Counts] = {}
