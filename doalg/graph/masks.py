@@ -66,6 +66,7 @@ class Masks(NamedTuple):
         return (1 << len(self.names)) - 1
 
     def named(self, mask: int) -> tuple[str, ...]:
+        # Without `members`, whose list costs a few per cent of a small identification.
         names, found = self.names, []
         while mask:
             low = mask & -mask
